@@ -84,7 +84,7 @@
 
 /*
  * Flags and errors of evutil_getaddrinfo() and evdns_getaddrinfo(). They are libc's, written as
- * numbers because <netdb.h> hides some or all of them unless the program asks for extensions.
+ * numbers because <netdb.h> hides them from a program compiled as strict ISO C.
  */
 #define EVUTIL_AI_PASSIVE 0x0001
 #define EVUTIL_AI_CANONNAME 0x0002
@@ -98,15 +98,22 @@
 #define EVUTIL_EAI_NONAME -2
 #define EVUTIL_EAI_AGAIN -3
 #define EVUTIL_EAI_FAIL -4
-#define EVUTIL_EAI_NODATA -5
 #define EVUTIL_EAI_FAMILY -6
 #define EVUTIL_EAI_SOCKTYPE -7
 #define EVUTIL_EAI_SERVICE -8
-#define EVUTIL_EAI_ADDRFAMILY -9
 #define EVUTIL_EAI_MEMORY -10
 #define EVUTIL_EAI_SYSTEM -11
 /** The request was cancelled. libc has no such error. */
 #define EVUTIL_EAI_CANCEL -90001
+
+/* Two GNU errors. Without _GNU_SOURCE they keep libevent's placeholders, which no call returns. */
+#ifdef EAI_ADDRFAMILY
+#define EVUTIL_EAI_ADDRFAMILY EAI_ADDRFAMILY
+#define EVUTIL_EAI_NODATA EAI_NODATA
+#else
+#define EVUTIL_EAI_ADDRFAMILY -901
+#define EVUTIL_EAI_NODATA -907
+#endif
 
 struct addrinfo;
 struct sockaddr;
