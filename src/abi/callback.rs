@@ -1,0 +1,79 @@
+//! Function pointers that the program gave us.
+//!
+//! The program vouches for a function once, when it hands it over; calling it is then safe. Every
+//! call may re-enter the library, free any object that it can reach, or unwind.
+
+use std::ffi::c_void;
+
+use super::trace;
+
+/// A C function. `Option<Foreign<F>>` has the layout of a function pointer.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Foreign<F>(F);
+
+/// A C function and the `void *` that it takes last.
+#[derive(Clone, Copy)]
+pub struct Callback<F> {
+    function: F,
+    argument: *mut c_void,
+}
+
+impl<F: Copy> Foreign<F> {
+    /// # Safety
+    /// The function may be called as the export that received it documents.
+    pub unsafe fn new(function: Option<F>) -> Option<Self> {
+        function.map(Self)
+    }
+
+    pub fn function(self) -> F {
+        self.0
+    }
+}
+
+impl<F: Copy> Callback<F> {
+    /// # Safety
+    /// The function may be called with `argument` as the export that received it documents.
+    pub unsafe fn new(function: Option<F>, argument: *mut c_void) -> Option<Self> {
+        function.map(|function| Self { function, argument })
+    }
+
+    pub fn function(self) -> F {
+        self.function
+    }
+
+    pub fn argument(self) -> *mut c_void {
+        self.argument
+    }
+}
+
+macro_rules! callable {
+    ($($name:ident: $type:ident),*) => {
+        impl<$($type,)* R> Foreign<unsafe extern "C-unwind" fn($($type),*) -> R> {
+            #[inline]
+            #[allow(clippy::too_many_arguments)]
+            pub fn call(self, $($name: $type),*) -> R {
+                // SAFETY: the program vouched for the function.
+                trace::call(self.0 as usize, move || unsafe { (self.0)($($name),*) })
+            }
+        }
+
+        impl<$($type,)* R> Callback<unsafe extern "C-unwind" fn($($type,)* *mut c_void) -> R> {
+            #[inline]
+            #[allow(clippy::too_many_arguments)]
+            pub fn call(self, $($name: $type),*) -> R {
+                let Self { function, argument } = self;
+                // SAFETY: the program vouched for the function and its argument.
+                trace::call(function as usize, move || unsafe { function($($name,)* argument) })
+            }
+        }
+    };
+}
+
+callable!();
+callable!(a: A);
+callable!(a: A, b: B);
+callable!(a: A, b: B, c: C);
+callable!(a: A, b: B, c: C, d: D);
+callable!(a: A, b: B, c: C, d: D, e: E);
+callable!(a: A, b: B, c: C, d: D, e: E, f: F);

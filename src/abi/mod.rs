@@ -1,0 +1,9 @@
+//! Everything that C can see of our memory, and the typed way to call C back.
+//!
+//! This is the only layer that knows libevent 2.1's binary interface from 2.2's.
+
+mod callback;
+pub mod trace;
+pub mod version;
+
+pub use callback::{Callback, Foreign};

@@ -1,0 +1,9 @@
+//! Which libevent this build stands in for.
+
+use std::ffi::CStr;
+
+/// Whether 2.2's defaults apply. Other files of this layer give each such default a name.
+pub(super) const IS_2_2: bool = cfg!(feature = "abi-2-2");
+
+pub const VERSION: &CStr = if IS_2_2 { c"2.2.1-alpha-dev" } else { c"2.1.12-stable" };
+pub const VERSION_NUMBER: u32 = if IS_2_2 { 0x0202_0100 } else { 0x0201_0c00 };

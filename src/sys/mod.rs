@@ -1,0 +1,13 @@
+//! System calls and libc, behind safe functions.
+//!
+//! Descriptors are plain numbers here: most belong to the program, which may close them at any
+//! time, and the kernel checks them anyway.
+
+pub mod clock;
+pub mod fd;
+pub mod process;
+
+pub use nix::errno::Errno;
+
+/// A file descriptor, or -1 for none.
+pub type Fd = std::os::fd::RawFd;

@@ -1,0 +1,3 @@
+//! Small services that every layer above may use.
+
+pub mod log;
