@@ -2,6 +2,7 @@
 //!
 //! This is the only layer that knows libevent 2.1's binary interface from 2.2's.
 
+pub mod addrinfo;
 mod callback;
 pub mod trace;
 pub mod version;

@@ -7,3 +7,6 @@ pub(super) const IS_2_2: bool = cfg!(feature = "abi-2-2");
 
 pub const VERSION: &CStr = if IS_2_2 { c"2.2.1-alpha-dev" } else { c"2.1.12-stable" };
 pub const VERSION_NUMBER: u32 = if IS_2_2 { 0x0202_0100 } else { 0x0201_0c00 };
+
+/// Whether `evutil_parse_sockaddr_port` zeroes the caller's bytes past the address.
+pub const PARSING_CLEARS_WHOLE_SOCKADDR: bool = !IS_2_2;

@@ -6,3 +6,5 @@
 #![allow(non_camel_case_types)]
 
 pub mod convert;
+pub mod util;
+mod variadic;

@@ -5,7 +5,10 @@
 
 pub mod clock;
 pub mod fd;
+pub mod net;
+pub mod netdb;
 pub mod process;
+pub mod random;
 
 pub use nix::errno::Errno;
 

@@ -1,3 +1,8 @@
 //! Small services that every layer above may use.
 
+pub mod address;
+pub mod ascii;
+pub mod date;
 pub mod log;
+pub mod monotonic;
+pub mod random;

@@ -1,0 +1,102 @@
+//! Making and setting up sockets.
+
+use std::ffi::c_int;
+
+use crate::capi::convert::status;
+use crate::sys::net::{self, SocketOption};
+use crate::sys::{Errno, fd};
+use crate::util::log::{ErrorText, warning};
+
+/// Makes two connected sockets, exactly as socketpair() does. Returns 0, or -1 and sets `errno`.
+///
+/// # Safety
+/// `sv` has room for two descriptors.
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn evutil_socketpair(
+    family: c_int,
+    kind: c_int,
+    protocol: c_int,
+    sv: *mut c_int,
+) -> c_int {
+    // SAFETY: the caller vouches for `sv`.
+    unsafe { libc::socketpair(family, kind, protocol, sv) }
+}
+
+/// Closes a socket. Returns 0, or -1 and sets `errno`.
+#[unsafe(no_mangle)]
+pub extern "C-unwind" fn evutil_closesocket(sock: c_int) -> c_int {
+    status(fd::close(sock))
+}
+
+/// Sets `O_NONBLOCK` on any descriptor, keeping its other flags. Returns 0, or warns and returns -1.
+#[unsafe(no_mangle)]
+pub extern "C-unwind" fn evutil_make_socket_nonblocking(sock: c_int) -> c_int {
+    status(net::set_nonblocking(sock).inspect_err(|&errno| warn_of_flag(sock, "O_NONBLOCK", errno)))
+}
+
+/// Sets `FD_CLOEXEC` on any descriptor. Returns 0, or warns and returns -1.
+#[unsafe(no_mangle)]
+pub extern "C-unwind" fn evutil_make_socket_closeonexec(sock: c_int) -> c_int {
+    status(
+        net::set_close_on_exec(sock).inspect_err(|&errno| warn_of_flag(sock, "FD_CLOEXEC", errno)),
+    )
+}
+
+fn warn_of_flag(sock: c_int, flag: &str, errno: Errno) {
+    warning!("fcntl cannot set {flag} on fd {sock}: {}", ErrorText(errno));
+}
+
+/// Lets a listener bind an address that one before it has just left (`SO_REUSEADDR`).
+///
+/// Returns 0, or -1 and sets `errno`.
+#[unsafe(no_mangle)]
+pub extern "C-unwind" fn evutil_make_listen_socket_reuseable(sock: c_int) -> c_int {
+    status(SocketOption::REUSE_ADDRESS.set(sock, 1))
+}
+
+/// Lets several listeners bind one port and share its connections (`SO_REUSEPORT`).
+///
+/// Returns 0, or -1 and sets `errno`.
+#[unsafe(no_mangle)]
+pub extern "C-unwind" fn evutil_make_listen_socket_reuseable_port(sock: c_int) -> c_int {
+    status(SocketOption::REUSE_PORT.set(sock, 1))
+}
+
+/// Makes an IPv6 listener leave IPv4 connections to another socket (`IPV6_V6ONLY`).
+///
+/// Returns 0, or -1 and sets `errno`.
+#[unsafe(no_mangle)]
+pub extern "C-unwind" fn evutil_make_listen_socket_ipv6only(sock: c_int) -> c_int {
+    status(SocketOption::IPV6_ONLY.set(sock, 1))
+}
+
+/// Makes an IPv6 listener accept IPv4 connections too. New in libevent 2.2.
+///
+/// Returns 0, or -1 and sets `errno`.
+#[unsafe(no_mangle)]
+pub extern "C-unwind" fn evutil_make_listen_socket_not_ipv6only(sock: c_int) -> c_int {
+    status(SocketOption::IPV6_ONLY.set(sock, 0))
+}
+
+/// Makes a TCP listener hold each connection back until the client has sent data.
+///
+/// Returns 0, or -1 and sets `errno`.
+#[unsafe(no_mangle)]
+pub extern "C-unwind" fn evutil_make_tcp_listen_socket_deferred(sock: c_int) -> c_int {
+    status(SocketOption::DEFER_ACCEPT.set(sock, 1))
+}
+
+/// Turns TCP keep-alive on or off. New in libevent 2.2.
+///
+/// Probes start after `timeout` idle seconds, and three that go unanswered over as long again end
+/// the connection. With a `timeout` of 0 or less nothing changes, even if `on` is 0.
+///
+/// Returns 0, or -1 and sets `errno`.
+#[unsafe(no_mangle)]
+pub extern "C-unwind" fn evutil_set_tcp_keepalive(sock: c_int, on: c_int, timeout: c_int) -> c_int {
+    match (on, timeout) {
+        (_, ..=0) => 0,
+        (0, _) => status(SocketOption::KEEP_ALIVE.set(sock, 0)),
+        _ => status(net::keep_alive(sock, timeout)),
+    }
+}

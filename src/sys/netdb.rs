@@ -1,0 +1,63 @@
+//! libc's databases of interfaces and services.
+
+use std::ffi::{CStr, c_char, c_int};
+use std::ptr;
+
+/// The index of the network interface called `name`.
+pub fn interface_index(name: &[u8]) -> Option<u32> {
+    let mut terminated = [0; libc::IF_NAMESIZE];
+    terminated[..libc::IF_NAMESIZE - 1].get_mut(..name.len())?.copy_from_slice(name);
+    // SAFETY: the last byte is still a NUL.
+    let index = unsafe { libc::if_nametoindex(terminated.as_ptr().cast()) };
+    (index != 0).then_some(index)
+}
+
+/// The port of a service such as `http`, for an `IPPROTO_*` protocol or, with any other, for all.
+pub fn service_port(name: &CStr, protocol: c_int) -> Option<u16> {
+    let protocol = match protocol {
+        libc::IPPROTO_TCP => c"tcp".as_ptr(),
+        libc::IPPROTO_UDP => c"udp".as_ptr(),
+        libc::IPPROTO_SCTP => c"sctp".as_ptr(),
+        _ => ptr::null(),
+    };
+    let mut entry = libc::servent {
+        s_name: ptr::null_mut(),
+        s_aliases: ptr::null_mut(),
+        s_port: 0,
+        s_proto: ptr::null_mut(),
+    };
+    let mut strings = [0; 4096];
+    let mut found = ptr::null_mut();
+    // SAFETY: both names are C strings or null, and the rest describe our own variables.
+    unsafe {
+        getservbyname_r(
+            name.as_ptr(),
+            protocol,
+            &raw mut entry,
+            strings.as_mut_ptr(),
+            strings.len(),
+            &raw mut found,
+        );
+    }
+    (!found.is_null()).then_some(u16::from_be(entry.s_port as u16))
+}
+
+/// libc's description of a `getaddrinfo` error.
+pub fn describe_lookup_error(code: c_int) -> &'static CStr {
+    // SAFETY: the call takes no pointer.
+    let text = unsafe { libc::gai_strerror(code) };
+    // SAFETY: it returns a static C string for every code.
+    unsafe { CStr::from_ptr(text) }
+}
+
+// The `libc` crate has only the form that is not thread-safe.
+unsafe extern "C-unwind" {
+    fn getservbyname_r(
+        name: *const c_char,
+        protocol: *const c_char,
+        entry: *mut libc::servent,
+        strings: *mut c_char,
+        capacity: usize,
+        found: *mut *mut libc::servent,
+    ) -> c_int;
+}
