@@ -19,5 +19,7 @@ pub mod abi;
 
 pub mod util;
 
+pub mod http;
+
 #[allow(unsafe_code)]
 pub mod capi;

@@ -8,3 +8,4 @@
 pub mod convert;
 pub mod util;
 mod variadic;
+pub mod http;

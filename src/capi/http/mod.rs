@@ -1,0 +1,4 @@
+//! HTTP servers and clients.
+
+pub mod escape;
+pub mod uri;
