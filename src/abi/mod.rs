@@ -4,6 +4,7 @@
 
 pub mod addrinfo;
 mod callback;
+pub mod keyvalq;
 pub mod trace;
 pub mod version;
 

@@ -9,3 +9,4 @@ pub mod convert;
 pub mod util;
 mod variadic;
 pub mod http;
+pub mod keyvalq_struct;

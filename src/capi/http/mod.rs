@@ -1,4 +1,5 @@
 //! HTTP servers and clients.
 
 pub mod escape;
+pub mod headers;
 pub mod uri;

@@ -1,0 +1,75 @@
+//! Cuts a stream into lines that end in CRLF or LF.
+
+use super::Error;
+use crate::mem::TryGrowVec;
+
+/// Joins the pieces of a line that arrives in several reads. Whole lines are not copied.
+pub struct LineReader {
+    /// The line so far. With its LF it has been handed out, and is dropped by the next call.
+    partial: Vec<u8>,
+}
+
+impl LineReader {
+    pub const fn new() -> Self {
+        Self { partial: Vec::new() }
+    }
+
+    /// Takes the next line, without its end, from the front of `input`; or keeps all of `input`
+    /// for later. A line longer than `room` gives `too_long` without waiting for its end.
+    pub fn next<'line, 'input: 'line>(
+        &'line mut self,
+        input: &mut &'input [u8],
+        room: usize,
+        too_long: Error,
+    ) -> Result<Option<&'line [u8]>, Error> {
+        if self.partial.ends_with(b"\n") {
+            self.partial.clear();
+        }
+        let end = memchr::memchr(b'\n', input);
+        let (mut line, rest) = input.split_at(end.map_or(input.len(), |end| end + 1));
+        *input = rest;
+        if end.is_none() || !self.partial.is_empty() {
+            if self.partial.len() + line.len() > room.saturating_add(b"\r\n".len()) {
+                return Err(too_long);
+            }
+            self.partial.try_extend_from_slice(line)?;
+            line = &self.partial;
+        }
+        let line = line.strip_suffix(b"\n").unwrap_or(line);
+        let line = line.strip_suffix(b"\r").unwrap_or(line);
+        if line.len() > room {
+            return Err(too_long);
+        }
+        Ok(end.map(|_| line))
+    }
+}
+
+/// Refuses the bytes that another parser might take for the end of a line or of a string.
+pub fn check_text(line: &[u8]) -> Result<(), Error> {
+    match memchr::memchr2(b'\r', 0, line) {
+        Some(_) => Err(Error::Malformed),
+        None => Ok(()),
+    }
+}
+
+/// Whether `byte` is a space or a tab.
+pub fn is_blank(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t')
+}
+
+/// `text` without spaces and tabs at either end.
+pub fn trim(mut text: &[u8]) -> &[u8] {
+    while let [b' ' | b'\t', rest @ ..] = text {
+        text = rest;
+    }
+    while let [rest @ .., b' ' | b'\t'] = text {
+        text = rest;
+    }
+    text
+}
+
+/// The parts of `text` before and after the first `separator`.
+pub fn split_once(text: &[u8], separator: u8) -> Option<(&[u8], &[u8])> {
+    let at = memchr::memchr(separator, text)?;
+    Some((&text[..at], &text[at + 1..]))
+}
