@@ -87,6 +87,11 @@ void skip_test(const char *reason)
     _exit(0);
 }
 
+bool under_valgrind(void)
+{
+    return getenv("TEST_UNDER_VALGRIND") != NULL;
+}
+
 static pid_t fork_cleanly(void)
 {
     fflush(NULL);

@@ -55,6 +55,8 @@ int outcome_of(void (*function)(void));
 
 /* Ends a test for which this machine lacks something, such as IPv6. */
 _Noreturn void skip_test(const char *reason);
+/* Valgrind is slow, and has its own ideas about resource limits, signals and system calls. */
+bool under_valgrind(void);
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define UNUSED __attribute__((unused))

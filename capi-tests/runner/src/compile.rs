@@ -1,0 +1,151 @@
+//! Compiles test programs for one library, and proves that they got that library.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use crate::report::Report;
+use crate::suite::{Source, TestFile};
+use crate::{Result, in_parallel, output_of};
+
+const COMPILER_FLAGS: &str = "-g -Wall -Wextra -Werror -pthread -Icapi-tests -MD";
+/// `--as-needed` keeps libssl out of the programs that do not call it.
+const LIBRARIES: &str =
+    "-Wl,--as-needed -levent_pthreads -levent_openssl -levent -lssl -lcrypto -lm";
+const HEADERS_OF_1_4: [&str; 5] = ["event.h", "evdns.h", "evhttp.h", "evrpc.h", "evutil.h"];
+
+pub struct Library {
+    pub is_eventide: bool,
+    /// Eventide's prefix: the one place from which its files come, and the reference's do not.
+    prefix: PathBuf,
+    build_folder: PathBuf,
+}
+
+pub struct Program<'a> {
+    pub library: &'a Library,
+    pub file: &'a TestFile,
+    pub path: PathBuf,
+    pub tests: Vec<Test>,
+}
+
+pub struct Test {
+    pub name: String,
+    pub is_difference: bool,
+}
+
+impl Library {
+    /// libevent, wherever the compiler and the loader find it by themselves.
+    pub fn reference(prefix: &Path) -> Self {
+        let build_folder = "target/capi-tests/reference".into();
+        Self { is_eventide: false, prefix: prefix.to_owned(), build_folder }
+    }
+
+    pub fn eventide(prefix: &Path) -> Self {
+        let relative = env::current_dir().ok().and_then(|here| prefix.strip_prefix(here).ok());
+        let name = relative.unwrap_or(prefix).display().to_string().replace('/', "-");
+        let build_folder = Path::new("target/capi-tests").join(name.trim_start_matches('-'));
+        Self { is_eventide: true, prefix: prefix.to_owned(), build_folder }
+    }
+
+    pub fn name(&self) -> &'static str {
+        if self.is_eventide { "eventide" } else { "reference" }
+    }
+
+    /// Reports each source that does not compile, and returns the programs made of the rest.
+    pub fn compile<'a>(
+        &'a self,
+        sources: &'a [Source],
+        report: &Report,
+    ) -> Result<Vec<Program<'a>>> {
+        let wanted = sources.iter().filter(|each| self.is_eventide || each.has_tests_for_reference);
+        let files: Vec<_> = wanted.map(|source| &source.file).collect();
+        if files.is_empty() {
+            return Ok(Vec::new());
+        }
+        let harness = [self.object("harness")?, self.object("helpers")?];
+        let programs = in_parallel(&files, 1, |&file| {
+            let blame = |error| report.fail(&format!("{} [{}]", file.label, self.name()), error);
+            self.program(file, &harness).map_err(blame).ok()
+        });
+        let mut programs: Vec<_> = programs.into_iter().flatten().collect();
+        programs.sort_by_key(|program| &program.file.label);
+        Ok(programs)
+    }
+
+    fn object(&self, name: &str) -> Result<PathBuf> {
+        let object = self.build_folder.join(name).with_extension("o");
+        let source = Path::new("capi-tests").join(name).with_extension("c");
+        self.build(&object, &[source], "-c -ffunction-sections")?;
+        Ok(object)
+    }
+
+    fn program<'a>(&'a self, file: &'a TestFile, harness: &[PathBuf]) -> Result<Program<'a>> {
+        let path = self.build_folder.join(&file.label);
+        let inputs = [std::slice::from_ref(&file.path), harness].concat();
+        // Without unused helpers, a program imports only what its tests call.
+        self.build(&path, &inputs, &format!("-Wl,--gc-sections {LIBRARIES}"))?;
+
+        let identity = output_of(Command::new(&path).arg("--identify"))?;
+        let (headers, loaded) = identity.trim().split_once(' ').unwrap_or_default();
+        if headers != self.name() || !self.owns(loaded) {
+            return Err(format!("built with {headers}'s headers, and runs on {loaded}").into());
+        }
+        let listing = output_of(Command::new(&path).arg("--list"))?;
+        let tests = listing.lines().filter_map(|line| line.split_once(' '));
+        let tests = tests
+            .filter(|&(kind, _)| self.is_eventide || kind == "test")
+            .map(|(kind, name)| Test { name: name.into(), is_difference: kind == "difference" });
+        Ok(Program { library: self, file, path, tests: tests.collect() })
+    }
+
+    fn build(&self, output: &Path, inputs: &[PathBuf], last_flags: &str) -> Result<()> {
+        if !is_up_to_date(output, inputs) {
+            fs::create_dir_all(output.parent().unwrap_or(&self.build_folder))?;
+            let mut compiler = Command::new(env::var_os("CC").unwrap_or("cc".into()));
+            compiler.args(COMPILER_FLAGS.split(' ')).args(self.search_flags());
+            output_of(compiler.arg("-o").arg(output).args(inputs).args(last_flags.split(' ')))?;
+        }
+        // With libevent installed, a header that Eventide lacked would come from there unnoticed.
+        match included_files(output)
+            .iter()
+            .find(|file| is_libevent_header(file) && !self.owns(file))
+        {
+            Some(stray) => Err(format!("{stray} is not {}'s", self.name()).into()),
+            None => Ok(()),
+        }
+    }
+
+    fn search_flags(&self) -> Vec<String> {
+        if !self.is_eventide {
+            return Vec::new();
+        }
+        let prefix = self.prefix.display();
+        // Unlike a RUNPATH, an RPATH holds even when LD_LIBRARY_PATH leads to the reference.
+        let rpath = format!("-Wl,--disable-new-dtags,-rpath,{prefix}/lib");
+        vec![format!("-I{prefix}/include"), format!("-L{prefix}/lib"), rpath]
+    }
+
+    fn owns(&self, file: &str) -> bool {
+        Path::new(file).starts_with(&self.prefix) == self.is_eventide
+    }
+}
+
+fn is_libevent_header(file: &str) -> bool {
+    let is_from_1_4 = |name| file.ends_with(&format!("include/{name}"));
+    file.contains("/event2/") || HEADERS_OF_1_4.into_iter().any(is_from_1_4)
+}
+
+/// The files that the compiler read to make `output`, from the rule that `-MD` wrote.
+fn included_files(output: &Path) -> Vec<String> {
+    let rule = fs::read_to_string(output.with_extension("d")).unwrap_or_default();
+    let rule = rule.replace("\\\n", "").replace("\\ ", "\0");
+    rule.split_whitespace().skip(1).map(|file| file.replace('\0', " ")).collect()
+}
+
+fn is_up_to_date(output: &Path, inputs: &[PathBuf]) -> bool {
+    let modified = |file: &Path| fs::metadata(file).and_then(|status| status.modified()).ok();
+    let Some(built) = modified(output) else { return false };
+    let included = included_files(output);
+    let mut files = included.iter().map(Path::new).chain(inputs.iter().map(PathBuf::as_path));
+    files.all(|file| modified(file).is_some_and(|changed| changed < built))
+}

@@ -1,0 +1,69 @@
+//! The command line.
+
+use std::path::{Path, PathBuf};
+
+use crate::Result;
+
+const USAGE: &str = "usage: capi-tests PREFIX [--reference | --eventide | --valgrind] [--no-python] \
+                     [LAYER[/FILE][::PART_OF_A_NAME]]...";
+
+pub struct Options {
+    /// Where Eventide is staged or installed.
+    pub prefix: PathBuf,
+    pub on_reference: bool,
+    pub on_eventide: bool,
+    pub under_valgrind: bool,
+    pub with_python: bool,
+    pub filters: Vec<Filter>,
+}
+
+pub struct Filter {
+    path: PathBuf,
+    part_of_name: String,
+}
+
+impl Options {
+    pub fn parse(mut arguments: impl Iterator<Item = String>) -> Result<Self> {
+        let prefix = arguments.next().filter(|first| !first.starts_with('-')).ok_or(USAGE)?;
+        let mut options = Self {
+            prefix: std::fs::canonicalize(&prefix).map_err(|error| format!("{prefix}: {error}"))?,
+            on_reference: true,
+            on_eventide: true,
+            under_valgrind: false,
+            with_python: true,
+            filters: Vec::new(),
+        };
+        for argument in arguments {
+            match argument.as_str() {
+                "--reference" => (options.on_eventide, options.with_python) = (false, false),
+                "--eventide" => options.on_reference = false,
+                "--no-python" => options.with_python = false,
+                "--valgrind" => {
+                    options.under_valgrind = true;
+                    (options.on_reference, options.with_python) = (false, false);
+                }
+                flag if flag.starts_with('-') => return Err(USAGE.into()),
+                filter => options.filters.push(Filter::parse(filter)),
+            }
+        }
+        Ok(options)
+    }
+
+    /// The parts of names that select tests in the file called `label`. None means that the file
+    /// is left out, and an empty part selects every test.
+    pub fn selectors(&self, label: &str) -> Vec<&str> {
+        if self.filters.is_empty() {
+            return vec![""];
+        }
+        let matching = self.filters.iter().filter(|each| Path::new(label).starts_with(&each.path));
+        matching.map(|filter| filter.part_of_name.as_str()).collect()
+    }
+}
+
+impl Filter {
+    fn parse(text: &str) -> Self {
+        let (path, part_of_name) = text.split_once("::").unwrap_or((text, ""));
+        let path = Path::new(path.trim_start_matches("capi-tests/")).with_extension("");
+        Self { path, part_of_name: part_of_name.to_owned() }
+    }
+}

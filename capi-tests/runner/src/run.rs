@@ -1,0 +1,124 @@
+//! Runs the C programs and the Python tests.
+
+use std::io::{self, BufRead, BufReader, Read};
+use std::process::Command;
+
+use crate::compile::Program;
+use crate::options::Options;
+use crate::report::Report;
+use crate::suite::TestFile;
+use crate::{Result, in_parallel};
+
+/// A back end, and the variables that rule out the better ones.
+struct Backend(&'static str, &'static [&'static str]);
+
+const BACKENDS: [Backend; 3] = [
+    Backend("epoll", &[]),
+    Backend("poll", &["EVENT_NOEPOLL"]),
+    Backend("select", &["EVENT_NOEPOLL", "EVENT_NOPOLL"]),
+];
+const LAYERS_ON_EACH_BACKEND: [&str; 2] = ["core", "bufferevent"];
+const VALGRIND_FLAGS: &str = "--quiet --error-exitcode=99 --fair-sched=yes --read-inline-info=no \
+    --leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite";
+
+pub fn c_tests(programs: &[Program], options: &Options, report: &Report) {
+    let mut jobs = Vec::new();
+    for program in programs {
+        let on_each = LAYERS_ON_EACH_BACKEND.contains(&&*program.file.layer);
+        let count = if on_each && !options.under_valgrind { BACKENDS.len() } else { 1 };
+        jobs.extend(BACKENDS[..count].iter().map(|backend| (program, backend)));
+    }
+    // At full speed, tests spend most of their time waiting for timers.
+    let threads_per_processor = if options.under_valgrind { 1 } else { 3 };
+    in_parallel(&jobs, threads_per_processor, |&(program, backend)| {
+        let place = format!("[{}, {}]", program.library.name(), backend.0);
+        let parts = options.selectors(&program.file.label);
+        let names = program.tests.iter().map(|test| test.name.as_str());
+        let names: Vec<_> = names.filter(|name| parts.iter().any(|x| name.contains(x))).collect();
+        if names.is_empty() {
+            return;
+        }
+        match transcript_of(command(program, backend, options).args(&names)) {
+            Ok(transcript) => judge(&transcript, &names, &program.file.label, &place, report),
+            Err(error) => report.fail(&format!("{} {place}", program.file.label), error),
+        }
+    });
+}
+
+fn command(program: &Program, backend: &Backend, options: &Options) -> Command {
+    let mut command = Command::new(&program.path);
+    if options.under_valgrind {
+        command = Command::new("valgrind");
+        command.args(VALGRIND_FLAGS.split_whitespace()).arg(&program.path);
+        command.env("TEST_UNDER_VALGRIND", "1").env("TEST_TIME_LIMIT", "120");
+    }
+    command.envs(backend.1.iter().map(|variable| (variable, "1")));
+    command
+}
+
+/// Standard output and standard error, interleaved as they were written.
+fn transcript_of(command: &mut Command) -> Result<String> {
+    let (mut reader, writer) = io::pipe()?;
+    let mut child = command.stdout(writer.try_clone()?).stderr(writer).spawn()?;
+    // The command holds the pipe's writing ends until they are replaced.
+    command.stdout(io::stdout()).stderr(io::stderr());
+    let mut transcript = Vec::new();
+    reader.read_to_end(&mut transcript)?;
+    child.wait()?;
+    Ok(String::from_utf8_lossy(&transcript).into_owned())
+}
+
+/// The harness ends each test's output with `ok NAME`, `skip NAME` or `FAIL NAME`.
+fn judge(transcript: &str, names: &[&str], label: &str, place: &str, report: &Report) {
+    let mut lines = transcript.lines();
+    let mut passed = 0;
+    for name in names {
+        let title = format!("{label}::{name} {place}");
+        let verdicts = ["ok", "skip", "FAIL"].map(|word| format!("{word} {name}"));
+        let mut output = Vec::new();
+        let verdict = lines.find_map(|line| {
+            output.push(line);
+            verdicts.iter().position(|verdict| line.contains(verdict))
+        });
+        match verdict {
+            Some(0) => passed += 1,
+            Some(1) => report.add(0, 0, 1),
+            _ => report.fail(&title, output.join("\n")),
+        }
+    }
+    report.add(passed, 0, 0);
+    println!("{label} {place}: {passed} of {}", names.len());
+}
+
+/// Runs pytest once for each layer, so that layers may use the same module names.
+pub fn python_tests(scripts: &[TestFile], options: &Options, report: &Report) -> Result<()> {
+    for files in scripts.chunk_by(|a, b| a.layer == b.layer) {
+        let mut pytest = Command::new("python3");
+        pytest.args(["-m", "pytest"]).args(files.iter().map(|file| &file.path));
+        let parts: Vec<_> = files.iter().flat_map(|file| options.selectors(&file.label)).collect();
+        if !parts.contains(&"") {
+            pytest.arg("-k").arg(parts.join(" or "));
+        }
+        let pytest = pytest.env("EVENTIDE_PREFIX", &options.prefix);
+        let mut child = pytest.stdout(std::process::Stdio::piped()).spawn()?;
+        let mut summary = String::new();
+        for line in BufReader::new(child.stdout.take().ok_or("pytest has no output")?).lines() {
+            // The last line is held back: only the grand total may read "N passed".
+            println!("{}", std::mem::replace(&mut summary, line?));
+        }
+        let count = |outcome: &str| number_before(outcome, &summary).unwrap_or(0);
+        let (passed, failed) = (count("passed"), count("failed") + count("error"));
+        report.add(passed, failed, count("skipped"));
+        println!("{} [pytest]: {passed} of {}", files[0].layer, passed + failed);
+        if !child.wait()?.success() && failed + count("deselected") == 0 {
+            report.fail(&format!("{} [pytest]", files[0].layer), summary);
+        }
+    }
+    Ok(())
+}
+
+/// Reads a count from pytest's summary, such as `2 failed, 7 passed in 0.31s`.
+fn number_before(outcome: &str, summary: &str) -> Option<usize> {
+    let words: Vec<_> = summary.split(' ').collect();
+    words.windows(2).find(|pair| pair[1].starts_with(outcome))?[0].parse().ok()
+}
