@@ -19,6 +19,8 @@ pub mod abi;
 
 pub mod util;
 
+pub mod buffer;
+
 pub mod http;
 
 #[allow(unsafe_code)]

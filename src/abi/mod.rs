@@ -3,6 +3,7 @@
 //! This is the only layer that knows libevent 2.1's binary interface from 2.2's.
 
 pub mod addrinfo;
+pub mod buffer;
 mod callback;
 pub mod keyvalq;
 pub mod trace;

@@ -6,7 +6,7 @@
 #![allow(non_camel_case_types)]
 
 pub mod convert;
-pub mod util;
-mod variadic;
 pub mod http;
 pub mod keyvalq_struct;
+pub mod util;
+mod variadic;

@@ -1,5 +1,6 @@
 //! Memory: the program's allocation hooks, allocation that can fail, and counted objects.
 
+mod embedded;
 mod fallible;
 pub mod hooks;
 mod list;
@@ -7,6 +8,7 @@ mod method;
 mod shared;
 mod text;
 
+pub use embedded::{Held, OwnerLink};
 pub use fallible::{TryGrow, TryGrowVec, try_box, try_collect, try_copy};
 pub use list::{Link, Linked, List};
 pub use method::{Method, stateless};

@@ -5,12 +5,16 @@
 
 pub mod clock;
 pub mod fd;
+pub mod file_range;
 pub mod net;
 pub mod netdb;
 pub mod process;
 pub mod random;
+mod room;
+pub mod transfer;
 
 pub use nix::errno::Errno;
+pub use room::Room;
 
 /// A file descriptor, or -1 for none.
 pub type Fd = std::os::fd::RawFd;

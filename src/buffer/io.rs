@@ -1,0 +1,94 @@
+//! Reading from and writing to descriptors.
+
+use std::ffi::c_int;
+use std::io::IoSlice;
+
+use super::storage::{Extent, Queue};
+use super::{Buffer, Error, FdKind, Flags, Result};
+use crate::sys::{Errno, Fd, transfer};
+
+const DEFAULT_MAX_READ: usize = 4096;
+const DEFAULT_MAX_READ_OF_INPUT: usize = 16384;
+const MOST_EXTENTS_IN_A_WRITE: usize = 128;
+
+impl Buffer {
+    /// Says that this is a bufferevent's input, whose default for [`Self::max_read`] is larger.
+    pub fn mark_as_input(&self) {
+        self.set(Flags::INPUT, true);
+    }
+
+    /// The most that `evbuffer_read` takes at once.
+    pub fn max_read(&self) -> usize {
+        let is_input = self.has(Flags::INPUT);
+        let default = if is_input { DEFAULT_MAX_READ_OF_INPUT } else { DEFAULT_MAX_READ };
+        self.chosen_max_read().unwrap_or(default)
+    }
+
+    /// The limit on one read, if the program has set one.
+    #[inline]
+    pub fn chosen_max_read(&self) -> Option<usize> {
+        let _lock = self.lock();
+        self.extras.get()?.max_read.get()
+    }
+
+    pub fn set_max_read(&self, max: usize) -> Result<()> {
+        c_int::try_from(max).map_err(|_| Error::Invalid)?;
+        let _lock = self.lock();
+        self.extras()?.max_read.set(Some(max));
+        Ok(())
+    }
+
+    /// Reads once, up to `len` bytes, even if the end is frozen. Gives 0 at end of file.
+    #[inline]
+    pub fn read_from(&self, fd: Fd, kind: FdKind, len: usize) -> Result<usize, Errno> {
+        self.fill(len, |room| transfer::receive(fd, kind, room))
+    }
+
+    /// Writes once, up to `limit` bytes, and drains what was written, even if the front is frozen.
+    #[inline]
+    pub fn write_to(&self, fd: Fd, kind: FdKind, limit: usize) -> Result<usize, Errno> {
+        let _lock = self.lock();
+        let limit = limit.min(self.len.get());
+        let count = send(&self.chain().data, fd, kind, limit)?;
+        self.discard(count);
+        Ok(count)
+    }
+
+    /// Whether the next write is a `sendfile`, which blocks if the descriptor does.
+    #[inline]
+    pub fn starts_with_file(&self) -> bool {
+        self.has(Flags::FOREIGN_DATA)
+            && self.inspect(|all| all.extents.first().and_then(Extent::unloaded).is_some())
+    }
+}
+
+#[inline]
+fn send(extents: &Queue, fd: Fd, kind: FdKind, limit: usize) -> Result<usize, Errno> {
+    let Some(first) = extents.first().filter(|_| limit > 0) else { return Ok(0) };
+    if let Some((segment, offset)) = first.unloaded() {
+        match segment.send(fd, offset, limit.min(first.len())) {
+            // The kernel will not do it for this pair of descriptors, so go through memory.
+            Err(Errno::EINVAL | Errno::ENOSYS) => {}
+            result => return result,
+        }
+    }
+    match first.bytes().map_err(|_| Errno::EIO)?.get(..limit) {
+        Some(all) => transfer::send(fd, kind, all),
+        None => send_gathered(extents, fd, kind, limit),
+    }
+}
+
+fn send_gathered(extents: &Queue, fd: Fd, kind: FdKind, mut left: usize) -> Result<usize, Errno> {
+    let in_memory = extents.iter().take_while(|extent| extent.unloaded().is_none());
+    let mut parts = [IoSlice::new(&[]); MOST_EXTENTS_IN_A_WRITE];
+    let mut count = 0;
+    for (part, bytes) in parts.iter_mut().zip(in_memory.map_while(|extent| extent.bytes().ok())) {
+        *part = IoSlice::new(&bytes[..bytes.len().min(left)]);
+        count += 1;
+        left -= part.len();
+        if left == 0 {
+            break;
+        }
+    }
+    transfer::send_parts(fd, kind, &parts[..count])
+}

@@ -1,0 +1,123 @@
+//! Moving and sharing bytes between two buffers.
+
+use std::ptr;
+
+use super::storage::{Extent, OwnedExtent, Queue};
+use super::{Buffer, End, Error, Flags, Result};
+use crate::sync::{Guard, Lock};
+
+impl Buffer {
+    /// Moves all of `source` to the end of this buffer, in constant time.
+    #[inline]
+    pub fn append_buffer(&self, source: &Self) -> Result<()> {
+        self.take_all(source, End::Back)
+    }
+
+    /// Moves all of `source` to the front of this buffer, in constant time.
+    pub fn prepend_buffer(&self, source: &Self) -> Result<()> {
+        self.take_all(source, End::Front)
+    }
+
+    /// Moves up to `len` bytes to the end of `target`, and gives their number.
+    #[inline]
+    pub fn move_to(&self, target: &Self, len: usize) -> Result<usize> {
+        if len == 0 || ptr::eq(self, target) {
+            return Ok(0);
+        }
+        let _locks = lock_both(self, target);
+        self.check_thawed(End::Front)?;
+        target.check_thawed(End::Back)?;
+        self.transfer(target, len)
+    }
+
+    /// Like [`Self::move_to`], for the owner of both buffers: freezing does not stop it.
+    pub fn transfer_to(&self, target: &Self, len: usize) -> Result<usize> {
+        if len == 0 || ptr::eq(self, target) {
+            return Ok(0);
+        }
+        let _locks = lock_both(self, target);
+        self.transfer(target, len)
+    }
+
+    /// Appends the bytes that `source` holds now, without copying them or taking them from it.
+    pub fn append_shared(&self, source: &Self) -> Result<()> {
+        let _locks = lock_both(self, source);
+        let len = source.len.get();
+        if len == 0 {
+            return Ok(());
+        }
+        self.check_thawed(End::Back)?;
+        self.check_growth(len)?;
+        if ptr::eq(self, source) || !source.chain().data.iter().all(Extent::is_shareable) {
+            return Err(Error::Invalid);
+        }
+        let mut shares = Queue::new();
+        for extent in source.chain().data.iter() {
+            shares.push_back(OwnedExtent::sharing(extent.pin()?)?);
+        }
+        self.chain().data.append(shares);
+        self.set(Flags::FOREIGN_DATA, true);
+        self.announce(self.note_added(len));
+        Ok(())
+    }
+
+    #[inline]
+    fn take_all(&self, source: &Self, end: End) -> Result<()> {
+        let _locks = lock_both(self, source);
+        if source.len.get() == 0 || ptr::eq(self, source) {
+            return Ok(());
+        }
+        source.check_thawed(End::Front)?;
+        self.check_thawed(end)?;
+        self.splice(source, end).map(drop)
+    }
+
+    #[inline]
+    fn transfer(&self, target: &Self, len: usize) -> Result<usize> {
+        if len >= self.len.get() {
+            return target.splice(self, End::Back);
+        }
+        target.check_growth(len)?;
+        self.chain().move_part_to(&mut target.chain(), len)?;
+        target.inherit_foreign_data(self);
+        let (removed, added) = (self.note_removed(len), target.note_added(len));
+        // libevent tells the two in this order only when some bytes stay behind.
+        target.announce(added);
+        self.announce(removed);
+        Ok(len)
+    }
+
+    #[inline]
+    fn splice(&self, source: &Self, end: End) -> Result<usize> {
+        let len = source.len.get();
+        self.check_growth(len)?;
+        let extents = source.chain.take().data;
+        match end {
+            End::Back => self.chain().data.append(extents),
+            End::Front => {
+                self.chain().data.prepend(extents);
+                self.note_new_front();
+            }
+        }
+        self.inherit_foreign_data(source);
+        let (removed, added) = (source.note_removed(len), self.note_added(len));
+        source.announce(removed);
+        self.announce(added);
+        Ok(len)
+    }
+
+    #[inline]
+    fn inherit_foreign_data(&self, source: &Self) {
+        if source.has(Flags::FOREIGN_DATA) {
+            self.set(Flags::FOREIGN_DATA, true);
+        }
+    }
+}
+
+/// Takes two locks in an order that is the same for every thread.
+#[inline]
+fn lock_both<'a>(one: &'a Buffer, other: &'a Buffer) -> [Option<Guard<'a>>; 2] {
+    let rank = |buffer: &Buffer| buffer.optional_lock().map_or(0, Lock::rank);
+    let (first, second) = if rank(one) <= rank(other) { (one, other) } else { (other, one) };
+    [first.lock(), second.lock()]
+}

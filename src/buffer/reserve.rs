@@ -1,0 +1,142 @@
+//! Letting others write straight into a buffer's memory.
+
+use std::mem::MaybeUninit;
+
+use libc::iovec;
+
+use super::chain::Chain;
+use super::storage::{Extent, OwnedExtent, Queue, SMALLEST, Written};
+use super::{Buffer, End, Error, Result, Room};
+use crate::mem::OutOfMemory;
+
+/// An extent that is filled to less than one part in this many is not worth keeping.
+const SPARSE: usize = 16;
+
+impl Buffer {
+    /// Sets aside contiguous room, so that appending `len` bytes needs no more memory.
+    pub fn expand(&self, len: usize) -> Result<()> {
+        let _lock = self.lock();
+        self.check_growth(len)?;
+        if len > 0 {
+            self.chain().make_contiguous_room(len)?;
+        }
+        Ok(())
+    }
+
+    /// Lends `len` bytes of room to `fill`, appends what it writes, and gives their number.
+    ///
+    /// This is for the buffer's owner, so freezing does not stop it. The room is not part of the
+    /// buffer yet, so `fill` may do anything.
+    #[inline]
+    pub fn fill<E: From<OutOfMemory>>(
+        &self,
+        len: usize,
+        fill: impl FnOnce(&mut Room<'_>) -> Result<(), E>,
+    ) -> Result<usize, E> {
+        let _lock = self.lock();
+        let mut extent = OwnedExtent::with_room(len)?;
+        extent.fill(len, fill)?;
+        let count = extent.len();
+        self.check_growth(count)?;
+        self.chain().adopt(extent);
+        self.announce(self.note_added(count));
+        Ok(count)
+    }
+
+    /// Gives at least `len` contiguous bytes of room, for [`Self::commit`].
+    #[inline]
+    pub fn reserve_contiguous(&self, len: usize) -> Result<iovec> {
+        let _lock = self.lock();
+        self.check_thawed(End::Back)?;
+        self.check_growth(len)?;
+        Ok(self.chain().make_contiguous_room(len)?.reservation())
+    }
+
+    /// Describes at least `len` bytes of room in `vectors`, and gives the number that it took.
+    pub fn reserve(&self, len: usize, vectors: &mut [MaybeUninit<iovec>]) -> Result<usize> {
+        match vectors {
+            [] => return Err(Error::Invalid),
+            [only] => return self.reserve_contiguous(len).map(|room| only.write(room)).and(Ok(1)),
+            _ => {}
+        }
+        let _lock = self.lock();
+        self.check_thawed(End::Back)?;
+        self.check_growth(len)?;
+        let mut chain = self.chain();
+        chain.make_room_in(vectors.len(), len)?;
+        let (mut count, mut room) = (0, 0);
+        for (vector, extent) in vectors.iter_mut().zip(chain.open_extents()) {
+            if room >= len {
+                break;
+            }
+            room += vector.write(extent.reservation()).iov_len;
+            count += 1;
+        }
+        Ok(count)
+    }
+
+    /// Appends reserved room that has been written to.
+    #[inline]
+    pub fn commit(&self, vectors: &[Written]) -> Result<()> {
+        let _lock = self.lock();
+        self.check_thawed(End::Back)?;
+        let len = vectors.iter().fold(0, |len, vector| vector.len().saturating_add(len));
+        self.check_growth(len)?;
+        self.chain().commit(vectors)?;
+        self.announce(self.note_added(len));
+        Ok(())
+    }
+}
+
+impl Chain {
+    /// Appends a freshly filled extent, or a copy if it is nearly empty: otherwise a peer that
+    /// sends one byte at a time would tie up a whole extent with each.
+    #[inline]
+    fn adopt(&mut self, extent: OwnedExtent) {
+        let is_sparse = extent.len() <= SMALLEST.max(extent.room() / SPARSE);
+        if !(is_sparse && extent.bytes().is_ok_and(|bytes| self.append(bytes).is_ok())) {
+            self.data.push_back(extent);
+        }
+    }
+
+    /// Makes sure that the first `most` open extents have room for `len` bytes between them.
+    fn make_room_in(&mut self, most: usize, len: usize) -> Result<(), OutOfMemory> {
+        let (mut count, mut room) = (0, 0);
+        for extent in self.open_extents().take(most) {
+            count += 1;
+            room += extent.room();
+        }
+        if room >= len {
+            return Ok(());
+        }
+        if count < most {
+            self.spare.push_back(OwnedExtent::with_room(len - room)?);
+        } else {
+            let kept = self.open_extent().map_or(0, Extent::room);
+            self.spare = OwnedExtent::with_room(len - kept)?.into();
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn commit(&mut self, mut vectors: &[Written]) -> Result<()> {
+        // A contiguous reservation passes over the room after the data if that is too small.
+        let after_data = self.open_extent().zip(vectors.first());
+        let after_data = after_data.filter(|(last, first)| last.reserved(first));
+        vectors = &vectors[usize::from(after_data.is_some())..];
+        let matching = self.spare.iter().zip(vectors).filter(|(spare, it)| spare.reserved(it));
+        if matching.count() < vectors.len() {
+            return Err(Error::Invalid);
+        }
+
+        after_data.inspect(|(last, first)| last.commit(first));
+        let mut unused = Queue::new();
+        for vector in vectors {
+            let Some(extent) = self.spare.pop_front() else { break };
+            extent.commit(vector);
+            if extent.is_empty() { &mut unused } else { &mut self.data }.push_back(extent);
+        }
+        self.spare.prepend(unused);
+        Ok(())
+    }
+}

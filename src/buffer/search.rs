@@ -1,0 +1,129 @@
+//! Finding strings and line ends, which may straddle extents.
+
+use memchr::{memchr, memchr_iter, memchr2, memmem};
+
+use super::{Buffer, Cursor};
+
+/// On a shorter slice, preparing a vectorised search costs more than it saves.
+const WORTH_A_FINDER: usize = 256;
+
+/// What ends a line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Eol {
+    /// Any run of CRs and LFs.
+    Any,
+    /// An LF, with the CR before it if there is one.
+    Crlf,
+    CrlfStrict,
+    Lf,
+    Nul,
+}
+
+/// The offset and the length of a line's terminator.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LineEnd {
+    pub at: usize,
+    pub len: usize,
+}
+
+impl Buffer {
+    /// The first line end at or after `from`. When more bytes arrive, a search that failed can
+    /// resume one byte before the old end.
+    #[inline]
+    pub fn find_eol(&self, from: usize, style: Eol) -> Option<LineEnd> {
+        self.inspect(|contents| {
+            let (end, len) = contents.at(from)?.find_eol(style)?;
+            Some(LineEnd { at: end.offset(), len })
+        })
+    }
+
+    /// The offset of the first `needle` at or after `from`.
+    pub fn find(&self, from: usize, needle: &[u8]) -> Option<usize> {
+        self.inspect(|contents| Some(contents.at(from)?.find(needle, usize::MAX)?.offset()))
+    }
+}
+
+impl Cursor<'_> {
+    /// The first `needle` from here on that ends at or before the offset `end`.
+    pub fn find(self, needle: &[u8], end: usize) -> Option<Self> {
+        let Some(&first) = needle.first() else { return Some(self) };
+        let last_start = end.checked_sub(needle.len())?;
+        let mut finder = None;
+        for (here, slice) in self.slices() {
+            let starts = last_start.checked_sub(here.offset())? + 1;
+            let slice = &slice[..slice.len().min(end - here.offset())];
+            let mut searched = 0;
+            if slice.len() >= WORTH_A_FINDER.max(needle.len()) {
+                let finder = finder.get_or_insert_with(|| memmem::Finder::new(needle));
+                if let Some(index) = finder.find(slice) {
+                    return here.skip(index);
+                }
+                searched = slice.len() + 1 - needle.len();
+            }
+            // What remains are the matches that may run on into the next extent.
+            let rest = slice.get(searched..starts.min(slice.len())).unwrap_or_default();
+            let mut candidates = memchr_iter(first, rest).filter_map(|at| here.skip(searched + at));
+            if let Some(found) = candidates.find(|candidate| candidate.starts_with(needle)) {
+                return Some(found);
+            }
+        }
+        None
+    }
+
+    /// The first line terminator from here on, and its length.
+    #[inline]
+    pub fn find_eol(self, style: Eol) -> Option<(Self, usize)> {
+        match style {
+            Eol::Any => {
+                let start = self.find_by(|slice| memchr2(b'\r', b'\n', slice))?;
+                let bytes = start.slices().flat_map(|(_, slice)| slice);
+                Some((start, bytes.take_while(|byte| matches!(byte, b'\r' | b'\n')).count()))
+            }
+            Eol::Crlf => self.find_lf_after_optional_cr(),
+            Eol::CrlfStrict => {
+                let mut from = self;
+                loop {
+                    match from.find_lf_after_optional_cr()? {
+                        (bare_lf, 1) => from = bare_lf.skip(1)?,
+                        crlf => return Some(crlf),
+                    }
+                }
+            }
+            Eol::Lf => Some((self.find_by(|slice| memchr(b'\n', slice))?, 1)),
+            Eol::Nul => Some((self.find_by(|slice| memchr(0, slice))?, 1)),
+        }
+    }
+
+    #[inline]
+    fn find_lf_after_optional_cr(self) -> Option<(Self, usize)> {
+        let mut trailing_cr = None;
+        for (here, slice) in self.slices() {
+            match (memchr(b'\n', slice), trailing_cr) {
+                (Some(0), Some(cr)) => return Some((cr, 2)),
+                (Some(lf), _) => {
+                    let cr = usize::from(slice[..lf].ends_with(b"\r"));
+                    return Some((here.skip(lf - cr)?, cr + 1));
+                }
+                (None, _) if slice.ends_with(b"\r") => trailing_cr = here.skip(slice.len() - 1),
+                (None, _) => trailing_cr = None,
+            }
+        }
+        None
+    }
+
+    #[inline]
+    fn find_by(self, find: impl Fn(&[u8]) -> Option<usize>) -> Option<Self> {
+        self.slices().find_map(|(here, slice)| here.skip(find(slice)?))
+    }
+
+    fn starts_with(self, mut prefix: &[u8]) -> bool {
+        for (_, slice) in self.slices() {
+            if slice.len() >= prefix.len() {
+                return slice.starts_with(prefix);
+            }
+            let Some(rest) = prefix.strip_prefix(slice) else { break };
+            prefix = rest;
+        }
+        false
+    }
+}

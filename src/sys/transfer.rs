@@ -1,0 +1,80 @@
+//! The calls that move a buffer's bytes to and from a descriptor.
+
+use std::ffi::{c_int, c_void};
+use std::io::IoSlice;
+
+use super::{Errno, Fd, Room};
+
+// These are cancellation points, so `pthread_cancel` unwinds out of them.
+mod cancellable {
+    use super::{c_int, c_void};
+
+    unsafe extern "C-unwind" {
+        pub fn read(fd: c_int, into: *mut c_void, len: usize) -> isize;
+        pub fn recv(fd: c_int, into: *mut c_void, len: usize, flags: c_int) -> isize;
+        pub fn send(fd: c_int, from: *const c_void, len: usize, flags: c_int) -> isize;
+        pub fn writev(fd: c_int, parts: *const libc::iovec, count: c_int) -> isize;
+        pub fn sendmsg(fd: c_int, message: *const libc::msghdr, flags: c_int) -> isize;
+    }
+}
+
+/// Which calls suit a descriptor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FdKind {
+    /// The socket calls, which never block. On anything else they fail with `ENOTSOCK`.
+    Socket,
+    /// `read` and `write`, which block if the descriptor does.
+    Other,
+}
+
+/// Reads once into `room`. At end of file nothing is added.
+#[inline]
+pub fn receive(fd: Fd, kind: FdKind, room: &mut Room<'_>) -> Result<(), Errno> {
+    let (into, len) = (room.as_mut_ptr().cast(), room.remaining());
+    let count = counted(match kind {
+        // SAFETY: the pointer and length describe what remains of `room`.
+        FdKind::Socket => unsafe { cancellable::recv(fd, into, len, libc::MSG_DONTWAIT) },
+        // SAFETY: as above.
+        FdKind::Other => unsafe { cancellable::read(fd, into, len) },
+    })?;
+    // SAFETY: the kernel wrote that many bytes there.
+    unsafe { room.advance(count) };
+    Ok(())
+}
+
+#[inline]
+pub fn send(fd: Fd, kind: FdKind, bytes: &[u8]) -> Result<usize, Errno> {
+    match kind {
+        // SAFETY: the pointer and length describe `bytes`.
+        FdKind::Socket => counted(unsafe {
+            cancellable::send(fd, bytes.as_ptr().cast(), bytes.len(), libc::MSG_DONTWAIT)
+        }),
+        FdKind::Other => super::fd::write(fd, bytes),
+    }
+}
+
+pub fn send_parts(fd: Fd, kind: FdKind, parts: &[IoSlice<'_>]) -> Result<usize, Errno> {
+    let vectors = parts.as_ptr().cast::<libc::iovec>();
+    if kind == FdKind::Other {
+        // SAFETY: an `IoSlice` is an `iovec`.
+        return counted(unsafe { cancellable::writev(fd, vectors, parts.len() as c_int) });
+    }
+    // SAFETY: all zeros is a message with no address, data or ancillary data.
+    let mut message: libc::msghdr = unsafe { std::mem::zeroed() };
+    message.msg_iov = vectors.cast_mut();
+    message.msg_iovlen = parts.len() as _;
+    // SAFETY: the message describes `parts`, which the kernel only reads.
+    counted(unsafe { cancellable::sendmsg(fd, &message, libc::MSG_DONTWAIT) })
+}
+
+/// Sends part of `file` without moving its position. This blocks if `fd` does.
+pub fn send_file(fd: Fd, file: Fd, offset: u64, len: usize) -> Result<usize, Errno> {
+    let mut offset = offset.cast_signed();
+    // SAFETY: the offset is the only memory involved.
+    counted(unsafe { libc::sendfile(fd, file, &mut offset, len) })
+}
+
+#[inline]
+fn counted(result: isize) -> Result<usize, Errno> {
+    Errno::result(result).map(isize::cast_unsigned)
+}
