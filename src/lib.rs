@@ -19,6 +19,11 @@ pub mod abi;
 
 pub mod util;
 
+pub mod backend;
+
+#[allow(unsafe_code)]
+pub mod event;
+
 pub mod buffer;
 
 pub mod http;

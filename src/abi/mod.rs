@@ -5,6 +5,7 @@
 pub mod addrinfo;
 pub mod buffer;
 mod callback;
+pub mod event_layout;
 pub mod keyvalq;
 pub mod trace;
 pub mod version;

@@ -6,7 +6,13 @@
 #![allow(non_camel_case_types)]
 
 pub mod convert;
+pub mod event;
+pub mod event_compat;
+pub mod event_struct;
+pub mod eventide;
 pub mod http;
 pub mod keyvalq_struct;
+pub mod thread;
 pub mod util;
 mod variadic;
+pub mod watch;

@@ -8,9 +8,11 @@ pub mod fd;
 pub mod file_range;
 pub mod net;
 pub mod netdb;
+pub mod poll;
 pub mod process;
 pub mod random;
 mod room;
+pub mod signal;
 pub mod transfer;
 
 pub use nix::errno::Errno;

@@ -47,7 +47,6 @@ macro_rules! debug {
     };
 }
 
-#[allow(unused_imports)]
 pub(crate) use {debug, warning};
 
 pub fn set_log_callback(callback: Option<LogCallback>) {

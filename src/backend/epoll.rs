@@ -1,0 +1,207 @@
+//! The epoll back end.
+//!
+//! Many programs delete an event in its callback and add it again, which costs two system calls.
+//! Postponing the first is unsafe, since a closed descriptor with a live duplicate would report
+//! for ever. Instead such a descriptor is registered with `EPOLLONESHOT`: its report disarms it,
+//! so the delete is free and the add is one call.
+
+use std::cell::RefCell;
+use std::ffi::{CStr, c_int};
+
+use libc::{EPOLLERR, EPOLLET, EPOLLHUP, EPOLLIN, EPOLLONESHOT, EPOLLOUT, EPOLLRDHUP, epoll_event};
+
+use super::{Backend, Features, Method, Options};
+use crate::abi::event_layout::What;
+use crate::mem::{TryGrow, TryGrowVec, try_box};
+use crate::sys::clock::Micros;
+use crate::sys::poll::{self, EpollOp, TimerFd};
+use crate::sys::{Errno, Fd};
+
+pub const METHOD: Method = Method {
+    name: c"epoll",
+    veto: c"EVENT_NOEPOLL",
+    features: Features::EDGE_TRIGGERED.union(Features::CONSTANT_TIME).union(Features::EARLY_CLOSE),
+    open,
+};
+
+const FIRST_BATCH: usize = 64;
+const LARGEST_BATCH: usize = 4096;
+
+struct Epoll {
+    kernel: poll::Epoll,
+    /// Ends waits that must be more precise than a millisecond.
+    timer: Option<TimerFd>,
+    changelist: bool,
+    watches: RefCell<Watches>,
+    batch: RefCell<Vec<epoll_event>>,
+}
+
+#[derive(Default)]
+struct Watches {
+    by_fd: Vec<Watch>,
+    /// Descriptors on the changelist.
+    changed: Vec<Fd>,
+    /// Whether the last batch disarmed any descriptor.
+    any_disarmed: bool,
+    /// Between `prepare` and `collect`, when any change comes from another thread.
+    waiting: bool,
+    turn: u16,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Watch {
+    wanted: What,
+    registration: Registration,
+    /// It was last deleted straight after its first report, and probably will be again.
+    toggles: bool,
+    on_changelist: bool,
+    first_report_turn: Option<u16>,
+}
+
+/// What the kernel has, unless the descriptor was closed behind our back.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Registration {
+    #[default]
+    None,
+    Lasting,
+    OneShot,
+    Disarmed,
+}
+
+fn open(options: Options) -> Result<Box<dyn Backend>, Errno> {
+    let kernel = poll::Epoll::new()?;
+    let timer = options.precise.then(TimerFd::new).transpose()?;
+    if let Some(timer) = &timer {
+        kernel.control(EpollOp::Add, timer.raw(), EPOLLIN)?;
+    }
+    let mut batch = Vec::new();
+    batch.try_reserve_exact(FIRST_BATCH).map_err(|_| Errno::ENOMEM)?;
+    let (watches, batch) = (RefCell::default(), RefCell::new(batch));
+    Ok(try_box(Epoll { kernel, timer, changelist: options.changelist, watches, batch })?)
+}
+
+impl Epoll {
+    /// Brings the kernel into line with `watch.wanted`.
+    fn register(&self, fd: Fd, watch: &mut Watch) -> Result<(), Errno> {
+        if !watch.wanted.intersects(What::IO) {
+            if matches!(watch.registration, Registration::Lasting | Registration::OneShot) {
+                // This fails only if the descriptor is closed, which ended the watch anyway.
+                let _ = self.kernel.control(EpollOp::Delete, fd, 0);
+                watch.registration = Registration::None;
+            }
+            return Ok(());
+        }
+        let one_shot = watch.toggles && !watch.wanted.contains(What::EDGE);
+        let events = to_epoll(watch.wanted) | if one_shot { EPOLLONESHOT } else { 0 };
+        // The number may now name another file, so be ready for our belief to be wrong.
+        let (likely, mistake, other) = match watch.registration {
+            Registration::None => (EpollOp::Add, Errno::EEXIST, EpollOp::Modify),
+            _ => (EpollOp::Modify, Errno::ENOENT, EpollOp::Add),
+        };
+        match self.kernel.control(likely, fd, events) {
+            Err(errno) if errno == mistake => self.kernel.control(other, fd, events)?,
+            result => result?,
+        }
+        watch.registration = if one_shot { Registration::OneShot } else { Registration::Lasting };
+        Ok(())
+    }
+
+    /// Arms again the one-shot descriptors that the program went on watching after all.
+    fn rearm(&self, watches: &mut Watches, batch: &[epoll_event]) {
+        for fd in batch.iter().map(|report| report.u64 as Fd) {
+            let Some(watch) = watches.by_fd.get_mut(fd as usize) else { continue };
+            if watch.registration == Registration::Disarmed && watch.wanted.intersects(What::IO) {
+                watch.toggles = false;
+                watch.registration = Registration::Lasting;
+                // A descriptor that was closed while pending just falls silent.
+                let _ = self.kernel.control(EpollOp::Modify, fd, to_epoll(watch.wanted));
+            }
+        }
+    }
+}
+
+impl Backend for Epoll {
+    fn name(&self) -> &'static CStr {
+        if self.changelist { c"epoll (with changelist)" } else { METHOD.name }
+    }
+
+    fn change(&self, fd: Fd, new: What) -> Result<(), Errno> {
+        let watches = &mut *self.watches.borrow_mut();
+        watches.by_fd.try_grow_to(fd as usize + 1)?;
+        let mut watch = Watch { wanted: new, ..watches.by_fd[fd as usize] };
+        if self.changelist && (watch.on_changelist || watches.changed.try_push(fd).is_ok()) {
+            watch.on_changelist = true;
+        } else {
+            if !new.intersects(What::IO) {
+                watch.toggles = watch.first_report_turn.take() == Some(watches.turn);
+            }
+            // A report from before this change may be on its way, and would pass for the one shot.
+            watch.toggles &= !watches.waiting;
+            self.register(fd, &mut watch)?;
+        }
+        watches.by_fd[fd as usize] = watch;
+        Ok(())
+    }
+
+    fn prepare(&self) -> Option<(Fd, Errno)> {
+        let watches = &mut *self.watches.borrow_mut();
+        let batch = &mut *self.batch.borrow_mut();
+        watches.turn = watches.turn.wrapping_add(1);
+        watches.waiting = true;
+        if std::mem::take(&mut watches.any_disarmed) {
+            self.rearm(watches, batch);
+        }
+        if batch.len() == batch.capacity() && batch.len() < LARGEST_BATCH {
+            // Without the memory, the rest are simply reported a turn later.
+            let _ = batch.try_reserve_exact(batch.len());
+        }
+        let mut refused = None;
+        for fd in watches.changed.drain(..) {
+            let watch = &mut watches.by_fd[fd as usize];
+            watch.on_changelist = false;
+            refused = self.register(fd, watch).err().map(|errno| (fd, errno)).or(refused);
+        }
+        refused
+    }
+
+    fn wait(&self, mut limit: Option<Micros>) -> Result<(), Errno> {
+        if let Some(timer) = self.timer.as_ref().filter(|_| limit != Some(0)) {
+            timer.set(limit.take().unwrap_or(0))?;
+        }
+        self.kernel.wait(&mut self.batch.borrow_mut(), limit)
+    }
+
+    fn collect(&self, report: &mut dyn FnMut(Fd, What)) {
+        let watches = &mut *self.watches.borrow_mut();
+        watches.waiting = false;
+        for ready in self.batch.borrow().iter() {
+            let fd = ready.u64 as Fd;
+            let Some(watch) = watches.by_fd.get_mut(fd as usize) else { continue };
+            watch.first_report_turn.get_or_insert(watches.turn);
+            if watch.registration == Registration::OneShot {
+                watch.registration = Registration::Disarmed;
+                watches.any_disarmed = true;
+            }
+            report(fd, from_epoll(ready.events as c_int));
+        }
+    }
+}
+
+fn to_epoll(wanted: What) -> c_int {
+    let bit = |what, bit| if wanted.contains(what) { bit } else { 0 };
+    bit(What::READ, EPOLLIN)
+        | bit(What::WRITE, EPOLLOUT)
+        | bit(What::CLOSED, EPOLLRDHUP)
+        | bit(What::EDGE, EPOLLET)
+}
+
+fn from_epoll(events: c_int) -> What {
+    let mut ready = What::EDGE;
+    if events & EPOLLERR != 0 || events & (EPOLLHUP | EPOLLRDHUP) == EPOLLHUP {
+        return ready | What::READ | What::WRITE;
+    }
+    ready.set(What::READ, events & EPOLLIN != 0);
+    ready.set(What::WRITE, events & EPOLLOUT != 0);
+    ready.set(What::CLOSED, events & EPOLLRDHUP != 0);
+    ready
+}

@@ -1,0 +1,80 @@
+//! The ways of waiting for descriptors, behind one interface: libevent's `eventop`.
+
+mod epoll;
+mod poll;
+mod select;
+
+use std::ffi::{CStr, c_int};
+
+use bitflags::bitflags;
+
+use crate::abi::event_layout::What;
+use crate::sys::clock::Micros;
+use crate::sys::{Errno, Fd};
+
+bitflags! {
+    #[derive(Clone, Copy, Default)]
+    pub struct Features: c_int {
+        const EDGE_TRIGGERED = 0x01;
+        /// Its cost does not depend on how many descriptors are idle.
+        const CONSTANT_TIME = 0x02;
+        /// It can watch regular files too.
+        const ANY_DESCRIPTOR = 0x04;
+        /// It sees a peer close without reading what the peer sent.
+        const EARLY_CLOSE = 0x08;
+    }
+}
+
+/// Choices that a back end follows if it can.
+#[derive(Clone, Copy)]
+pub struct Options {
+    /// Tell the kernel of changes only before the next wait.
+    pub changelist: bool,
+    /// Do not round waits to milliseconds.
+    pub precise: bool,
+}
+
+/// A kind of back end.
+pub struct Method {
+    pub name: &'static CStr,
+    /// The environment variable that rules it out.
+    pub veto: &'static CStr,
+    pub features: Features,
+    pub open: fn(Options) -> Result<Box<dyn Backend>, Errno>,
+}
+
+/// Best first.
+pub const METHODS: [&Method; 3] = [&epoll::METHOD, &poll::METHOD, &select::METHOD];
+
+/// A set of watched descriptors.
+///
+/// The loop calls `prepare`, `wait` and `collect` in turn. It holds the base's lock for all but
+/// `wait`, so another thread may call `change` meanwhile: the two must share no memory.
+pub trait Backend {
+    /// What `event_base_get_method` reports.
+    fn name(&self) -> &'static CStr;
+
+    /// Makes `new` the directions watched on `fd`; none stops watching it. `EDGE` asks for
+    /// edge-triggered reports. The descriptor may have been closed or replaced since the last call.
+    fn change(&self, fd: Fd, new: What) -> Result<(), Errno>;
+
+    /// Catches up with changes. Reports one that the kernel refused only now.
+    fn prepare(&self) -> Option<(Fd, Errno)>;
+
+    fn wait(&self, limit: Option<Micros>) -> Result<(), Errno>;
+
+    /// Reports what the wait found, which is nothing if it failed.
+    fn collect(&self, report: &mut dyn FnMut(Fd, What));
+}
+
+/// Where a scan of the descriptors starts: somewhere else each time, so that none is favoured.
+#[derive(Default)]
+struct Rotation(u32);
+
+impl Rotation {
+    fn next_below(&mut self, limit: usize) -> usize {
+        // Steps of the golden ratio spread evenly, however many there are.
+        self.0 = self.0.wrapping_add(0x9e37_79b9);
+        (self.0 as usize * limit) >> 32
+    }
+}

@@ -1,0 +1,82 @@
+//! What a program can ask of a base before making it.
+
+use std::ffi::{CStr, c_int};
+
+use bitflags::bitflags;
+
+use crate::backend::{self, Features, METHODS, Method};
+use crate::sys::clock::Micros;
+use crate::sys::process;
+
+bitflags! {
+    #[derive(Clone, Copy, Default)]
+    pub struct BaseFlags: c_int {
+        const NO_LOCK = 0x01;
+        const IGNORE_ENV = 0x02;
+        const NO_CACHE_TIME = 0x08;
+        const CHANGELIST = 0x10;
+        const PRECISE_TIMER = 0x20;
+        const NO_TIMERFD = 0x40;
+        const SIGNALFD = 0x80;
+    }
+}
+
+#[derive(Default)]
+pub struct Config {
+    pub flags: BaseFlags,
+    pub required: Features,
+    avoided: [bool; METHODS.len()],
+    pub(super) limits: Option<DispatchLimits>,
+}
+
+/// How much of a queue may run before the loop polls again.
+#[derive(Clone, Copy)]
+pub(super) struct DispatchLimits {
+    pub interval: Option<Micros>,
+    pub callbacks: Option<usize>,
+    /// More urgent queues than this have no limit.
+    pub from_priority: c_int,
+}
+
+impl Config {
+    pub fn avoid(&mut self, name: &CStr) {
+        for (method, avoided) in METHODS.iter().zip(&mut self.avoided) {
+            *avoided |= method.name == name;
+        }
+    }
+
+    /// A negative interval or count is no limit.
+    pub fn limit_dispatch(&mut self, interval: Option<Micros>, count: c_int, from_priority: c_int) {
+        let interval = interval.filter(|&interval| interval >= 0);
+        self.limits =
+            Some(DispatchLimits { interval, callbacks: count.try_into().ok(), from_priority });
+    }
+
+    /// The methods that may be used, best first.
+    pub(super) fn methods(&self) -> impl Iterator<Item = &'static Method> {
+        METHODS.into_iter().zip(self.avoided).filter_map(|(method, avoided)| {
+            let suits = method.features.contains(self.required);
+            (suits && !avoided && !self.env_is_set(method.veto)).then_some(method)
+        })
+    }
+
+    pub(super) fn backend_options(&self) -> backend::Options {
+        backend::Options {
+            changelist: self.asks_for(BaseFlags::CHANGELIST, c"EVENT_EPOLL_USE_CHANGELIST"),
+            precise: self.asks_for(BaseFlags::PRECISE_TIMER, c"EVENT_PRECISE_TIMER")
+                && !self.flags.contains(BaseFlags::NO_TIMERFD),
+        }
+    }
+
+    pub(super) fn uses_signalfd(&self) -> bool {
+        self.asks_for(BaseFlags::SIGNALFD, c"EVENT_USE_SIGNALFD")
+    }
+
+    fn asks_for(&self, flag: BaseFlags, variable: &CStr) -> bool {
+        self.flags.contains(flag) || self.env_is_set(variable)
+    }
+
+    fn env_is_set(&self, variable: &CStr) -> bool {
+        !self.flags.contains(BaseFlags::IGNORE_ENV) && process::env_is_set(variable)
+    }
+}

@@ -1,0 +1,116 @@
+//! Debug mode: a table of assigned events, which catches misuse of their memory.
+
+use std::collections::HashMap;
+use std::hash::{BuildHasherDefault, DefaultHasher};
+use std::ptr::NonNull;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use super::{Event, Handle};
+use crate::mem::OutOfMemory;
+use crate::sync::lock_global;
+use crate::util::log;
+
+/// Whether the event at each address is added.
+type Table = HashMap<usize, bool, BuildHasherDefault<DefaultHasher>>;
+
+static ENABLED: AtomicBool = AtomicBool::new(false);
+static LIBRARY_IN_USE: AtomicBool = AtomicBool::new(false);
+static BASE_MADE: AtomicBool = AtomicBool::new(false);
+static ASSIGNED: Mutex<Table> = Mutex::new(Table::with_hasher(BuildHasherDefault::new()));
+
+pub fn enable() {
+    if is_enabled() {
+        log::fatal(1, format_args!("event_enable_debug_mode was called twice!"));
+    }
+    if LIBRARY_IN_USE.load(Relaxed) {
+        log::fatal(1, format_args!("event_enable_debug_mode must come before any event or base"));
+    }
+    ENABLED.store(true, Relaxed);
+}
+
+/// Returns to the state in which the process started.
+pub fn reset() {
+    ENABLED.store(false, Relaxed);
+    LIBRARY_IN_USE.store(false, Relaxed);
+    BASE_MADE.store(false, Relaxed);
+    *lock_global(&ASSIGNED) = Table::default();
+}
+
+/// Bases that were made before the thread callbacks would silently go without locks.
+pub fn check_threading_can_change() {
+    if is_enabled() && BASE_MADE.load(Relaxed) {
+        log::fatal(1, format_args!("thread callbacks must be installed before any base is made"));
+    }
+}
+
+#[inline]
+pub(super) fn is_enabled() -> bool {
+    ENABLED.load(Relaxed)
+}
+
+pub(super) fn note_new_base() {
+    BASE_MADE.store(true, Relaxed);
+    note_use();
+}
+
+#[inline]
+fn note_use() {
+    // Writing every time would make threads fight over the cache line.
+    if !LIBRARY_IN_USE.load(Relaxed) {
+        LIBRARY_IN_USE.store(true, Relaxed);
+    }
+}
+
+#[inline]
+pub(super) fn note_assigned(event: NonNull<Event>) -> Result<(), OutOfMemory> {
+    note_use();
+    check_not_added(event);
+    with_table(move |table| {
+        table.try_reserve(1)?;
+        table.insert(event.addr().get(), false);
+        Ok(())
+    })
+    .unwrap_or(Ok(()))
+}
+
+#[inline]
+pub(super) fn note_added(event: Handle, added: bool) {
+    with_table(move |table| table.get_mut(&event.0.addr().get()).map(|entry| *entry = added));
+}
+
+#[inline]
+pub(super) fn forget(event: Handle) {
+    with_table(move |table| table.remove(&event.0.addr().get()));
+}
+
+#[inline]
+pub(super) fn check_assigned(event: Handle) {
+    if with_table(move |table| table.contains_key(&event.0.addr().get())) == Some(false) {
+        misuse(event.0, "was used, but is not assigned");
+    }
+}
+
+#[inline]
+pub(super) fn check_not_added(event: NonNull<Event>) {
+    if with_table(move |table| table.get(&event.addr().get()) == Some(&true)) == Some(true) {
+        misuse(event, "was assigned or unassigned while it is added");
+    }
+}
+
+/// Costs one branch outside debug mode.
+#[inline]
+fn with_table<R>(work: impl FnOnce(&mut Table) -> R) -> Option<R> {
+    #[cold]
+    #[inline(never)]
+    fn locked<R>(work: impl FnOnce(&mut Table) -> R) -> R {
+        work(&mut lock_global(&ASSIGNED))
+    }
+
+    is_enabled().then(|| locked(work))
+}
+
+#[cold]
+fn misuse(event: NonNull<Event>, what: &str) -> ! {
+    log::abort(format_args!("the event at {event:p} {what}"))
+}

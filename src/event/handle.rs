@@ -1,0 +1,353 @@
+//! What can be done with an event.
+
+use std::ffi::{c_int, c_short, c_void};
+use std::ops::Deref;
+use std::ptr::NonNull;
+
+use super::base::{Base, Locked};
+use super::queue::TaskRef;
+use super::schedule::Refusal;
+use super::{Event, Timeout, Wait, What, debug, registry};
+use crate::abi::Callback;
+use crate::abi::event_layout::{Kind, Marks, Status};
+use crate::error::Failed;
+use crate::mem::{self, OutOfMemory, hooks};
+use crate::sync;
+use crate::sys::Fd;
+use crate::sys::clock::{self, Micros};
+use crate::util::log::warning;
+
+pub type EventFn = unsafe extern "C-unwind" fn(Fd, c_short, *mut c_void);
+pub type FinalizeFn = unsafe extern "C-unwind" fn(*mut Event, *mut c_void);
+
+/// An event in memory that someone else owns, and may free as soon as one of its callbacks starts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Handle(pub(super) NonNull<Event>);
+
+/// What an event is for.
+#[derive(Clone, Copy)]
+pub struct Assignment {
+    /// Null for the current base, if there is one.
+    pub base: *const Base,
+    pub fd: Fd,
+    pub events: What,
+    pub function: Option<EventFn>,
+    pub argument: *mut c_void,
+}
+
+impl Deref for Handle {
+    type Target = Event;
+
+    #[inline]
+    fn deref(&self) -> &Event {
+        // SAFETY: whoever made the handle vouched for the memory. All fields are cells.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+impl Handle {
+    /// # Safety
+    /// `event` is zeroed or assigned, and stays in place while it is in use, pending or active.
+    #[inline]
+    pub unsafe fn new(event: *const Event) -> Self {
+        // SAFETY: a pointer to an event is not null.
+        Self(unsafe { NonNull::new_unchecked(event.cast_mut()) })
+    }
+
+    /// Makes an idle event in memory that may be uninitialised.
+    ///
+    /// # Safety
+    /// `place` has room for an event and is not one that is pending or active. The base is live
+    /// whenever the event is added or activated, and the function may be called with the argument.
+    #[inline]
+    pub unsafe fn assign(place: NonNull<Event>, assignment: Assignment) -> Result<Self, Failed> {
+        let Assignment { base, fd, events, function, argument } = assignment;
+        if events.contains(What::SIGNAL) && events.intersects(What::IO) {
+            warning!("event_assign: EV_SIGNAL cannot go with EV_READ, EV_WRITE or EV_CLOSED");
+            return Err(Failed);
+        }
+        debug::note_assigned(place)?;
+        // SAFETY: the caller vouches for the memory.
+        unsafe { place.write(Event::default()) };
+        let event = Self(place);
+        event.fd.set(fd);
+        event.events.set(events);
+        event.task.status.set(Status::INITIALIZED);
+        event.task.function.set(function.map_or(std::ptr::null(), |f| f as *const ()));
+        event.task.argument.set(argument);
+        event.task.kind.set(match events {
+            _ if events.contains(What::SIGNAL) => Kind::Signal,
+            _ if events.contains(What::PERSIST) => Kind::Persistent,
+            _ => Kind::Plain,
+        });
+        event.join(if base.is_null() { registry::current_pointer() } else { base });
+        Ok(event)
+    }
+
+    /// Makes an event in a block of its own, whose address `describe` may use.
+    ///
+    /// # Safety
+    /// As for [`Self::assign`].
+    #[inline]
+    pub unsafe fn allocate(
+        describe: impl FnOnce(*mut Event) -> Assignment,
+    ) -> Result<Self, Failed> {
+        let block = hooks::allocate(size_of::<Event>()).map_err(|OutOfMemory| Failed)?.cast();
+        // SAFETY: the block is new; if it cannot become an event, nothing refers to it.
+        unsafe {
+            Self::assign(block, describe(block.as_ptr())).inspect_err(|_| hooks::release(block))
+        }
+    }
+
+    /// Frees an idle event.
+    ///
+    /// # Safety
+    /// Its block came from the allocation hooks, and it is not used again.
+    #[inline]
+    pub unsafe fn release(self) {
+        debug::forget(self);
+        // SAFETY: the caller vouches for the block.
+        unsafe { hooks::release(self.0) }
+    }
+
+    /// Moves an idle event to another base.
+    ///
+    /// # Safety
+    /// The base is live whenever the event is added or activated.
+    pub unsafe fn set_base(self, base: *const Base) -> Result<(), Failed> {
+        if self.task.status.get() != Status::INITIALIZED {
+            return Err(Failed);
+        }
+        debug::check_assigned(self);
+        self.join(base);
+        Ok(())
+    }
+
+    #[inline]
+    fn join(self, base: *const Base) {
+        self.base.set(base.cast());
+        self.task.priority.set(self.live_base().map_or(0, Base::default_priority));
+    }
+
+    #[inline]
+    #[allow(clippy::should_implement_trait)]
+    pub fn add(self, timeout: Option<Timeout>) -> Result<(), Failed> {
+        let result = self.lock_for_change("event_add")?.add(self, timeout);
+        result.map_err(Refusal::report)
+    }
+
+    #[inline]
+    pub fn activate(self, result: What, deliveries: c_short) {
+        if let Ok(mut base) = self.lock_for_change("event_active") {
+            base.activate(self, result, deliveries);
+        }
+    }
+
+    #[inline]
+    pub fn delete(self, wait: Wait) -> Result<(), Failed> {
+        if self.base.get().is_null() {
+            return Err(no_base("event_del"));
+        }
+        // With other threads about, the status means nothing until the base is locked.
+        let alone = !sync::locks_available();
+        let idle = alone && !self.has(Status::TIMING | Status::INSERTED | Status::ACTIVE);
+        if idle && !self.is_signal() && !debug::is_enabled() {
+            return Ok(());
+        }
+        if (alone && !idle) || registry::is_live(self.base_pointer()) {
+            self.delete_from_live_base(wait)?;
+        }
+        Ok(())
+    }
+
+    fn delete_from_live_base(self, wait: Wait) -> Result<(), Failed> {
+        let mut base = self.live_base().ok_or(Failed)?.lock();
+        if self.has(Status::FINALIZING) {
+            return Ok(());
+        }
+        if debug::is_enabled() {
+            base.lend(|| debug::check_assigned(self));
+        }
+        base.delete(self);
+        let opted_out = wait == Wait::Usually && self.events.get().contains(What::FINALIZE);
+        if wait != Wait::Never && !opted_out {
+            base.await_callback(self);
+        }
+        Ok(())
+    }
+
+    /// Stops the timeout, and leaves the rest of the event pending.
+    pub fn remove_timer(self) -> Result<(), Failed> {
+        let mut base = self.lock("event_remove_timer")?;
+        if self.has(Status::TIMING) {
+            base.stop_timer(self);
+            self.mark(Marks::REPEATS, false);
+            base.wake_if_empty();
+        }
+        Ok(())
+    }
+
+    /// Which of `asked` the event is pending or active for, and for `TIMEOUT` the wall time.
+    pub fn pending(self, asked: What, wants_deadline: bool) -> (What, Option<Micros>) {
+        let Ok(mut base) = self.lock("event_pending") else { return (What::empty(), None) };
+        let when = |status, what| if self.has(status) { what } else { What::empty() };
+        let all = when(Status::INSERTED, self.events.get() - What::TIMEOUT)
+            | when(Status::TIMING, What::TIMEOUT)
+            | when(Status::ACTIVE, self.result.get());
+        let pending = all & asked & (What::IO | What::SIGNAL | What::TIMEOUT);
+        let timed = wants_deadline && pending.contains(What::TIMEOUT);
+        (pending, timed.then(|| base.clock.wall_time_of(self.deadline())))
+    }
+
+    pub fn set_priority(self, priority: c_int) -> Result<(), Failed> {
+        let base = self.lock("event_priority_set")?;
+        let valid = u8::try_from(priority).ok().filter(|&p| p < base.base.priority_count());
+        self.task.priority.set(valid.filter(|_| !self.has(Status::ACTIVE)).ok_or(Failed)?);
+        Ok(())
+    }
+
+    /// Deletes the event for good, and has the loop call `finalizer` when no callback is running.
+    ///
+    /// # Safety
+    /// The finalizer may be called with the event and its argument. If `then_free`, the event's
+    /// block came from the allocation hooks.
+    pub unsafe fn finalize(
+        self,
+        finalizer: Option<FinalizeFn>,
+        then_free: bool,
+    ) -> Result<(), Failed> {
+        let mut base = self.lock("event_finalize")?;
+        if !self.has(Status::FINALIZING) {
+            base.delete(self);
+            base.activate(self, What::FINALIZE, 1);
+            self.set(Status::FINALIZING, true);
+        }
+        self.task.kind.set(if then_free { Kind::FreeingFinalizer } else { Kind::Finalizer });
+        self.task.function.set(finalizer.map_or(std::ptr::null(), |f| f as *const ()));
+        Ok(())
+    }
+
+    /// Marks an idle event as no longer assigned.
+    pub fn unassign(self) {
+        debug::check_not_added(self.0);
+        debug::forget(self);
+        self.set(Status::INITIALIZED, false);
+    }
+
+    pub fn is_initialized(self) -> bool {
+        self.has(Status::INITIALIZED)
+    }
+
+    pub fn assignment(self) -> Assignment {
+        debug::check_assigned(self);
+        Assignment {
+            base: self.base_pointer(),
+            fd: self.fd.get(),
+            events: self.events.get(),
+            function: self.function(),
+            argument: self.task.argument.get(),
+        }
+    }
+
+    #[inline]
+    pub fn as_ptr(self) -> *mut Event {
+        self.0.as_ptr()
+    }
+
+    #[inline]
+    pub(super) fn lock<'a>(self, caller: &str) -> Result<Locked<'a>, Failed> {
+        let base = self.live_base().ok_or_else(|| no_base(caller))?;
+        debug::check_assigned(self);
+        Ok(base.lock())
+    }
+
+    /// A signal event's calls are counted outside it while they run, so changes wait for them.
+    #[inline]
+    fn lock_for_change<'a>(self, caller: &str) -> Result<Locked<'a>, Failed> {
+        let mut base = self.lock(caller)?;
+        if self.is_signal() {
+            base.await_callback(self);
+        }
+        Ok(base)
+    }
+
+    #[inline]
+    fn base_pointer(self) -> *const Base {
+        self.base.get().cast()
+    }
+
+    #[inline]
+    fn live_base<'a>(self) -> Option<&'a Base> {
+        // SAFETY: whoever gave the event its base vouched for it.
+        unsafe { self.base_pointer().as_ref() }
+    }
+
+    #[inline]
+    fn function(self) -> Option<EventFn> {
+        // SAFETY: the field is null or a function.
+        unsafe { std::mem::transmute::<*const (), Option<EventFn>>(self.task.function.get()) }
+    }
+
+    /// Not for an event that is being finalized.
+    #[inline]
+    pub(super) fn callback(self) -> Option<Callback<EventFn>> {
+        // SAFETY: whoever assigned the event vouched for the pair.
+        unsafe { Callback::new(self.function(), self.task.argument.get()) }
+    }
+
+    #[inline]
+    pub(super) fn as_task(self) -> TaskRef {
+        TaskRef(self.0.cast())
+    }
+
+    #[inline]
+    pub(super) fn has(self, status: Status) -> bool {
+        self.as_task().has(status)
+    }
+
+    #[inline]
+    pub(super) fn set(self, status: Status, on: bool) {
+        self.as_task().set(status, on);
+    }
+
+    #[inline]
+    pub(super) fn is_marked(self, mark: Marks) -> bool {
+        self.marks.get().contains(mark)
+    }
+
+    #[inline]
+    pub(super) fn mark(self, mark: Marks, on: bool) {
+        self.marks.update(|marks| if on { marks | mark } else { marks - mark });
+    }
+
+    #[inline]
+    pub(super) fn is_signal(self) -> bool {
+        self.events.get().contains(What::SIGNAL)
+    }
+
+    #[inline]
+    pub(super) fn deadline(self) -> Micros {
+        let deadline = self.deadline.get();
+        // This undoes `set_deadline` exactly, even where a step overflows.
+        deadline.tv_sec.wrapping_mul(clock::MICROS_PER_SECOND).wrapping_add(deadline.tv_usec)
+    }
+
+    #[inline]
+    pub(super) fn set_deadline(self, deadline: Micros) {
+        self.deadline.set(clock::to_timeval(deadline));
+    }
+
+    /// Fetches the parts that a timer's move or expiry touches.
+    #[inline]
+    pub(super) fn prefetch(self) {
+        let start = self.as_ptr().cast::<u8>();
+        mem::prefetch(start.wrapping_add(std::mem::offset_of!(Event, timer_index)));
+        mem::prefetch(start.wrapping_add(std::mem::offset_of!(Event, deadline)));
+    }
+}
+
+#[cold]
+fn no_base(caller: &str) -> Failed {
+    warning!("{caller}: event has no event_base set.");
+    Failed
+}

@@ -1,0 +1,168 @@
+//! Events for the layers above, which may not use `unsafe`.
+
+use std::ffi::{c_int, c_short, c_void};
+use std::ptr::{self, NonNull};
+
+use super::base::Locked;
+use super::schedule::{Refusal, Watch};
+use super::{Assignment, Base, Event, EventFn, Handle, Timeout, Wait, What, debug};
+use crate::abi::event_layout::{Marks, Status};
+use crate::error::Failed;
+use crate::mem::{self, Shared};
+use crate::sys::Fd;
+
+/// A `struct event` that is a field of a shared object, and calls a Rust function on it.
+///
+/// The event holds no counts. Its owner keeps the base alive, and dropping the owner deletes the
+/// event. No method waits for a callback on another thread, so the owner's lock may be held.
+/// Until it is bound, the event is never pending and cannot be added.
+#[derive(Default)]
+#[repr(transparent)]
+pub struct OwnedEvent(Event);
+
+impl OwnedEvent {
+    /// Makes the event idle, and gives it a purpose. `handler` captures nothing.
+    pub fn bind<T, F>(&self, base: &Shared<Base>, owner: &Shared<T>, fd: Fd, events: What, _: F)
+    where
+        F: Fn(&Shared<T>, What) + Copy + 'static,
+    {
+        unsafe extern "C-unwind" fn call<T, F>(_: Fd, what: c_short, owner: *mut c_void)
+        where
+            F: Fn(&Shared<T>, What) + Copy,
+        {
+            // SAFETY: an owner that is being dropped on another thread waits for this call before
+            // its block is released.
+            if let Some(owner) = unsafe { Shared::<T>::try_retain(owner.cast()) } {
+                // SAFETY: `bind` was given an `F`.
+                let handler = unsafe { mem::stateless::<F>() };
+                handler(&owner, What::from_bits_retain(what));
+            }
+        }
+
+        assert!(owner.embeds(self), "an event must be a field of its owner");
+        self.delete();
+        let assignment = Assignment {
+            base: base.as_ptr(),
+            fd,
+            events: events | What::FINALIZE,
+            function: Some(call::<T, F> as EventFn),
+            argument: owner.as_ptr().cast(),
+        };
+        // SAFETY: the event is idle, all cells, and stays in place for as long as its owner.
+        if unsafe { Handle::assign(NonNull::from(&self.0), assignment) }.is_err() {
+            // Debug mode had no memory to track it. Adding it will fail, and report that.
+            self.0.base.set(ptr::null());
+        }
+    }
+
+    #[inline]
+    pub fn add(&self, timeout: Option<Timeout>) -> Result<(), Failed> {
+        self.add_as(Watch::Now, timeout)
+    }
+
+    /// Makes the event pending without telling the kernel, for an owner that will try the I/O first.
+    #[inline]
+    pub fn add_unwatched(&self, timeout: Option<Timeout>) -> Result<(), Failed> {
+        self.add_as(Watch::Later, timeout)
+    }
+
+    fn add_as(&self, watch: Watch, timeout: Option<Timeout>) -> Result<(), Failed> {
+        let event = self.handle();
+        let result = self.lock().ok_or(Failed).map(|mut base| {
+            if !event.has(Status::INSERTED) {
+                base.insert(event, watch)?;
+            } else if watch == Watch::Now {
+                base.watch_io(event)?;
+            }
+            base.add(event, timeout)
+        });
+        result?.map_err(Refusal::report)
+    }
+
+    /// Tells the kernel about an event that is pending and unwatched.
+    pub fn watch(&self) -> Result<(), Failed> {
+        let event = self.handle();
+        let base = self.lock().filter(|_| event.has(Status::INSERTED));
+        base.map_or(Ok(()), |mut base| base.watch_io(event)).map_err(Refusal::report)
+    }
+
+    #[inline]
+    pub fn is_watched(&self) -> bool {
+        let event = self.handle();
+        self.lock()
+            .is_some_and(|_| event.has(Status::INSERTED) && !event.is_marked(Marks::UNWATCHED))
+    }
+
+    #[inline]
+    pub fn delete(&self) {
+        if self.is_bound() {
+            let _ = self.handle().delete(Wait::Never);
+        }
+    }
+
+    pub fn remove_timer(&self) {
+        if self.is_bound() {
+            let _ = self.handle().remove_timer();
+        }
+    }
+
+    pub fn activate(&self, result: What) {
+        if let Some(mut base) = self.lock() {
+            base.activate(self.handle(), result, 1);
+        }
+    }
+
+    /// Which of `asked` the event is pending or active for.
+    #[inline]
+    pub fn pending(&self, asked: What) -> What {
+        if self.is_bound() { self.handle().pending(asked, false).0 } else { What::empty() }
+    }
+
+    #[inline]
+    pub fn is_bound(&self) -> bool {
+        !self.0.base.get().is_null()
+    }
+
+    #[inline]
+    pub fn fd(&self) -> Fd {
+        if self.is_bound() { self.0.fd.get() } else { -1 }
+    }
+
+    #[inline]
+    pub fn priority(&self) -> u8 {
+        self.0.task.priority.get()
+    }
+
+    pub fn set_priority(&self, priority: c_int) -> Result<(), Failed> {
+        self.handle().set_priority(priority)
+    }
+
+    /// Fails unless the event is idle.
+    pub fn set_base(&self, base: &Shared<Base>) -> Result<(), Failed> {
+        // SAFETY: the owner keeps the base alive.
+        unsafe { self.handle().set_base(base.as_ptr()) }
+    }
+
+    pub fn as_ptr(&self) -> *mut Event {
+        self.handle().as_ptr()
+    }
+
+    #[inline]
+    fn handle(&self) -> Handle {
+        Handle(NonNull::from(&self.0))
+    }
+
+    #[inline]
+    fn lock(&self) -> Option<Locked<'_>> {
+        self.is_bound().then(|| self.handle().lock("event").ok())?
+    }
+}
+
+impl Drop for OwnedEvent {
+    fn drop(&mut self) {
+        if self.is_bound() {
+            let _ = self.handle().delete(Wait::Always);
+            debug::forget(self.handle());
+        }
+    }
+}

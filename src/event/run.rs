@@ -1,0 +1,174 @@
+//! The loop.
+
+use std::ffi::c_int;
+use std::sync::atomic::Ordering::Relaxed;
+
+use bitflags::bitflags;
+
+use super::base::{Base, Locked};
+use super::schedule::Refusal;
+use super::watch::Phase;
+use crate::error::Failed;
+use crate::sync;
+use crate::sys::Errno;
+use crate::sys::clock::Micros;
+use crate::util::log::{ErrorText, warning};
+
+bitflags! {
+    #[derive(Clone, Copy)]
+    pub struct LoopFlags: c_int {
+        const ONCE = 0x01;
+        const NONBLOCK = 0x02;
+        const NO_EXIT_ON_EMPTY = 0x04;
+    }
+}
+
+/// Why a loop returned.
+pub enum Outcome {
+    Stopped = 0,
+    Empty = 1,
+}
+
+impl Base {
+    pub fn run(&self, flags: LoopFlags) -> Result<Outcome, Failed> {
+        let base = self.lock();
+        if base.loop_thread.is_some() {
+            drop(base);
+            warning!("event_base_loop: reentrant invocation. Only one loop can run on a base.");
+            return Err(Failed);
+        }
+        let result = Loop::enter(base).0.run_turns(flags);
+        let method = self.method_name.to_string_lossy();
+        Ok(result.inspect_err(|&errno| warning!("{method}: {}", ErrorText(errno)))?)
+    }
+
+    /// Ends the loop when the current callback returns.
+    pub fn break_loop(&self) {
+        self.got_break.store(true, Relaxed);
+        if let Some(mut base) = self.lock_unless_interrupting() {
+            base.wake();
+        }
+    }
+
+    /// Makes the loop poll when the current callback returns.
+    pub fn continue_loop(&self) {
+        let mut base = self.lock();
+        base.running.cut_short = true;
+        base.wake();
+    }
+
+    pub fn got_break(&self) -> bool {
+        self.got_break.load(Relaxed)
+    }
+
+    pub fn got_exit(&self) -> bool {
+        self.got_exit.load(Relaxed)
+    }
+}
+
+/// A running loop. The base is left usable even if a callback unwinds out of it.
+struct Loop<'a>(Locked<'a>);
+
+impl<'a> Loop<'a> {
+    fn enter(mut base: Locked<'a>) -> Self {
+        base.loop_thread = Some(sync::thread_id());
+        base.base.got_break.store(false, Relaxed);
+        base.base.got_exit.store(false, Relaxed);
+        base.signals.renew_claims();
+        Self(base)
+    }
+}
+
+impl Drop for Loop<'_> {
+    fn drop(&mut self) {
+        self.0.finish_callback();
+        self.0.clock.clear_cache();
+        self.0.wakeup.needed = false;
+        self.0.loop_thread = None;
+    }
+}
+
+impl Locked<'_> {
+    fn run_turns(&mut self, flags: LoopFlags) -> Result<Outcome, Errno> {
+        while !self.is_told_to_stop() {
+            self.start_turn(flags);
+            if self.is_told_to_stop() {
+                break;
+            }
+            if self.added.now == 0 && !flags.contains(LoopFlags::NO_EXIT_ON_EMPTY) {
+                return Ok(Outcome::Empty);
+            }
+
+            let limit = self.longest_wait(flags);
+            let signalled = self.poll(limit)?;
+            let now = self.clock.fill_cache();
+            self.run_watchers(Phase::Check);
+            self.activate_due(now, signalled);
+
+            let idle = self.active.now == 0;
+            let worked = self.run_most_urgent_queue();
+            if (flags.contains(LoopFlags::NONBLOCK) && idle)
+                || (flags.contains(LoopFlags::ONCE) && worked && self.active.now == 0)
+            {
+                break;
+            }
+        }
+        Ok(Outcome::Stopped)
+    }
+
+    fn is_told_to_stop(&self) -> bool {
+        self.base.got_break() || self.base.got_exit()
+    }
+
+    /// Queues the deferred calls that were kept for this turn.
+    ///
+    /// Those meant for just before the poll are writes that expect to succeed. Making them now
+    /// saves a poll, and shows only in the order of callbacks, provided that nothing else could
+    /// have come first and that the caller is not counting turns.
+    fn start_turn(&mut self, flags: LoopFlags) {
+        self.resume_postponed();
+        let nothing_comes_first = self.active.now == 0 && self.base.priority_count() == 1;
+        let counting_turns = flags.intersects(LoopFlags::ONCE | LoopFlags::NONBLOCK);
+        if self.activate_before_poll() && nothing_comes_first && !counting_turns {
+            self.clock.fill_cache();
+            self.run_most_urgent_queue();
+        }
+    }
+
+    fn longest_wait(&mut self, flags: LoopFlags) -> Option<Micros> {
+        let has_work = self.active.now > 0 || self.queues.before_poll.first().is_some();
+        if has_work || flags.contains(LoopFlags::NONBLOCK) {
+            return Some(0);
+        }
+        let deadline = self.timers.earliest()?;
+        Some(deadline.saturating_sub(self.clock.read()).max(0))
+    }
+
+    /// Waits, activates the events whose descriptors are ready, and says whether signals arrived.
+    fn poll(&mut self, limit: Option<Micros>) -> Result<bool, Errno> {
+        self.wakeup.needed = limit != Some(0);
+        self.run_watchers(Phase::Prepare(limit));
+        self.clock.clear_cache();
+
+        let backend = self.base.backend.borrow();
+        let backend = backend.as_deref().ok_or(Errno::EBADF)?;
+        let refused = backend.prepare();
+        let waited = self.unlocked(|| {
+            refused.map(|(fd, errno)| Refusal::Watch(fd, errno).report());
+            backend.wait(limit)
+        });
+        self.wakeup.needed = false;
+
+        let (signal_fd, wakeup_fd) = (self.signals.fd(), self.wakeup.fd());
+        let mut signalled = false;
+        backend.collect(&mut |fd, ready| match Some(fd) {
+            ours if ours == signal_fd => signalled = true,
+            ours if ours == wakeup_fd => self.acknowledge_wakeup(fd),
+            _ => self.activate_fd(fd, ready),
+        });
+        match waited {
+            Ok(()) | Err(Errno::EINTR) => Ok(signalled),
+            Err(errno) => Err(errno),
+        }
+    }
+}

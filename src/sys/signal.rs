@@ -1,0 +1,112 @@
+//! Catching signals: with a handler that writes to a pipe, or with a signalfd.
+
+use std::ffi::c_int;
+use std::mem::{self, offset_of};
+use std::ptr;
+use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
+
+use super::fd::{self, OwnedFd};
+use super::{Errno, Fd};
+
+/// One more than the highest signal number.
+pub const SIGNAL_LIMIT: usize = 65;
+
+/// A signal that a process can catch.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Signal(u8);
+
+impl Signal {
+    pub fn new(number: c_int) -> Option<Self> {
+        let catchable = number != libc::SIGKILL && number != libc::SIGSTOP;
+        (catchable && (1..SIGNAL_LIMIT as c_int).contains(&number)).then_some(Self(number as u8))
+    }
+
+    pub fn index(self) -> usize {
+        self.0.into()
+    }
+}
+
+/// Where the handler writes each signal's number; -1 drops it.
+static PIPES: [AtomicI32; SIGNAL_LIMIT] = [const { AtomicI32::new(-1) }; SIGNAL_LIMIT];
+
+extern "C" fn write_to_pipe(number: c_int) {
+    let errno = Errno::last_raw();
+    if let Some(signal) = Signal::new(number) {
+        // SAFETY: the one byte is readable. If the pipe is full, the loop has enough to wake for.
+        unsafe { libc::write(pipe_for(signal), ptr::from_ref(&signal.0).cast(), 1) };
+    }
+    Errno::set_raw(errno);
+}
+
+pub fn pipe_for(signal: Signal) -> Fd {
+    PIPES[signal.index()].load(SeqCst)
+}
+
+pub fn set_pipe_for(signal: Signal, pipe: Fd) {
+    PIPES[signal.index()].store(pipe, SeqCst);
+}
+
+/// What a signal did before our handler was installed.
+#[derive(Clone, Copy)]
+pub struct Disposition(libc::sigaction);
+
+pub fn install_handler(signal: Signal) -> Result<Disposition, Errno> {
+    // SAFETY: all zeroes is a valid `sigaction`.
+    let [mut action, mut previous] = unsafe { mem::zeroed::<[libc::sigaction; 2]>() };
+    action.sa_sigaction = write_to_pipe as extern "C" fn(c_int) as usize;
+    action.sa_flags = libc::SA_RESTART;
+    // SAFETY: the mask is writable.
+    unsafe { libc::sigfillset(&mut action.sa_mask) };
+    // SAFETY: both actions are valid, and the handler makes only async-signal-safe calls.
+    Errno::result(unsafe { libc::sigaction(signal.0.into(), &action, &mut previous) })?;
+    Ok(Disposition(previous))
+}
+
+pub fn restore(signal: Signal, disposition: &Disposition) {
+    // SAFETY: the kernel gave us this action for this signal.
+    unsafe { libc::sigaction(signal.0.into(), &disposition.0, ptr::null_mut()) };
+}
+
+fn set_of(signals: impl IntoIterator<Item = Signal>) -> libc::sigset_t {
+    // SAFETY: all zeroes is the empty set.
+    let mut set = unsafe { mem::zeroed() };
+    for signal in signals {
+        // SAFETY: the set is writable.
+        unsafe { libc::sigaddset(&mut set, signal.0.into()) };
+    }
+    set
+}
+
+/// Blocks or unblocks a signal in the calling thread.
+pub fn set_blocked(signal: Signal, blocked: bool) {
+    let how = if blocked { libc::SIG_BLOCK } else { libc::SIG_UNBLOCK };
+    // SAFETY: the set is readable, and the old mask may be null.
+    unsafe { libc::pthread_sigmask(how, &set_of([signal]), ptr::null_mut()) };
+}
+
+/// A descriptor from which blocked signals can be read.
+pub struct SignalFd(OwnedFd);
+
+impl SignalFd {
+    pub fn new() -> Result<Self, Errno> {
+        let flags = libc::SFD_NONBLOCK | libc::SFD_CLOEXEC;
+        // SAFETY: the set is readable.
+        OwnedFd::from_result(unsafe { libc::signalfd(-1, &set_of([]), flags) }).map(Self)
+    }
+
+    pub fn raw(&self) -> Fd {
+        self.0.raw()
+    }
+
+    pub fn set_signals(&self, signals: impl IntoIterator<Item = Signal>) -> Result<(), Errno> {
+        // SAFETY: the set is readable.
+        Errno::result(unsafe { libc::signalfd(self.raw(), &set_of(signals), 0) }).map(drop)
+    }
+
+    pub fn take(&self) -> Option<Signal> {
+        const { assert!(offset_of!(libc::signalfd_siginfo, ssi_signo) == 0) };
+        let mut record = [0; size_of::<libc::signalfd_siginfo>()];
+        fd::read(self.raw(), &mut record).ok()?;
+        Signal::new(c_int::from_ne_bytes(*record.first_chunk()?))
+    }
+}
