@@ -14,6 +14,12 @@ extern "C" {
 struct evhttp_uri;
 struct evkeyvalq;
 
+/** Query flag: a key without `=` gets the value "", and an empty key is skipped. */
+#define EVHTTP_URI_QUERY_NONCONFORMANT 0x01
+
+/** Query flag: of a key that repeats, in any case, only the last is kept. */
+#define EVHTTP_URI_QUERY_LAST_VAL 0x02
+
 /**
  * URI flag: the path, query and fragment may hold bytes that RFC 3986 forbids there, such as
  * spaces and stray percent signs. The other components are checked as usual.
@@ -103,6 +109,32 @@ int evhttp_add_header(struct evkeyvalq *headers, const char *key, const char *va
  * Requires: `headers` is an initialised list.
  */
 void evhttp_clear_headers(struct evkeyvalq *headers);
+
+/**
+ * Calls evhttp_parse_query_str() on the query of a whole `uri`, which must follow RFC 3986. A URI
+ * without a query gives an empty list.
+ *
+ * Requires: `uri` is a C string, and `headers` is writable.
+ */
+int evhttp_parse_query(const char *uri, struct evkeyvalq *headers);
+
+/**
+ * Calls evhttp_parse_query_str_flags() with no flags.
+ *
+ * Requires: `query` is NULL or a C string, and `headers` is writable.
+ */
+int evhttp_parse_query_str(const char *query, struct evkeyvalq *headers);
+
+/**
+ * Initialises `headers` and fills it from `key=value&key=value`, under the EVHTTP_URI_QUERY_*
+ * `flags`. Values are decoded, `+` included; keys are not. Release the entries with
+ * evhttp_clear_headers().
+ *
+ * Returns 0, or -1 with an empty list if a key or an `=` is missing or memory runs out.
+ *
+ * Requires: `query` is NULL or a C string, and `headers` is writable.
+ */
+int evhttp_parse_query_str_flags(const char *query, struct evkeyvalq *headers, unsigned int flags);
 
 /**
  * Creates a URI that has no components, to be released with evhttp_uri_free().

@@ -2,4 +2,5 @@
 
 pub mod escape;
 pub mod headers;
+pub mod query;
 pub mod uri;
