@@ -1,0 +1,91 @@
+//! `eventide PROGRAM [ARGS...]` becomes PROGRAM, with Eventide in place of libevent.
+
+// Rust's usual start-up ignores SIGPIPE and reopens closed standard descriptors. The program must
+// inherit both just as we did.
+#![no_main]
+
+mod elf;
+mod installation;
+mod options;
+mod system;
+mod verdict;
+
+use std::ffi::{OsStr, OsString, c_int};
+use std::io::{self, Write};
+
+use installation::Installation;
+use options::{HELP, Request, Variable};
+use verdict::Verdict;
+
+const WILL_NOT_WORK: c_int = 1;
+const BAD_USAGE: c_int = 2;
+/// These two are the shell's.
+const CANNOT_RUN: c_int = 126;
+const NOT_FOUND: c_int = 127;
+
+struct Failure {
+    status: c_int,
+    message: String,
+}
+
+impl Failure {
+    fn new(status: c_int, message: impl ToString) -> Self {
+        Self { status, message: message.to_string() }
+    }
+
+    fn to_run(program: &OsStr, error: &io::Error) -> Self {
+        let status = if error.kind() == io::ErrorKind::NotFound { NOT_FOUND } else { CANNOT_RUN };
+        Self::new(status, format!("{}: {error}", program.display()))
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn main() -> c_int {
+    serve().unwrap_or_else(|failure| {
+        warn(&failure.message);
+        failure.status
+    })
+}
+
+fn serve() -> Result<c_int, Failure> {
+    let request = Request::parse(std::env::args_os().skip(1))
+        .map_err(|problem| Failure::new(BAD_USAGE, format!("{problem}; try eventide --help")))?;
+    let installation = || Installation::find().map_err(|error| Failure::new(CANNOT_RUN, error));
+    match request {
+        Request::Help => say(HELP),
+        Request::Version => say(concat!("eventide ", env!("CARGO_PKG_VERSION"))),
+        Request::Check { program } => check(&program, &installation()?),
+        Request::Run { command, settings } => Err(run(&command, settings, &installation()?)),
+    }
+}
+
+fn check(program: &OsStr, installation: &Installation) -> Result<c_int, Failure> {
+    let verdict = Verdict::on(program, installation).map_err(|x| Failure::to_run(program, &x))?;
+    say(&format!("{} {verdict}", program.display()))?;
+    Ok(if matches!(verdict, Verdict::Works { .. }) { 0 } else { WILL_NOT_WORK })
+}
+
+fn run(command: &[OsString], mut settings: Vec<Variable>, installation: &Installation) -> Failure {
+    let program = &command[0];
+    // A program that cannot be read may yet be executable, so an error here decides nothing.
+    if let Ok(verdict) = Verdict::on(program, installation) {
+        let message = format!("{} {verdict}", program.display());
+        if verdict.would_break_the_program() {
+            return Failure::new(CANNOT_RUN, message);
+        }
+        if verdict.shuts_eventide_out() {
+            warn(&message);
+        }
+    }
+    settings.extend(installation.environment());
+    Failure::to_run(program, &system::execute(command, &settings))
+}
+
+fn say(text: &str) -> Result<c_int, Failure> {
+    writeln!(io::stdout(), "{text}").map(|()| 0).map_err(|error| Failure::new(CANNOT_RUN, error))
+}
+
+fn warn(text: &str) {
+    // There is nowhere to report that stderr has failed.
+    let _ = writeln!(io::stderr(), "eventide: {text}");
+}
