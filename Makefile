@@ -1,17 +1,64 @@
+# make                  build into target/stage/
+# make run              build and run an example; CMD='PROGRAM ARGS' runs any program on Eventide
+# make test             run every test, fetching what they need into target/
+# make install          copy to PREFIX; make uninstall undoes it. ABI=2.2 gives libevent 2.2's ABI
+# make dist, make deb   a relocatable tarball, a Debian package; both in target/dist/
+# make check T=LAYER    a debug build and a few tests, quickly: see capi-tests/README.md
+# make bench            compare with libevent, libev and libuv; T selects workloads
+# make lint, make valgrind, make headers, make clean
+
+PREFIX ?= /opt/eventide
+DESTDIR ?=
 ABI ?= 2.1
 PROFILE ?= release
+PACKAGES ?= target/dist
 HEADER_GENERATOR ?= cargo run --quiet --package eventide-headers --
 
 STAGE = target/stage/$(ABI)-$(PROFILE)
+export PREFIX DESTDIR HEADER_GENERATOR
 
-.PHONY: stage check headers
+.PHONY: stage run test install uninstall dist deb check bench lint valgrind headers clean
 
 stage:
 	@packaging/stage $(STAGE) $(ABI) $(PROFILE)
 
+run: stage
+ifdef CMD
+	@$(STAGE)/bin/eventide $(value CMD)
+else
+	@ci/example $(STAGE)
+endif
+
+test:
+	@ci/test
+
+install: stage
+	@packaging/install $(STAGE)
+
+uninstall:
+	@packaging/install --remove
+
+dist: stage
+	@packaging/package tar $(STAGE) $(ABI) '$(PACKAGES)'
+
+deb: stage
+	@packaging/package deb $(STAGE) $(ABI) '$(PACKAGES)'
+
 check: PROFILE = dev
 check: stage
-	@cargo run --quiet --package capi-tests -- $(STAGE) $(T)
+	@ci/check $(STAGE) $(T)
+
+bench: stage
+	@ci/bench $(STAGE) $(T)
+
+lint:
+	@ci/lint
+
+valgrind: stage
+	@ci/check $(STAGE) --valgrind $(T)
 
 headers:
 	@$(HEADER_GENERATOR)
+
+clean:
+	rm -rf target

@@ -1,0 +1,97 @@
+# shellcheck shell=bash
+# Sourced by the scripts beside it. Packages that the machine lacks are unpacked under
+# target/packages, never installed: that needs no root, and starts no daemon.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+packages=$PWD/target/packages
+# Stands in for / in the paths of unpacked packages.
+export UNPACKED_ROOT=$packages/root
+
+step() {
+    printf '\n== %s\n' "$*"
+}
+
+prepend() {
+    export "$1=$2${!1:+:${!1}}"
+}
+
+is_installed() {
+    [ "$(dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null | head -n 1)" = installed ]
+}
+
+private_apt() {
+    apt-get -qq -o Debug::NoLocking=1 -o APT::Sandbox::User="$(id -un)" \
+        -o Dir::State::Lists="$packages/apt/lists" -o Dir::Cache="$packages/apt" "$@"
+}
+
+# A link such as libssl.so may lead into a package that is installed, or the other way round.
+repair_links() {
+    local link destination
+    find "$UNPACKED_ROOT" -xtype l | while IFS= read -r link; do
+        destination=$(readlink "$link")
+        [[ $destination == /* ]] || destination=$(dirname "${link#"$UNPACKED_ROOT"}")/$destination
+        [ ! -e "$UNPACKED_ROOT$destination" ] || destination=$UNPACKED_ROOT$destination
+        [ ! -e "$destination" ] || ln -sfn "$destination" "$link"
+    done
+}
+
+unpack() {
+    local archive
+    echo "Fetching into target/packages: $*"
+    mkdir -p "$packages"/{apt/lists/partial,apt/archives/partial,unpacked} "$UNPACKED_ROOT"
+    private_apt update
+    private_apt install --download-only --no-install-recommends "$@"
+    for archive in "$packages"/apt/archives/*.deb; do
+        # A newer version of an installed package, the C library above all, must not shadow it.
+        is_installed "$(dpkg-deb --field "$archive" Package)" || dpkg-deb --extract "$archive" "$UNPACKED_ROOT"
+        rm "$archive"
+    done
+    repair_links
+    (cd "$packages/unpacked" && touch "$@")
+}
+
+use_unpacked() {
+    local root=$UNPACKED_ROOT triplet
+    if [ ! -d "$root" ] || [[ $PATH == *"$root"* ]]; then
+        return
+    fi
+    triplet=$("${CC:-cc}" -print-multiarch)
+    prepend PATH "$root/usr/bin:$root/usr/sbin"
+    prepend CPATH "$root/usr/include:$root/usr/include/$triplet"
+    prepend LIBRARY_PATH "$root/usr/lib/$triplet"
+    prepend LD_LIBRARY_PATH "$root/usr/lib/$triplet:$root/lib/$triplet:$root/usr/lib"
+    prepend CMAKE_PREFIX_PATH "$root/usr"
+}
+
+need_packages() {
+    local package missing=()
+    if ! command -v dpkg-query >/dev/null; then
+        echo "This is not Debian or Ubuntu, so these or their like must be installed already: $*"
+        return
+    fi
+    for package; do
+        [ -e "$packages/unpacked/$package" ] || is_installed "$package" || missing+=("$package")
+    done
+    [ ${#missing[@]} = 0 ] || unpack "${missing[@]}"
+    use_unpacked
+}
+
+# Takes requirements such as ruff==0.17.8.
+need_python_packages() {
+    local requirement missing=()
+    command -v python3 >/dev/null || need_packages python3
+    [[ ${PYTHONPATH:-} == *"$packages"* ]] || prepend PYTHONPATH "$packages/python"
+    for requirement; do
+        python3 -c 'import importlib.metadata as packages, sys
+name, version = sys.argv[1].split("==")
+sys.exit(packages.version(name) != version)' "$requirement" 2>/dev/null || missing+=("$requirement")
+    done
+    [ ${#missing[@]} != 0 ] || return 0
+    python3 -m pip --version >/dev/null 2>&1 || need_packages python3-pip
+    echo "Fetching into target/packages: ${missing[*]}"
+    python3 -m pip install --quiet --disable-pip-version-check --upgrade --target "$packages/python" "${missing[@]}"
+}
+
+use_unpacked
