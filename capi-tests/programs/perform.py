@@ -10,7 +10,6 @@ import importlib
 import os
 import signal
 import sys
-import traceback
 from pathlib import Path
 
 import harness
@@ -32,12 +31,11 @@ def perform(name: str, context: harness.Context) -> int:
         print(reason)
         return SKIPPED
     except Exception:
-        traceback.print_exc(file=sys.stdout)
         for process in context.processes[-4:]:
             print(process.summary())
         for log in sorted(context.dir.glob("*.log")):
             print(log.name, *harness.tail(log.read_text(errors="replace")), sep="\n")
-        return 1
+        raise
     return 0
 
 

@@ -54,8 +54,8 @@ def test_program_works(name, route, prefix, isolation, public_folder, environmen
         folder.chmod(0o755)
     command = [*isolation, sys.executable, perform.__file__, name, root, route, "isolated" if isolation else "shared"]
     done = subprocess.run(
-        command, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=False, text=True
+        command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, check=False, text=True
     )
     if done.returncode == perform.SKIPPED:
         pytest.skip(done.stdout.strip())
-    assert done.returncode == 0, done.stdout
+    assert done.returncode == 0, done.stdout + done.stderr
