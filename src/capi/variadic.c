@@ -2,6 +2,7 @@
  * The bodies of the printf functions, which stable Rust cannot define. variadic.rs exports them.
  * build.rs compiles this file with hidden visibility.
  */
+#include <errno.h>
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdio.h>
@@ -23,4 +24,53 @@ int eventide_snprintf(char *buf, size_t buflen, const char *format, ...)
     int length = eventide_vsnprintf(buf, buflen, format, arguments);
     va_end(arguments);
     return length;
+}
+
+/* In variadic.rs. Declaring them hidden keeps the linker from exporting them. */
+#pragma GCC visibility push(hidden)
+void eventide_log_text(int is_warning, const char *text, int error);
+_Noreturn void eventide_exit_with_text(int code, const char *text, int error);
+#pragma GCC visibility pop
+
+enum { NO_ERROR = -1, LOG_LINE_SIZE = 1024 };
+
+/* Formats the calling function's variable arguments into a new array, `text`. */
+#define FORMAT_INTO(text, format)                                                                  \
+    char text[LOG_LINE_SIZE];                                                                      \
+    va_list arguments;                                                                             \
+    va_start(arguments, format);                                                                   \
+    if (!format || vsnprintf(text, sizeof text, format, arguments) < 0)                            \
+        text[0] = '\0';                                                                            \
+    va_end(arguments)
+
+void eventide_msgx(const char *format, ...)
+{
+    FORMAT_INTO(text, format);
+    eventide_log_text(0, text, NO_ERROR);
+}
+
+void eventide_warnx(const char *format, ...)
+{
+    FORMAT_INTO(text, format);
+    eventide_log_text(1, text, NO_ERROR);
+}
+
+void eventide_warn(const char *format, ...)
+{
+    int error = errno;
+    FORMAT_INTO(text, format);
+    eventide_log_text(1, text, error);
+}
+
+void eventide_errx(int code, const char *format, ...)
+{
+    FORMAT_INTO(text, format);
+    eventide_exit_with_text(code, text, NO_ERROR);
+}
+
+void eventide_err(int code, const char *format, ...)
+{
+    int error = errno;
+    FORMAT_INTO(text, format);
+    eventide_exit_with_text(code, text, error);
 }

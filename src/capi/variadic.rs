@@ -3,6 +3,12 @@
 //! A Rust library exports only what Rust defines, so each is a jump that leaves the registers and
 //! the stack as the caller set them.
 
+use std::ffi::{CStr, c_char, c_int};
+use std::fmt;
+
+use crate::sys::Errno;
+use crate::util::log::{self, ErrorText, Severity};
+
 /// Exports `$name` as a jump to the C function `$body`.
 macro_rules! export_c_function {
     ($name:ident => $body:ident) => {
@@ -22,3 +28,47 @@ macro_rules! export_c_function {
 
 export_c_function!(evutil_snprintf => eventide_snprintf);
 export_c_function!(evutil_vsnprintf => eventide_vsnprintf);
+
+// No header declares these, but code from libevent's `event_rpcgen.py` calls them.
+export_c_function!(event_msgx => eventide_msgx);
+export_c_function!(event_warnx => eventide_warnx);
+export_c_function!(event_warn => eventide_warn);
+export_c_function!(event_errx => eventide_errx);
+export_c_function!(event_err => eventide_err);
+
+#[unsafe(no_mangle)]
+unsafe extern "C-unwind" fn eventide_log_text(
+    is_warning: c_int,
+    text: *const c_char,
+    error: c_int,
+) {
+    let severity = if is_warning == 0 { Severity::Message } else { Severity::Warning };
+    // SAFETY: `variadic.c` passes a C string.
+    log::log(severity, format_args!("{}", Message(unsafe { CStr::from_ptr(text) }, error)));
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C-unwind" fn eventide_exit_with_text(
+    code: c_int,
+    text: *const c_char,
+    error: c_int,
+) -> ! {
+    // SAFETY: `variadic.c` passes a C string.
+    log::fatal(code, format_args!("{}", Message(unsafe { CStr::from_ptr(text) }, error)))
+}
+
+/// The program's text, and an `errno` to describe after it unless that is negative.
+struct Message<'a>(&'a CStr, c_int);
+
+impl fmt::Display for Message<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for chunk in self.0.to_bytes().utf8_chunks() {
+            out.write_str(chunk.valid())?;
+            write!(out, "{}", chunk.invalid().escape_ascii())?;
+        }
+        match self.1 {
+            ..0 => Ok(()),
+            error => write!(out, ": {}", ErrorText(Errno::from_raw(error))),
+        }
+    }
+}
