@@ -90,7 +90,7 @@ int evthread_set_lock_callbacks(const struct evthread_lock_callbacks *table);
 /**
  * Copies in the functions that make conditions; NULL removes them.
  *
- * Returns 0, or -1 if different ones are installed. A table that lacks one is ignored.
+ * Returns 0, or -1 if different ones are installed. Otherwise an incomplete table is ignored.
  *
  * Requires: `table` is NULL, or readable and its functions work as described.
  */

@@ -12,7 +12,7 @@ use crate::error::Failed;
 use crate::sync;
 use crate::sys::Errno;
 use crate::sys::clock::Micros;
-use crate::util::log::{ErrorText, warning};
+use crate::util::log::{ErrorText, debug, warning};
 
 bitflags! {
     #[derive(Clone, Copy)]
@@ -153,7 +153,9 @@ impl Locked<'_> {
         let backend = self.base.backend.borrow();
         let backend = backend.as_deref().ok_or(Errno::EBADF)?;
         let refused = backend.prepare();
+        let (added, active) = (self.added.now, self.active.now);
         let waited = self.unlocked(|| {
+            debug!("polling with {added} added, {active} active, and a wait of {limit:?} us");
             refused.map(|(fd, errno)| Refusal::Watch(fd, errno).report());
             backend.wait(limit)
         });

@@ -88,6 +88,10 @@ pub fn locks_available() -> bool {
     LOCKS_AVAILABLE.load(Relaxed)
 }
 
+pub fn has_conditions() -> bool {
+    installed().conditions.is_some()
+}
+
 /// # Safety
 /// The functions implement locks as `event2/thread.h` describes.
 pub unsafe fn set_locks(functions: Option<LockFunctions>) -> Result<(), AlreadyInstalled> {

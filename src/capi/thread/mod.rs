@@ -126,7 +126,7 @@ pub unsafe extern "C-unwind" fn evthread_set_lock_callbacks(
 
 /// Copies in the functions that make conditions; NULL removes them.
 ///
-/// Returns 0, or -1 if different ones are installed. A table that lacks one is ignored.
+/// Returns 0, or -1 if different ones are installed. Otherwise an incomplete table is ignored.
 ///
 /// # Safety
 /// `table` is NULL, or readable and its functions work as described.
@@ -136,6 +136,7 @@ pub unsafe extern "C-unwind" fn evthread_set_condition_callbacks(
 ) -> c_int {
     // SAFETY: the caller vouches for the table.
     match unsafe { table.as_ref() }.map(evthread_condition_callbacks::functions) {
+        Some(None) if callbacks::has_conditions() => install(|| Err(AlreadyInstalled)),
         Some(None) => 0,
         // SAFETY: the caller vouches for its functions.
         functions => install(|| unsafe { callbacks::set_conditions(functions.flatten()) }),
