@@ -54,7 +54,7 @@ impl Callbacks {
     }
 
     /// Calls the enabled entries, newest first.
-    fn run(&self, buffer: &Buffer, change: Change) {
+    pub(super) fn run(&self, buffer: &Buffer, change: Change) {
         let Change { before, added, removed } = change;
         let info = evbuffer_cb_info { orig_size: before, n_added: added, n_deleted: removed };
         let after = before.wrapping_add(added).wrapping_sub(removed);
@@ -133,7 +133,10 @@ impl Buffer {
     #[inline(never)]
     fn tell_program(&self, extras: &Extras, change: Change) {
         drop(extras.empty_extents.take());
-        extras.callbacks.run(self, change);
+        let has_listeners = !extras.callbacks.entries.borrow().is_empty();
+        if has_listeners && !extras.deferral.postpone(self, change) {
+            extras.callbacks.run(self, change);
+        }
     }
 
     fn remove_newest(&self, matches: impl Fn(&CallbackEntry) -> bool) -> Result<()> {

@@ -8,6 +8,7 @@
 mod add;
 mod callbacks;
 mod chain;
+mod deferred;
 mod file;
 mod io;
 mod moves;
@@ -29,6 +30,7 @@ pub use storage::{Bytes, Contents, Cursor, Reference, ReferenceCleanup, Written,
 
 use self::callbacks::Callbacks;
 use self::chain::Chain;
+use self::deferred::Deferral;
 use self::storage::{Extent, Queue};
 use crate::error::Failed;
 use crate::mem::{Held, OutOfMemory, OwnerLink, Shared, try_box};
@@ -92,6 +94,7 @@ const _: () = assert!(size_of::<Buffer>() <= 48);
 struct Extras {
     lock: Lock,
     callbacks: Callbacks,
+    deferral: Deferral,
     max_read: Cell<Option<usize>>,
     /// References and files of length 0, whose cleanups wait for the next change.
     empty_extents: Cell<Queue>,

@@ -1,5 +1,7 @@
 //! Looking at a buffer's bytes, and taking them out.
 
+use std::ptr::NonNull;
+
 use super::storage::{Bytes, Cursor, Extent};
 use super::{Buffer, End, Eol, Error, Result, Room};
 use crate::mem::{OutOfMemory, TryGrow, TryGrowVec};
@@ -97,22 +99,27 @@ impl Buffer {
     #[inline]
     pub fn pullup(&self, len: usize) -> Result<Bytes> {
         let _lock = self.lock();
-        if len == 0 {
-            return Ok(Bytes::default());
+        self.make_contiguous(len)?;
+        // A cleanup may have changed the buffer meanwhile.
+        let front = Some(self.front()).filter(|front| front.len() >= len).ok_or(Error::Invalid)?;
+        Ok(front.narrow(|bytes| &bytes[..len]))
+    }
+
+    /// Makes the first `len` bytes contiguous, and gives their address unless there are none.
+    #[inline]
+    pub fn make_contiguous(&self, len: usize) -> Result<Option<NonNull<u8>>> {
+        let _lock = self.lock();
+        if len > self.len.get() {
+            return Err(Error::Invalid);
         }
-        let mut chain = self.chain();
-        let mut released = None;
-        if chain.data.first().map_or(0, Extent::len) < len {
-            if len > self.len.get() {
-                return Err(Error::Invalid);
-            }
-            released = Some(chain.pull_up(len)?);
+        if len > self.front_len() {
+            let released = self.chain().pull_up(len)?;
             self.note_new_front();
+            drop(released);
         }
-        let front = chain.data.first().map_or(Err(Error::Invalid), Extent::pin);
-        drop(chain);
-        drop(released);
-        Ok(front?.narrow(|bytes| &bytes[..len]))
+        let chain = self.chain();
+        let front = chain.data.first().filter(|_| len > 0).map(Extent::bytes).transpose()?;
+        Ok(front.map(|bytes| NonNull::from(bytes).cast()))
     }
 
     /// Removes up to `len` bytes, frozen or not, with the lock held.
@@ -140,11 +147,8 @@ impl Cursor<'_> {
 fn terminated_copy(start: Cursor<'_>, len: usize) -> Result<Vec<u8>, OutOfMemory> {
     let mut copy = Vec::new();
     copy.try_reserve_exact(len + 1)?;
-    for (_, slice) in start.slices() {
+    for (_, slice) in start.slices_before(len) {
         copy.try_extend_from_slice(&slice[..slice.len().min(len - copy.len())])?;
-        if copy.len() == len {
-            break;
-        }
     }
     copy.try_push(0)?;
     Ok(copy)

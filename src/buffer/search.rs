@@ -49,8 +49,8 @@ impl Cursor<'_> {
         let Some(&first) = needle.first() else { return Some(self) };
         let last_start = end.checked_sub(needle.len())?;
         let mut finder = None;
-        for (here, slice) in self.slices() {
-            let starts = last_start.checked_sub(here.offset())? + 1;
+        for (here, slice) in self.slices_before(last_start + 1) {
+            let starts = last_start + 1 - here.offset();
             let slice = &slice[..slice.len().min(end - here.offset())];
             let mut searched = 0;
             if slice.len() >= WORTH_A_FINDER.max(needle.len()) {

@@ -5,6 +5,8 @@
 
 #![allow(non_camel_case_types)]
 
+pub mod buffer;
+pub mod buffer_compat;
 pub mod convert;
 pub mod event;
 pub mod event_compat;

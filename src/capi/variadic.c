@@ -74,3 +74,25 @@ void eventide_err(int code, const char *format, ...)
     FORMAT_INTO(text, format);
     eventide_exit_with_text(code, text, error);
 }
+
+struct evbuffer;
+int evbuffer_add_vprintf(struct evbuffer *buffer, const char *format, va_list arguments);
+
+/* Leaves `arguments` unread, so that evbuffer_add_vprintf can try again with more room. */
+int eventide_vsnprintf_again(char *into, size_t size, const char *format, va_list arguments)
+{
+    va_list copy;
+    va_copy(copy, arguments);
+    int length = vsnprintf(into, size, format, copy);
+    va_end(copy);
+    return length;
+}
+
+int eventide_buffer_printf(struct evbuffer *buffer, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int length = evbuffer_add_vprintf(buffer, format, arguments);
+    va_end(arguments);
+    return length;
+}

@@ -28,6 +28,7 @@ macro_rules! export_c_function {
 
 export_c_function!(evutil_snprintf => eventide_snprintf);
 export_c_function!(evutil_vsnprintf => eventide_vsnprintf);
+export_c_function!(evbuffer_add_printf => eventide_buffer_printf);
 
 // No header declares these, but code from libevent's `event_rpcgen.py` calls them.
 export_c_function!(event_msgx => eventide_msgx);

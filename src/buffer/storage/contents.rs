@@ -89,9 +89,16 @@ impl<'a> Cursor<'a> {
 
     /// The contiguous slices from here on, each with its place.
     #[inline]
-    pub fn slices(mut self) -> impl Iterator<Item = (Self, &'a [u8])> {
+    pub fn slices(self) -> impl Iterator<Item = (Self, &'a [u8])> {
+        self.slices_before(usize::MAX)
+    }
+
+    /// Only the slices that start before the offset `end`, so that no file beyond it is loaded.
+    #[inline]
+    pub fn slices_before(mut self, end: usize) -> impl Iterator<Item = (Self, &'a [u8])> {
         std::iter::from_fn(move || {
-            let (here, slice) = (self, self.slice()?);
+            let here = Some(self).filter(|here| here.offset < end)?;
+            let slice = here.slice()?;
             self = self.next_extent();
             Some((here, slice))
         })

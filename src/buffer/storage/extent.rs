@@ -82,11 +82,17 @@ impl Drop for Reference {
     }
 }
 
-/// Reserved space that has been written to. Making one, by a cast, vouches for that.
+/// Reserved space that has been written to.
 #[repr(transparent)]
 pub struct Written(libc::iovec);
 
 impl Written {
+    /// # Safety
+    /// Every byte of `space` has been written.
+    pub unsafe fn new(space: libc::iovec) -> Self {
+        Self(space)
+    }
+
     pub(in crate::buffer) fn len(&self) -> usize {
         self.0.iov_len
     }

@@ -1,0 +1,75 @@
+//! Callbacks that wait for the loop, and hear of several changes at once.
+
+use std::cell::{Cell, RefCell};
+
+use super::{Buffer, Change, Result};
+use crate::event::{Base, Deferred};
+use crate::mem::{Held, Shared};
+
+#[derive(Default)]
+pub(super) struct Deferral {
+    base: RefCell<Option<Shared<Base>>>,
+    /// The changes so far, while a delivery is queued.
+    pending: Cell<Option<Change>>,
+}
+
+/// A queued call. It is an object of its own so that, however it ends, it lets the buffer go.
+struct Delivery {
+    place: Deferred,
+    buffer: Held<Buffer>,
+    has_run: Cell<bool>,
+}
+
+impl Buffer {
+    /// Has the program's callbacks run from the loop of `base`. The owner's are never deferred.
+    pub fn defer_callbacks(&self, base: Shared<Base>) -> Result<()> {
+        let _lock = self.lock();
+        self.extras()?.deferral.base.replace(Some(base));
+        Ok(())
+    }
+}
+
+impl Deferral {
+    /// Says whether the loop will report the change. Without memory for that it is better
+    /// reported at once than never.
+    pub(super) fn postpone(&self, buffer: &Buffer, change: Change) -> bool {
+        if let Some(Change { before, added, removed }) = self.pending.get() {
+            let added = added.wrapping_add(change.added);
+            let removed = removed.wrapping_add(change.removed);
+            self.pending.set(Some(Change { before, added, removed }));
+            return true;
+        }
+        let Some(base) = self.base.borrow().clone() else { return false };
+        let Some(delivery) = Delivery::new(buffer) else { return false };
+        self.pending.set(Some(change));
+        delivery.place.schedule(&base, base.default_priority(), &delivery, Delivery::run)
+    }
+}
+
+impl Delivery {
+    fn new(buffer: &Buffer) -> Option<Shared<Self>> {
+        let (place, has_run) = Default::default();
+        Shared::new(Self { place, buffer: buffer.hold()?, has_run }).ok()
+    }
+
+    fn run(delivery: &Shared<Self>) {
+        let buffer = &*delivery.buffer;
+        let _lock = buffer.lock();
+        delivery.has_run.set(true);
+        if let Some(extras) = buffer.extras.get()
+            && let Some(change) = extras.deferral.pending.take()
+        {
+            extras.callbacks.run(buffer, change);
+        }
+    }
+}
+
+impl Drop for Delivery {
+    /// If the base was freed first, later changes must not wait for this delivery.
+    fn drop(&mut self) {
+        if !self.has_run.get() {
+            let _lock = self.buffer.lock();
+            self.buffer.extras.get().inspect(|extras| extras.deferral.pending.set(None));
+        }
+    }
+}
