@@ -26,6 +26,8 @@ pub mod event;
 
 pub mod buffer;
 
+pub mod listener;
+
 pub mod http;
 
 #[allow(unsafe_code)]

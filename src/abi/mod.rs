@@ -7,6 +7,7 @@ pub mod buffer;
 mod callback;
 pub mod event_layout;
 pub mod keyvalq;
+pub mod listener;
 pub mod trace;
 pub mod version;
 

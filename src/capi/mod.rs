@@ -14,6 +14,7 @@ pub mod event_struct;
 pub mod eventide;
 pub mod http;
 pub mod keyvalq_struct;
+pub mod listener;
 pub mod thread;
 pub mod util;
 mod variadic;
