@@ -26,6 +26,7 @@ pub mod event;
 
 pub mod buffer;
 
+pub mod bufferevent;
 pub mod listener;
 
 pub mod http;

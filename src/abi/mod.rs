@@ -4,6 +4,7 @@
 
 pub mod addrinfo;
 pub mod buffer;
+pub mod bufferevent_layout;
 mod callback;
 pub mod event_layout;
 pub mod keyvalq;

@@ -7,6 +7,9 @@
 
 pub mod buffer;
 pub mod buffer_compat;
+pub mod bufferevent;
+pub mod bufferevent_compat;
+pub mod bufferevent_struct;
 pub mod convert;
 pub mod event;
 pub mod event_compat;

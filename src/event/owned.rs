@@ -100,9 +100,19 @@ impl OwnedEvent {
         }
     }
 
+    /// Stops the timeout, and forgets the interval even if the event is idle.
     pub fn remove_timer(&self) {
         if self.is_bound() {
             let _ = self.handle().remove_timer();
+            self.lock().inspect(|_| self.handle().mark(Marks::REPEATS, false));
+        }
+    }
+
+    /// Lets [`Self::fd`] answer for an event that has no base to be bound to yet.
+    pub fn remember_fd(&self, fd: Fd) {
+        if !self.is_bound() {
+            self.0.fd.set(fd);
+            self.0.events.set(What::FINALIZE);
         }
     }
 
@@ -125,7 +135,7 @@ impl OwnedEvent {
 
     #[inline]
     pub fn fd(&self) -> Fd {
-        if self.is_bound() { self.0.fd.get() } else { -1 }
+        if self.0.events.get().is_empty() { -1 } else { self.0.fd.get() }
     }
 
     #[inline]

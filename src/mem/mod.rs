@@ -6,6 +6,7 @@ pub mod hooks;
 mod list;
 mod method;
 mod shared;
+mod slot;
 mod text;
 
 pub use embedded::{Held, OwnerLink};
@@ -13,6 +14,7 @@ pub use fallible::{TryGrow, TryGrowVec, try_box, try_collect, try_copy};
 pub use list::{Link, Linked, List};
 pub use method::{Method, stateless};
 pub use shared::{Shared, count_atomically};
+pub use slot::{Slot, This};
 pub use text::{CText, Text};
 
 pub use crate::error::OutOfMemory;

@@ -235,6 +235,13 @@ pub fn shutdown(fd: Fd, how: c_int) -> Result<(), Errno> {
     Errno::result(unsafe { libc::shutdown(fd, how) }).map(drop)
 }
 
+/// How much of what was written to a socket the peer's system has not taken yet.
+pub fn unacknowledged(fd: Fd) -> Result<c_int, Errno> {
+    let mut count: c_int = 0;
+    // SAFETY: the request, which sockets know as `SIOCOUTQ`, stores one `int`.
+    Errno::result(unsafe { libc::ioctl(fd, libc::TIOCOUTQ, &raw mut count) }).map(|_| count)
+}
+
 /// The address that a socket is bound to.
 pub fn local_address(fd: Fd) -> Result<SocketAddress, Errno> {
     // SAFETY: `address` has room for `*len` bytes.

@@ -1,5 +1,7 @@
 //! Calls that Eventide has and libevent lacks. Test for them with `#ifdef EVENTIDE_VERSION`.
 
+mod close;
+
 use std::ffi::c_char;
 
 /// Returns Eventide's own version, as a static string. `event_get_version` gives libevent's.

@@ -1,0 +1,207 @@
+/* Reads may be larger than libevent's, but a program that takes little at a time loses nothing. */
+#include "harness.h"
+
+#include "support.h"
+
+enum { TOTAL = 150000 };
+
+static size_t largest_offer;
+
+static void take_a_page(struct bufferevent *from, UNUSED void *label)
+{
+    take_input(from, 4096);
+}
+
+static void measure_and_take(struct bufferevent *from, void *label)
+{
+    if (input_length(from) > largest_offer)
+        largest_offer = input_length(from);
+    take_everything(from, label);
+}
+
+static void expect_everything_taken(UNUSED struct bufferevent *on, short what, UNUSED void *label)
+{
+    CHECK_EQ(what, BEV_EVENT_READING | BEV_EVENT_EOF);
+    CHECK_EQ(taken, TOTAL);
+    note("end");
+}
+
+static void start_flood(bufferevent_data_cb on_read)
+{
+    bufferevent_setcb(bev, on_read, NULL, expect_everything_taken, NULL);
+    bufferevent_enable(bev, EV_READ);
+    peer_sends(TOTAL);
+}
+
+static void flood_then_end(bufferevent_data_cb on_read)
+{
+    start_flood(on_read);
+    close(peer_fd);
+    AWAIT_RECORD("end");
+    close_all();
+}
+
+TEST(a_page_per_callback_gets_everything_from_a_silent_peer)
+{
+    open_socket(0);
+    start_flood(take_a_page);
+    RUN_UNTIL(taken == TOTAL);
+    close_all();
+}
+
+TEST(a_page_per_callback_gets_everything_before_the_end)
+{
+    open_socket(0);
+    flood_then_end(take_a_page);
+}
+
+TEST(a_page_per_deferred_callback_gets_everything)
+{
+    open_socket(BEV_OPT_DEFER_CALLBACKS);
+    flood_then_end(take_a_page);
+}
+
+TEST(a_page_per_callback_gets_everything_through_a_filter)
+{
+    open_socket(0);
+    bev = bufferevent_filter_new(bev, NULL, NULL, BEV_OPT_CLOSE_ON_FREE, NULL, NULL);
+    flood_then_end(take_a_page);
+}
+
+static void enable_reading(UNUSED int fd, UNUSED short what, UNUSED void *arg)
+{
+    bufferevent_enable(bev, EV_READ);
+}
+
+static void take_a_page_and_rest(struct bufferevent *from, void *label)
+{
+    take_a_page(from, label);
+    bufferevent_disable(from, EV_READ);
+    event_base_once(base, -1, EV_TIMEOUT, enable_reading, NULL, MS(1));
+}
+
+TEST(a_page_per_callback_gets_everything_if_reading_is_switched_off_between)
+{
+    open_socket(0);
+    flood_then_end(take_a_page_and_rest);
+}
+
+static void take_a_page_now(UNUSED int fd, UNUSED short what, UNUSED void *arg)
+{
+    take_a_page(bev, NULL);
+}
+
+static void take_a_page_later(UNUSED struct bufferevent *from, UNUSED void *label)
+{
+    event_base_once(base, -1, EV_TIMEOUT, take_a_page_now, NULL, NULL);
+}
+
+TEST(a_page_per_callback_gets_everything_if_another_event_takes_it)
+{
+    open_socket(0);
+    flood_then_end(take_a_page_later);
+}
+
+static void take_a_page_and_break(struct bufferevent *from, void *label)
+{
+    take_a_page(from, label);
+    event_base_loopbreak(base);
+}
+
+TEST(breaking_the_loop_stops_the_callbacks_after_each_page)
+{
+    open_socket(0);
+    start_flood(take_a_page_and_break);
+    for (size_t expected = 4096; expected < TOTAL; expected += 4096) {
+        CHECK_EQ(event_base_dispatch(base), 0);
+        CHECK_EQ(taken, expected);
+    }
+    close_all();
+}
+
+TEST(a_callback_that_takes_nothing_is_called_only_for_new_bytes)
+{
+    open_socket(0);
+    start_flood(note_read);
+    settle();
+    CHECK_EQ(input_length(bev), TOTAL);
+    CHECK_STR(strstr(record, "r150000"), "r150000");
+    close_all();
+}
+
+TEST(a_limit_that_the_program_sets_binds)
+{
+    open_socket(0);
+    CHECK_EQ(bufferevent_get_max_single_read(bev), 16384);
+    CHECK_EQ(bufferevent_set_max_single_read(bev, 1000), 0);
+    CHECK_EQ(bufferevent_get_max_single_read(bev), 1000);
+    start_flood(measure_and_take);
+    settle();
+    CHECK_EQ(largest_offer, 1000);
+    bufferevent_set_max_single_read(bev, 0);
+    CHECK_EQ(bufferevent_get_max_single_read(bev), 16384);
+    bufferevent_set_max_single_read(bev, 1000);
+    bufferevent_set_max_single_read(bev, (size_t)EV_SSIZE_MAX + 1);
+    CHECK_EQ(bufferevent_get_max_single_read(bev), 16384);
+    close_all();
+}
+
+TEST(large_reads_stop_at_the_high_watermark)
+{
+    open_socket(0);
+    bufferevent_setwatermark(bev, EV_READ, 10000, 10000);
+    start_flood(measure_and_take);
+    settle();
+    CHECK_EQ(largest_offer, 10000);
+    CHECK_EQ(taken, TOTAL);
+    close_all();
+}
+
+DIFFERENCE(reads_grow_while_they_come_back_full)
+{
+    open_socket(0);
+    start_flood(note_and_take);
+    settle();
+    CHECK_RECORD("r4096 r16384 r65536 r63984");
+    close_all();
+}
+
+#ifdef EVENTIDE_VERSION
+EXTENSION(the_limit_of_the_input_buffer_binds)
+{
+    open_socket(0);
+    CHECK_EQ(evbuffer_get_max_read(bufferevent_get_input(bev)), 16384);
+    bufferevent_set_max_single_read(bev, 7000);
+    CHECK_EQ(evbuffer_get_max_read(bufferevent_get_input(bev)), 7000);
+    evbuffer_set_max_read(bufferevent_get_input(bev), 5000);
+    start_flood(measure_and_take);
+    settle();
+    CHECK_EQ(largest_offer, 5000);
+    close_all();
+}
+
+EXTENSION(an_idle_bufferevent_is_one_small_block)
+{
+    enum { CONNECTIONS = 100 };
+    struct bufferevent *all[CONNECTIONS];
+    long blocks = 0;
+    size_t bytes = 0;
+    count_allocations();
+    for (int i = 0; i < CONNECTIONS; i++) {
+        if (i == 1)
+            blocks = live_allocations(), bytes = live_bytes();
+        open_socket(BEV_OPT_CLOSE_ON_FREE);
+        all[i] = bev;
+        bufferevent_enable(bev, EV_READ);
+        peer_sends(100);
+        settle();
+        bufferevent_write_buffer(bev, bufferevent_get_input(bev));
+        settle();
+    }
+    CHECK(live_allocations() - blocks < CONNECTIONS + 5);
+    CHECK(live_bytes() - bytes < CONNECTIONS * 800);
+    for (int i = 0; i < CONNECTIONS - 1; i++)
+        bufferevent_free(all[i]);
+    close_all();
+}
+#endif

@@ -1,0 +1,66 @@
+/*
+ * The layout of the start of a bufferevent, for programs that read its fields.
+ *
+ * Only the library can make one. New code uses the accessors in <event2/bufferevent.h>.
+ *
+ * Generated from src/capi/bufferevent_struct/ by `make headers`.
+ */
+
+#ifndef EVENT2_BUFFEREVENT_STRUCT_H_INCLUDED_
+#define EVENT2_BUFFEREVENT_STRUCT_H_INCLUDED_
+
+#include <event2/event-config.h>
+
+#include <sys/types.h>
+#include <sys/time.h>
+
+#include <event2/util.h>
+#include <event2/event_struct.h>
+#include <event2/bufferevent.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct bufferevent_ops;
+
+/** See bufferevent_setwatermark(). */
+struct event_watermark {
+    size_t low;
+    size_t high;
+};
+
+struct bufferevent {
+    struct event_base *ev_base;
+    /** Private to the library. */
+    const struct bufferevent_ops *be_ops;
+
+    /** On a descriptor these wait for it; for a pair or filter they are only timers. */
+    struct event ev_read;
+    struct event ev_write;
+
+    struct evbuffer *input;
+    struct evbuffer *output;
+
+    struct event_watermark wm_read;
+    struct event_watermark wm_write;
+
+    bufferevent_data_cb readcb;
+    bufferevent_data_cb writecb;
+    /** The event callback. */
+    bufferevent_event_cb errorcb;
+    void *cbarg;
+
+    /** Zero for none. */
+    struct timeval timeout_read;
+    struct timeval timeout_write;
+
+    /** EV_READ, EV_WRITE, both or neither. */
+    short enabled;
+};
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

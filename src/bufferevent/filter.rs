@@ -1,0 +1,244 @@
+//! A bufferevent stacked on another, with the program's functions transforming the bytes between.
+
+use std::cell::Cell;
+use std::ffi::{c_uint, c_void};
+use std::ptr;
+
+use super::types::{FlagCell, State};
+use super::{
+    BufferEvent, Direction, Directions, Failed, FlushMode, Notice, Options, Pause, Result,
+    Transport, Trigger,
+};
+use crate::abi::Foreign;
+use crate::buffer::Buffer;
+use crate::mem::{Shared, try_box};
+use crate::sys::Errno;
+
+/// Takes the source, the destination, a limit or -1, a [`FlushMode`] and the context.
+type FilterFunction =
+    unsafe extern "C-unwind" fn(*mut Buffer, *mut Buffer, isize, c_uint, *mut c_void) -> c_uint;
+
+/// What a filter function returns if it made progress. Anything else stops the filtering.
+const PROGRESS: c_uint = 0;
+
+pub struct FilterFunctions {
+    /// For input, then for output. A missing one passes bytes through.
+    pub filters: [Option<Foreign<FilterFunction>>; 2],
+    pub free_context: Option<Foreign<unsafe extern "C-unwind" fn(*mut c_void)>>,
+    pub context: *mut c_void,
+}
+
+struct Filter {
+    below: Shared<BufferEvent>,
+    functions: FilterFunctions,
+    /// Directions that are being filtered further up the stack, which will see to any new work.
+    busy: Cell<Directions>,
+    /// Input waits below only because the high watermark was reached.
+    stalled: Cell<bool>,
+}
+
+/// How a run of calls to a filter function went.
+#[derive(Clone, Copy, Default)]
+struct Run {
+    produced: bool,
+    /// The last call made progress, so only a lack of bytes or room ended the run.
+    could_go_on: bool,
+}
+
+impl BufferEvent {
+    pub fn filter(
+        below: &Self,
+        functions: FilterFunctions,
+        options: Options,
+    ) -> Result<Shared<Self>> {
+        let base = below.base().ok_or(Failed)?;
+        let (busy, stalled) = (Cell::new(Directions::empty()), Cell::new(false));
+        let filter = try_box(Filter { below: below.shared(), functions, busy, stalled })?;
+        let bev = Self::with_transport(&base, options, Some(below), filter)?;
+        let _entered = below.enter();
+        bev.stack_on(below);
+        below.state.add(State::SMALL_READS);
+        below.pause(Direction::Read, Pause::ABOVE);
+        let _ = below.enable(Directions::all());
+        Ok(bev)
+    }
+}
+
+impl Filter {
+    fn source<'a>(&'a self, bev: &'a BufferEvent, direction: Direction) -> &'a Buffer {
+        [&self.below.input, &bev.output][direction]
+    }
+
+    /// The room in the destination, if it is limited.
+    fn room(&self, bev: &BufferEvent, direction: Direction, mode: FlushMode) -> Option<usize> {
+        match (mode, direction) {
+            (FlushMode::Normal, Direction::Read) => bev.input_room(),
+            (FlushMode::Normal, Direction::Write) => self.below.output_room(),
+            _ => None,
+        }
+    }
+
+    fn has_work(&self, bev: &BufferEvent, direction: Direction, mode: FlushMode) -> bool {
+        bev.is_enabled(direction)
+            && !self.source(bev, direction).is_empty()
+            && self.room(bev, direction, mode) != Some(0)
+    }
+
+    /// Calls the filter function once, and says whether it made progress.
+    fn call(&self, bev: &BufferEvent, direction: Direction, mode: FlushMode) -> bool {
+        let source = self.source(bev, direction);
+        let target = [&bev.input, &self.below.output][direction];
+        let room = self.room(bev, direction, mode);
+        let Some(function) = self.functions.filters[direction] else {
+            return source.move_to(target, room.unwrap_or(usize::MAX)).is_ok();
+        };
+        let limit = room.map_or(-1, |room| room.try_into().unwrap_or(isize::MAX));
+        let [source, target] = [source, target].map(|buffer| ptr::from_ref(buffer).cast_mut());
+        function.call(source, target, limit, mode as c_uint, self.functions.context) == PROGRESS
+    }
+
+    /// Calls the filter function once, and again while it has work and makes progress.
+    fn run(&self, bev: &BufferEvent, direction: Direction, mode: FlushMode) -> Run {
+        let mut run = Run::default();
+        loop {
+            run.could_go_on = self.call(bev, direction, mode);
+            run.produced |= run.could_go_on;
+            if !run.could_go_on || !self.has_work(bev, direction, mode) {
+                break;
+            }
+        }
+        if run.produced && (direction == Direction::Write || bev.is_running(direction)) {
+            let _ = bev.restart_timer(direction);
+        }
+        run
+    }
+
+    fn while_busy<R>(&self, direction: Direction, work: impl FnOnce() -> R) -> R {
+        let was_busy = self.busy.add(direction.into());
+        let result = work();
+        if !was_busy {
+            self.busy.clear(direction.into());
+        }
+        result
+    }
+
+    /// Filters input and reports it, for as long as the read callback makes room for more.
+    fn pump_input(&self, bev: &BufferEvent, how: Trigger) {
+        self.while_busy(Direction::Read, || {
+            while bev.is_enabled(Direction::Read) {
+                self.stalled.set(bev.input_room() == Some(0));
+                if self.stalled.get() {
+                    break;
+                }
+                let run = self.run(bev, Direction::Read, FlushMode::Normal);
+                self.stalled.set(bev.input_room() == Some(0) && !self.below.input.is_empty());
+                if run.produced {
+                    bev.trigger(Directions::READ, how);
+                }
+                if !self.stalled.get() || self.below.input.is_empty() {
+                    break;
+                }
+            }
+        });
+    }
+
+    /// Filters output and reports that, for as long as the write callback supplies more.
+    fn pump_output(&self, bev: &BufferEvent, mode: FlushMode) -> bool {
+        self.while_busy(Direction::Write, || {
+            let mut produced = false;
+            loop {
+                let run = self.run(bev, Direction::Write, mode);
+                produced |= run.produced;
+                if run.produced {
+                    bev.report_write();
+                }
+                if !run.could_go_on || !self.has_work(bev, Direction::Write, mode) {
+                    return produced;
+                }
+            }
+        })
+    }
+}
+
+impl Transport for Filter {
+    fn start(&self, bev: &BufferEvent, directions: Directions) -> Result {
+        directions.each().try_for_each(|direction| bev.restart_timer(direction))?;
+        if directions.contains(Directions::READ) {
+            self.below.resume(Direction::Read, Pause::ABOVE);
+        }
+        Ok(())
+    }
+
+    fn stop(&self, bev: &BufferEvent, directions: Directions) -> Result {
+        directions.each().for_each(|direction| bev.disarm(direction));
+        if directions.contains(Directions::READ) {
+            self.below.pause(Direction::Read, Pause::ABOVE);
+        }
+        Ok(())
+    }
+
+    fn output_added(&self, bev: &BufferEvent) {
+        if !self.busy.has(Directions::WRITE)
+            && self.has_work(bev, Direction::Write, FlushMode::Normal)
+        {
+            self.pump_output(bev, FlushMode::Normal);
+        }
+    }
+
+    fn input_room_made(&self, bev: &BufferEvent) {
+        // Deferred, because the program is in the middle of taking the bytes that come before.
+        if self.stalled.get()
+            && !self.busy.has(Directions::READ)
+            && self.has_work(bev, Direction::Read, FlushMode::Normal)
+        {
+            self.pump_input(bev, Trigger::DEFER);
+        }
+    }
+
+    fn holds_input(&self, _bev: &BufferEvent) -> bool {
+        !self.below.input.is_empty()
+    }
+
+    fn on_underlying(&self, bev: &BufferEvent, notice: Notice) {
+        match notice {
+            Notice::Read => self.pump_input(bev, Trigger::empty()),
+            Notice::Write => self.output_added(bev),
+            Notice::Event(events) => bev.report_event(events),
+        }
+    }
+
+    fn flush(&self, bev: &BufferEvent, directions: Directions, mode: FlushMode) -> Result<bool> {
+        let mut produced = false;
+        for direction in directions.each() {
+            if mode != FlushMode::Normal || self.has_work(bev, direction, mode) {
+                produced |= match direction {
+                    Direction::Read => self.run(bev, direction, mode).produced,
+                    Direction::Write => self.pump_output(bev, mode),
+                };
+            }
+        }
+        let _ = self.below.flush(directions, mode);
+        Ok(produced)
+    }
+
+    fn underlying(&self) -> Option<Shared<BufferEvent>> {
+        Some(self.below.clone())
+    }
+
+    fn finish_output(&self, bev: &BufferEvent) -> Result<bool> {
+        self.while_busy(Direction::Write, || self.run(bev, Direction::Write, FlushMode::Finished));
+        if bev.output.is_empty() { Ok(true) } else { Err(Errno::EIO.into()) }
+    }
+
+    fn release(&self, bev: &BufferEvent) {
+        let _entered = self.below.enter();
+        self.below.state.clear(State::SMALL_READS);
+        bev.unstack(&self.below);
+    }
+
+    fn teardown(&self, _bev: &BufferEvent) {
+        if let Some(free_context) = self.functions.free_context {
+            free_context.call(self.functions.context);
+        }
+    }
+}

@@ -1,0 +1,239 @@
+//! Limits on how much a bufferevent moves: in one transfer, over time, and together with others.
+
+mod bucket;
+mod group;
+
+use std::cell::Cell;
+use std::ffi::c_int;
+
+pub use bucket::BucketConfig;
+pub use group::Group;
+
+use self::bucket::Bucket;
+use super::types::{FlagCell, State};
+use super::{BufferEvent, Direction, Failed, Pause, Result};
+use crate::abi::bufferevent_layout::MAX_SINGLE_READ;
+use crate::event::{Base, OwnedEvent, What};
+use crate::mem::{Link, Linked, Shared, Slot};
+
+/// The limit on one transfer that programs are told of. It binds only where one asked for it, or
+/// where a larger transfer could block or be unfair.
+pub const DEFAULT_SINGLE_TRANSFER: usize = 16384;
+
+const SMALL_WRITE: usize = 65536;
+
+#[derive(Default)]
+pub(super) struct Limits {
+    /// What the program set, or 0.
+    single: [Cell<usize>; 2],
+    meter: Slot<Meter>,
+}
+
+/// A bufferevent's own bucket, and its place in a group.
+struct Meter {
+    bev: Shared<BufferEvent>,
+    base: Shared<Base>,
+    config: Slot<BucketConfig>,
+    bucket: Bucket,
+    /// Runs while the bucket is empty in either direction.
+    refill: OwnedEvent,
+    group: Slot<Group>,
+    link: Link<Self>,
+}
+
+impl Linked for Meter {
+    fn link(&self) -> &Link<Self> {
+        &self.link
+    }
+}
+
+impl Meter {
+    /// The level as of now, if there is a bucket.
+    fn level(&self, direction: Direction) -> Option<isize> {
+        self.bucket.refill(&*self.config.get()?, self.base.wall_now());
+        Some(self.bucket.level(direction))
+    }
+
+    /// Pauses each direction that has no tokens, and resumes the others.
+    fn obey_levels(&self) -> Result {
+        let config = self.config.get();
+        let is_dry = |direction| config.is_some() && self.bucket.level(direction) <= 0;
+        for direction in Direction::BOTH {
+            self.bev.set_paused(direction, Pause::BUCKET, is_dry(direction));
+        }
+        match &config {
+            Some(config) if Direction::BOTH.into_iter().any(is_dry) && !self.bev.is_released() => {
+                if self.refill.pending(What::TIMEOUT).is_empty() {
+                    self.refill.add(Some(config.tick().into()))?;
+                }
+            }
+            _ => self.refill.delete(),
+        }
+        Ok(())
+    }
+
+    fn on_refill(meter: &Shared<Self>, _: What) {
+        let _entered = meter.bev.enter();
+        meter.level(Direction::Read);
+        let _ = meter.obey_levels();
+    }
+}
+
+impl BufferEvent {
+    #[inline]
+    fn meter(&self) -> Option<Shared<Meter>> {
+        self.extras()?.limits.meter.get()
+    }
+
+    fn make_meter(&self) -> Result<Shared<Meter>> {
+        if let Some(meter) = self.meter() {
+            return Ok(meter);
+        }
+        let limits = &self.make_extras()?.limits;
+        let meter = Shared::new(Meter {
+            bev: self.shared(),
+            base: self.base().filter(|_| !self.is_released()).ok_or(Failed)?,
+            config: Slot::default(),
+            bucket: Bucket::default(),
+            refill: OwnedEvent::default(),
+            group: Slot::default(),
+            link: Link::default(),
+        })?;
+        meter.refill.bind(&meter.base, &meter, -1, What::empty(), Meter::on_refill);
+        limits.meter.set(&meter);
+        Ok(meter)
+    }
+
+    /// The limit on one transfer, if the program set one.
+    #[inline]
+    pub fn max_single(&self, direction: Direction) -> Option<usize> {
+        let _guard = self.lock.guard();
+        Some(self.extras()?.limits.single[direction].get()).filter(|&size| size != 0)
+    }
+
+    /// A size of 0, or one too large to report, restores the default.
+    pub fn set_max_single(&self, direction: Direction, size: usize) -> Result {
+        let _guard = self.lock.guard();
+        let size = if isize::try_from(size).is_ok() { size } else { 0 };
+        if direction == Direction::Read {
+            if size > MAX_SINGLE_READ {
+                return Err(Failed);
+            }
+            let max_read = if size == 0 { DEFAULT_SINGLE_TRANSFER } else { size };
+            let _ = self.input.set_max_read(max_read.min(c_int::MAX as usize));
+        }
+        self.make_extras()?.limits.single[direction].set(size);
+        Ok(())
+    }
+
+    /// Keeps writes moderate unless the program sets a limit of its own, for a protocol whose peer
+    /// must get the chance to interrupt a long message.
+    pub fn limit_default_write(&self) {
+        let _guard = self.lock.guard();
+        self.state.add(State::SMALL_WRITES);
+    }
+
+    pub fn rate_limit(&self) -> Option<Shared<BucketConfig>> {
+        let _guard = self.lock.guard();
+        self.meter()?.config.get()
+    }
+
+    pub fn set_rate_limit(&self, config: Option<Shared<BucketConfig>>) -> Result {
+        let _entered = self.enter();
+        if config == self.rate_limit() {
+            return Ok(());
+        }
+        let meter = self.make_meter()?;
+        match (&config, meter.config.replace(config.clone())) {
+            (Some(config), Some(_)) => meter.bucket.reconfigure(config, meter.base.wall_now()),
+            (Some(config), None) => meter.bucket.start(config, meter.base.wall_now()),
+            (None, _) => {}
+        }
+        meter.refill.delete();
+        meter.obey_levels()
+    }
+
+    /// The level of the bufferevent's own bucket, if it has one.
+    pub fn tokens(&self, direction: Direction) -> Option<isize> {
+        let _guard = self.lock.guard();
+        self.meter()?.level(direction)
+    }
+
+    /// Takes tokens from the bufferevent's own bucket, or gives some if `amount` is negative.
+    pub fn take_tokens(&self, direction: Direction, amount: isize) -> Result {
+        let _entered = self.enter();
+        let meter = self.meter().filter(|meter| meter.config.get().is_some()).ok_or(Failed)?;
+        meter.bucket.take(direction, amount);
+        meter.obey_levels()
+    }
+
+    /// The most that the next transfer may move, as programs are told.
+    pub fn max_transfer(&self, direction: Direction) -> usize {
+        let _entered = self.enter();
+        let single = self.max_single(direction).unwrap_or(DEFAULT_SINGLE_TRANSFER);
+        let Some(meter) = self.meter() else { return single };
+        let own = meter.level(direction).unwrap_or(single.cast_signed());
+        let share = meter.group.get().map_or(isize::MAX, |group| group.share(self, direction));
+        own.min(share).max(0).cast_unsigned()
+    }
+
+    /// The most that the next transfer may move. If that is 0, the direction is now paused.
+    #[inline]
+    pub(super) fn allowance(&self, direction: Direction) -> usize {
+        let is_small = direction == Direction::Write && self.state.has(State::SMALL_WRITES);
+        let default = if is_small { SMALL_WRITE } else { usize::MAX };
+        if self.extras().is_none() { default } else { self.limited_allowance(direction, default) }
+    }
+
+    fn limited_allowance(&self, direction: Direction, default: usize) -> usize {
+        let single = self.max_single(direction).unwrap_or(default);
+        match self.meter() {
+            Some(meter) if meter.config.get().is_some() || meter.group.get().is_some() => {
+                single.min(self.max_transfer(direction))
+            }
+            _ => single,
+        }
+    }
+
+    /// Pays for a transfer, which may pause the direction or the whole group.
+    #[inline]
+    pub(super) fn spend(&self, direction: Direction, bytes: usize) {
+        if let Some(meter) = self.meter() {
+            let _ = self.take_tokens(direction, bytes.cast_signed());
+            meter.group.get().inspect(|group| group.spend(direction, bytes));
+        }
+    }
+
+    pub fn join_group(&self, group: &Shared<Group>) -> Result {
+        let _entered = self.enter();
+        let meter = self.make_meter()?;
+        match meter.group.replace(Some(group.clone())) {
+            Some(old) if old == *group => return Ok(()),
+            Some(old) => old.remove(&meter),
+            None => {}
+        }
+        group.add(&meter);
+        Ok(())
+    }
+
+    pub fn leave_group(&self) {
+        let _entered = self.enter();
+        if let Some(meter) = self.meter() {
+            meter.group.take().inspect(|group| group.remove(&meter));
+            for direction in Direction::BOTH {
+                self.set_paused(direction, Pause::GROUP, false);
+            }
+        }
+    }
+
+    pub(super) fn stop_refills(&self) {
+        self.meter().inspect(|meter| meter.refill.delete());
+    }
+
+    pub(super) fn drop_limits(&self) {
+        if let Some(extras) = self.extras() {
+            self.leave_group();
+            extras.limits.meter.take();
+        }
+    }
+}

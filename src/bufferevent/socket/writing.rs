@@ -1,0 +1,110 @@
+//! Writing to a descriptor: just before the poll if possible, otherwise once it is writable.
+
+use super::{Socket, Traits};
+use crate::buffer::End;
+use crate::bufferevent::rate::DEFAULT_SINGLE_TRANSFER;
+use crate::bufferevent::types::FlagCell;
+use crate::bufferevent::{BufferEvent, Direction, Events, Result};
+use crate::sys::Errno;
+
+impl Socket {
+    /// Waits to write, and restarts the timeout.
+    #[inline]
+    pub(super) fn arm_write(&self, bev: &BufferEvent) -> Result {
+        let event = bev.event(Direction::Write);
+        if event.is_watched() || event.fd() < 0 || self.must_ask_kernel() {
+            bev.arm(Direction::Write)
+        } else {
+            bev.arm_write_before_poll()
+        }
+    }
+
+    fn must_ask_kernel(&self) -> bool {
+        self.traits.has(Traits::CONNECTING | Traits::NOT_A_SOCKET)
+    }
+
+    /// Writes without the kernel's word that it can, and says whether that stood in for an event.
+    #[inline]
+    pub(super) fn write_unasked(&self, bev: &BufferEvent) -> bool {
+        if !bev.is_armed(Direction::Write) || bev.event(Direction::Write).is_watched() {
+            return false;
+        }
+        let needs_readiness = if bev.output.is_empty() {
+            // There is nothing to try with, and only a callback or a timeout could show.
+            bev.public.callbacks.get().write.is_some() || bev.timeout(Direction::Write).is_some()
+        } else {
+            // `sendfile` cannot be told not to block.
+            bev.output.starts_with_file()
+        };
+        if needs_readiness || self.must_ask_kernel() {
+            watch(bev);
+            return false;
+        }
+        self.write(bev)
+    }
+
+    pub(super) fn write_when_ready(&self, bev: &BufferEvent) {
+        // The first write to a pipe only finds out that it is one.
+        let was_socket = !self.traits.has(Traits::NOT_A_SOCKET);
+        if !self.write(bev) && was_socket && self.traits.has(Traits::NOT_A_SOCKET) {
+            self.write(bev);
+        }
+    }
+
+    /// Makes one write, and says whether it came to anything.
+    fn write(&self, bev: &BufferEvent) -> bool {
+        let mut limit = bev.allowance(Direction::Write);
+        if !bev.paused(Direction::Write).is_empty() {
+            return true;
+        }
+        if bev.output.is_empty() {
+            bev.disarm(Direction::Write);
+            bev.report_write();
+            return true;
+        }
+        if self.traits.has(Traits::NOT_A_SOCKET | Traits::DATAGRAMS) {
+            limit = limit.min(bev.max_single(Direction::Write).unwrap_or(DEFAULT_SINGLE_TRANSFER));
+        }
+        bev.output.freeze(End::Front);
+        match bev.output.write_to(bev.event(Direction::Write).fd(), self.fd_kind(), limit) {
+            Ok(0) => bev.fail(Direction::Write, Events::EOF),
+            Ok(count) => {
+                bev.spend(Direction::Write, count);
+                self.await_next_write(bev, count == limit);
+                bev.report_write();
+            }
+            Err(Errno::EMSGSIZE) if !self.traits.add(Traits::DATAGRAMS) => return self.write(bev),
+            Err(errno @ (Errno::EAGAIN | Errno::EINTR | Errno::ENOTSOCK)) => {
+                if errno == Errno::ENOTSOCK {
+                    self.traits.add(Traits::NOT_A_SOCKET);
+                }
+                watch(bev);
+                return false;
+            }
+            Err(errno) => {
+                errno.set();
+                bev.fail(Direction::Write, Events::ERROR);
+            }
+        }
+        true
+    }
+
+    #[inline]
+    fn await_next_write(&self, bev: &BufferEvent, took_all_offered: bool) {
+        if bev.output.is_empty() {
+            bev.disarm(Direction::Write);
+        } else if bev.is_armed(Direction::Write) && !bev.event(Direction::Write).is_watched() {
+            let _ = self.arm_write(bev);
+            if !took_all_offered {
+                watch(bev);
+            }
+        }
+    }
+}
+
+/// Asks the kernel to say when a waiting write can go on.
+fn watch(bev: &BufferEvent) {
+    if bev.is_armed(Direction::Write) && bev.event(Direction::Write).watch().is_err() {
+        bev.fail(Direction::Write, Events::ERROR);
+    }
+}

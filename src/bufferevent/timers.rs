@@ -1,0 +1,166 @@
+//! The two events, `ev_read` and `ev_write`, with their timeouts, priority and base.
+//!
+//! For a transport on a descriptor they wait for it; for the others they are plain timers.
+
+use std::ffi::c_int;
+use std::time::Duration;
+
+use libc::timeval;
+
+use super::{BufferEvent, Direction, Failed, Kind, Result};
+use crate::event::{Base, OwnedEvent, Timeout, What};
+use crate::mem::Shared;
+use crate::sys::Fd;
+use crate::sys::clock::{Micros, to_timeval};
+
+const READINESS: [What; 2] = [What::READ, What::WRITE];
+
+impl BufferEvent {
+    /// `None` and zero both mean no timeout.
+    pub fn set_timeouts(&self, read: Option<Duration>, write: Option<Duration>) -> Result {
+        let convert =
+            |span: Duration| to_timeval(span.as_micros().try_into().unwrap_or(Micros::MAX));
+        self.set_raw_timeouts(read.map(convert), write.map(convert))
+    }
+
+    /// Takes the values as C spells them, so they may be common timeouts.
+    pub fn set_raw_timeouts(&self, read: Option<timeval>, write: Option<timeval>) -> Result {
+        let _entered = self.enter();
+        for (field, timeout) in self.public.timeouts.iter().zip([read, write]) {
+            field.set(timeout.unwrap_or(to_timeval(0)));
+        }
+        if self.is_released() { Ok(()) } else { self.hooks().timeouts_changed(self) }
+    }
+
+    #[inline]
+    pub(super) fn timeout(&self, direction: Direction) -> Option<Timeout> {
+        let timeout = self.public.timeouts[direction].get();
+        (timeout.tv_sec != 0 || timeout.tv_usec != 0).then(|| timeout.into())
+    }
+
+    #[inline]
+    pub fn priority(&self) -> u8 {
+        self.event(Direction::Read).priority()
+    }
+
+    pub fn set_priority(&self, priority: c_int) -> Result {
+        let _entered = self.enter();
+        if !self.hooks().has_priority() {
+            return Err(Failed);
+        }
+        self.public.events.iter().try_for_each(|event| event.set_priority(priority))
+    }
+
+    /// Moves an idle socket bufferevent to another base.
+    pub fn set_base(&self, base: &Shared<Base>) -> Result {
+        let _entered = self.enter();
+        let is_busy = |event: &OwnedEvent| !event.pending(What::all()).is_empty();
+        if !matches!(self.kind, Kind::Socket(_)) || self.public.events.iter().any(is_busy) {
+            return Err(Failed);
+        }
+        let fd = self.fd();
+        self.public.base.set(base.as_ptr());
+        if let Some(old) = self.base.replace(Some(base.clone())) {
+            self.before_poll.cancel(&old);
+            self.delivery.cancel(&old);
+        }
+        self.assign_events(fd);
+        self.redeliver();
+        if !self.output.is_empty() {
+            self.hooks().output_added(self);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn event(&self, direction: Direction) -> &OwnedEvent {
+        &self.public.events[direction]
+    }
+
+    /// Makes both events idle, and persistent on `fd` at the default priority.
+    pub(super) fn assign_events(&self, fd: Fd) {
+        self.bind_events(fd, READINESS.map(|readiness| readiness | What::PERSIST));
+    }
+
+    pub(super) fn assign_timers(&self) {
+        self.bind_events(-1, [What::empty(); 2]);
+    }
+
+    fn bind_events(&self, fd: Fd, [reading, writing]: [What; 2]) {
+        let this = self.this.get();
+        let Some(base) = self.base() else {
+            return self.public.events.iter().for_each(|event| event.remember_fd(fd));
+        };
+        self.event(Direction::Read).bind(&base, this, fd, reading, |bev, what| {
+            bev.on_fired(Direction::Read, what);
+        });
+        self.event(Direction::Write).bind(&base, this, fd, writing, |bev, what| {
+            bev.on_fired(Direction::Write, what);
+        });
+    }
+
+    #[inline]
+    fn on_fired(&self, direction: Direction, what: What) {
+        let _entered = self.enter();
+        if !self.is_released() {
+            // Readiness wins over a timeout that expired in the same turn.
+            self.hooks().on_event(self, direction, what == What::TIMEOUT);
+        }
+    }
+
+    /// Waits for the descriptor, and restarts the timeout.
+    pub(super) fn arm(&self, direction: Direction) -> Result {
+        self.event(direction).add(self.timeout(direction))
+    }
+
+    /// Like arming for writing, but tries the write just before the next poll instead of asking
+    /// the kernel first. Most such writes succeed, which saves two changes of interest.
+    #[inline]
+    pub(super) fn arm_write_before_poll(&self) -> Result {
+        self.event(Direction::Write).add_unwatched(self.timeout(Direction::Write))?;
+        self.request_before_poll();
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn request_before_poll(&self) {
+        if let Some(base) = self.base().filter(|_| !self.is_released()) {
+            self.before_poll.before_poll(&base, self.priority(), self.this.get(), |bev| {
+                let _entered = bev.enter();
+                !bev.is_released() && bev.hooks().before_poll(bev)
+            });
+        }
+    }
+
+    #[inline]
+    pub(super) fn disarm(&self, direction: Direction) {
+        self.event(direction).delete();
+    }
+
+    #[inline]
+    pub(super) fn is_armed(&self, direction: Direction) -> bool {
+        !self.event(direction).pending(READINESS[direction]).is_empty()
+    }
+
+    /// Applies new timeouts to the events that wait for the descriptor.
+    pub(super) fn rearm_pending(&self) -> Result {
+        for direction in Direction::BOTH {
+            let event = self.event(direction);
+            match self.timeout(direction) {
+                None => event.remove_timer(),
+                _ if !self.is_armed(direction) => {}
+                timeout if event.is_watched() => event.add(timeout)?,
+                timeout => event.add_unwatched(timeout)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Restarts a plain timer, if the direction has a timeout.
+    pub(super) fn restart_timer(&self, direction: Direction) -> Result {
+        match self.timeout(direction) {
+            Some(timeout) if !self.is_released() => self.event(direction).add(Some(timeout)),
+            _ => Ok(()),
+        }
+    }
+}
