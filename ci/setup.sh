@@ -41,7 +41,10 @@ unpack() {
     local archive
     echo "Fetching into target/packages: $*"
     mkdir -p "$packages"/{apt/lists/partial,apt/archives/partial,unpacked} "$UNPACKED_ROOT"
-    private_apt update
+    if [ -z "$(find "$packages/apt" -maxdepth 1 -name updated -mmin -60)" ]; then
+        private_apt update
+        touch "$packages/apt/updated"
+    fi
     private_apt install --download-only --no-install-recommends "$@"
     for archive in "$packages"/apt/archives/*.deb; do
         # A newer version of an installed package, the C library above all, must not shadow it.

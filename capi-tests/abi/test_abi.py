@@ -14,6 +14,7 @@ HERE = Path(__file__).resolve().parent
 INCLUDE = HERE.parent.parent / "include"
 HEADERS = sorted(str(path.relative_to(INCLUDE)) for path in INCLUDE.rglob("*.h"))
 LIBEVENT_HEADER = re.compile(r"/(event2/|ev(ent|dns|http|rpc|util)\.h)")
+ADDED_HEADERS = ["event2/eventide.h", "event2/watch.h", "event2/ws.h"]
 EXTRA = ("evdns_", "evhttp_", "evrpc_", "evtag_", "evws_")
 PRELUDE = """
 #include <stddef.h>
@@ -46,6 +47,11 @@ def in_its_family(header):
     """A _compat or _struct header may count on its main header having come first."""
     main_header = re.sub(r"_(compat|struct)", "", header).replace("keyvalq", "util")
     return PRELUDE + include("event2/event.h", "event2/event_struct.h", main_header, header)
+
+
+def public_headers(make_rule):
+    """The headers in the output of cc -M that a program might name."""
+    return set(re.findall(r"include/(?:[\w-]+-gnu/)?((?:event2/|sys/|netinet/|arpa/)?[\w-]+\.h)", make_rule))
 
 
 def library_of(header, function):
@@ -84,6 +90,14 @@ def test_each_header_compiles_alone(cc, dialect):
         pytest.skip("there is no C++ compiler")
     for header in HEADERS:
         cc(include(header), "-fsyntax-only", "-Wall", "-Wextra", "-Werror", *dialect.split())
+
+
+@pytest.mark.parametrize("header", [header for header in HEADERS if header not in ADDED_HEADERS])
+def test_header_includes_what_libevents_does(cc, header):
+    """Programs leave out the headers that libevent's bring in."""
+    theirs = subprocess.check_output(["cc", "-xc", "-M", "-"], input=include(header), text=True)
+    missing = public_headers(theirs) - public_headers(cc(include(header), "-M"))
+    assert not missing, sorted(missing)
 
 
 @on_x86_64

@@ -67,13 +67,15 @@ fn run_cbindgen(
     declared: &BTreeSet<&str>,
     spellings: HashMap<String, String>,
 ) -> Result<String> {
-    let mut config = Config::default();
-    config.language = Language::C;
-    config.style = Style::Tag;
-    config.documentation_style = DocumentationStyle::Doxy;
-    config.no_includes = true;
-    config.usize_is_size_t = true;
-    config.tab_width = 4;
+    let mut config = Config {
+        language: Language::C,
+        style: Style::Tag,
+        documentation_style: DocumentationStyle::Doxy,
+        no_includes: true,
+        usize_is_size_t: true,
+        tab_width: 4,
+        ..Config::default()
+    };
     config.defines.insert("abi_2_2".into(), "EVENTIDE_ABI_2_2".into());
     config.export.include = declared.iter().map(|&name| name.to_owned()).collect();
     config.export.rename = spellings;

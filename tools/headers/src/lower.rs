@@ -108,6 +108,9 @@ impl<'a> Lowering<'a> {
             _ => return None,
         };
         let comment = self.fold_attributes(attributes.clone());
+        if comment.is_empty() && matches!(item, Item::Fn(_)) {
+            self.problem = Some(format!("{name} has no doc comment"));
+        }
         Some(Declaration { name: name.to_string(), rust: quote!(#(#comment)* #rust).to_string() })
     }
 
