@@ -16,13 +16,33 @@ extern "C" {
 #endif
 
 struct bufferevent;
+struct evhttp;
+struct evhttp_request;
 struct timeval;
+
+/**
+ * To a body callback: the request's input buffer holds the next bytes. What the callback leaves
+ * there is dropped.
+ */
+#define EVENTIDE_HTTP_BODY_PIECE 0
+
+/** To a body callback: the body is complete, and the request must now be answered as by a handler. */
+#define EVENTIDE_HTTP_BODY_END 1
+
+/**
+ * To a body callback: the body never will be complete. The library answers the request, if the
+ * client is still there, and frees it.
+ */
+#define EVENTIDE_HTTP_BODY_ABORTED 2
 
 /**
  * Tells how a graceful close ended. `error` is 0 if everything was sent, and otherwise an `errno`
  * value: ETIMEDOUT, the connection's own error, or EIO if TLS or a filter failed.
  */
 typedef void (*eventide_close_cb)(int error, void *arg);
+
+/** Takes a request's body; `what` is one of `EVENTIDE_HTTP_BODY_*`. */
+typedef void (*eventide_http_body_cb)(struct evhttp_request *req, unsigned int what, void *arg);
 
 /** Returns Eventide's own version, as a static string. `event_get_version` gives libevent's. */
 const char *eventide_version(void);
@@ -46,6 +66,68 @@ int eventide_bufferevent_close(struct bufferevent *bev,
                                const struct timeval *timeout,
                                eventide_close_cb cb,
                                void *arg);
+
+/**
+ * Calls `cb` for each request whose headers have arrived and passed the server's own checks,
+ * before its body is read and before any "100 Continue". NULL removes the callback.
+ *
+ * `cb` may refuse the request by answering it, after which the connection closes if a body was
+ * due. It may call eventide_http_stream_body(). If it does neither, the request goes on to its
+ * handler as usual, and may be freed without notice before that.
+ *
+ * Requires: `http` is a live server.
+ */
+void eventide_http_set_headers_cb(struct evhttp *http,
+                                  void (*cb)(struct evhttp_request*, void*),
+                                  void *arg);
+
+/**
+ * From the headers callback: gives the request's body to `cb` as it arrives, in place of calling
+ * a handler.
+ *
+ * `cb` gets any number of pieces, and then exactly one of `EVENTIDE_HTTP_BODY_END` and
+ * `EVENTIDE_HTTP_BODY_ABORTED`, unless the program answers first: a send call ends the upload,
+ * with no further call of `cb`. The server's body limit and timeouts still apply.
+ *
+ * Returns 0, or -1 if `cb` is NULL or the request is not waiting for its body.
+ *
+ * Requires: `req` is a live request.
+ */
+int eventide_http_stream_body(struct evhttp_request *req, eventide_http_body_cb cb, void *arg);
+
+/**
+ * Stops reading a streamed body, which holds the client back. Meanwhile no piece or end is
+ * delivered, no read timeout runs, and a client that leaves goes unnoticed.
+ *
+ * Returns 0, or -1 if the body is not being streamed.
+ *
+ * Requires: `req` is a live request.
+ */
+int eventide_http_pause_body(struct evhttp_request *req);
+
+/**
+ * Goes on with a paused body. The callback runs from the loop, never inside this call.
+ *
+ * Returns 0, or -1 if the body is not being streamed.
+ *
+ * Requires: `req` is a live request.
+ */
+int eventide_http_resume_body(struct evhttp_request *req);
+
+/**
+ * From a handler or later: calls `cb` if the client leaves before the request's finishing call.
+ * A client that shuts down its sending side has left. NULL removes the callback.
+ *
+ * When `cb` runs the request has lost its connection, but is still the program's: a finishing
+ * call or evhttp_request_free(), in `cb` or later, frees it. `cb` does not run when the program
+ * itself frees the connection or the server.
+ *
+ * Returns 0, or -1 if the request is not waiting for its finishing call or has lost its connection.
+ *
+ * Requires: `req` is a live request.
+ */
+int eventide_http_set_client_left_cb(struct evhttp_request *req, void (*cb)(struct evhttp_request*,
+                                                                            void*), void *arg);
 
 #ifdef __cplusplus
 }

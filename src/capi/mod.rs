@@ -16,6 +16,8 @@ pub mod event_compat;
 pub mod event_struct;
 pub mod eventide;
 pub mod http;
+pub mod http_compat;
+pub mod http_struct;
 pub mod keyvalq_struct;
 pub mod listener;
 pub mod thread;

@@ -1,4 +1,25 @@
-//! HTTP/1.1.
+//! HTTP/1.1 servers and clients over bufferevents.
+//!
+//! Any callback may free a request, its connection or its server. So each keeps itself alive
+//! with a count of its own until it is freed, freeing twice is harmless, and the code looks at the
+//! connection's phase again after every callback. Methods that must pass on a count are
+//! implemented on `Shared<T>`.
 
+#![forbid(unsafe_code)]
+
+mod client;
+mod connection;
+mod head;
 pub mod parser;
+mod receive;
+mod request;
+mod server;
+mod status;
 pub mod uri;
+mod verb;
+
+pub use client::{Client, ClientFlags, Destination, Failure, Resolver, Wait};
+pub use connection::Connection;
+pub use request::{Fields, Request};
+pub use server::{BoundSocket, Handler, RouteError, Server, Upgraded};
+pub use verb::Verb;

@@ -14,7 +14,7 @@ mod tests;
 
 use crate::mem::OutOfMemory;
 use fields::FieldReader;
-pub use framing::{Framing, list_items};
+pub use framing::{CONTENT_LENGTH, Framing, TRANSFER_ENCODING, list_items};
 use lines::LineReader;
 pub use start_line::{RequestLine, StatusLine, Version};
 
@@ -63,6 +63,16 @@ impl Limits {
     pub const NONE: Self = Self { head: usize::MAX, body: i64::MAX.unsigned_abs() };
     /// What applies until the program says otherwise.
     pub const DEFAULT: Self = Self { head: 1 << 20, ..Self::NONE };
+
+    /// These limits with another one, or none, for the head.
+    pub fn with_head(self, head: Option<usize>) -> Self {
+        Self { head: head.unwrap_or(Self::NONE.head), ..self }
+    }
+
+    /// These limits with another one, or none, for the body.
+    pub fn with_body(self, body: Option<usize>) -> Self {
+        Self { body: body.map_or(Self::NONE.body, |body| body as u64), ..self }
+    }
 }
 
 /// Receives the parts of a message's head. An error stops the parser.

@@ -13,6 +13,8 @@ pub struct Version {
 }
 
 impl Version {
+    /// The version in which keeping a connection has to be asked for.
+    pub const HTTP_1_0: Self = Self { major: 1, minor: 0 };
     /// The first version with chunks, and with persistence by default.
     pub const HTTP_1_1: Self = Self { major: 1, minor: 1 };
 

@@ -1,0 +1,309 @@
+//! What the connections of servers and clients have in common.
+
+use std::cell::Cell;
+use std::ffi::{CStr, c_void};
+use std::iter;
+
+use libc::{sockaddr, sockaddr_in6, timeval};
+
+use super::Request;
+use super::client::{Client, ClientState, Wait};
+use super::parser::Limits;
+use super::server::{Server, Session, SessionState};
+use crate::abi::Callback;
+use crate::abi::http_settings::CustomMethods;
+use crate::bufferevent::{BufferEvent, Direction, Directions, Events, Notice, Trigger, Wanted};
+use crate::event::Base;
+use crate::mem::{CText, Link, Linked, Method, OutOfMemory, Shared};
+use crate::sys::net::{self, SocketAddress};
+use crate::sys::{Fd, fd};
+
+pub type ConnectionCallback = Callback<unsafe extern "C-unwind" fn(*mut Connection, *mut c_void)>;
+
+/// `struct evhttp_connection`
+pub struct Connection {
+    pub(super) transport: Shared<BufferEvent>,
+    pub(super) limits: Cell<Limits>,
+    pub(super) custom_methods: Cell<Option<CustomMethods>>,
+    on_close: Cell<Option<ConnectionCallback>>,
+    pub(super) peer: Peer,
+    /// Its place among a server's connections.
+    link: Link<Connection>,
+    side: Side,
+}
+
+/// A server may have very many connections, so they do not pay for a client's state.
+pub(super) enum Side {
+    Server(SessionState),
+    Client(Box<ClientState>),
+}
+
+/// The other end, by name and by address.
+pub(super) struct Peer {
+    pub host: Option<CText>,
+    pub port: u16,
+    address: Cell<InetStorage>,
+}
+
+/// Room for an IPv4 or IPv6 `sockaddr`, in a quarter of the size of `sockaddr_storage`.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(4))]
+struct InetStorage([u8; size_of::<sockaddr_in6>()]);
+
+impl Peer {
+    pub fn new(host: Option<CText>, port: u16) -> Self {
+        Self { host, port, address: Cell::default() }
+    }
+
+    /// Of an address that does not fit, only the family is kept.
+    pub fn set_address(&self, address: &SocketAddress) {
+        let mut storage = InetStorage::default();
+        let mut bytes = address.as_bytes();
+        if bytes.len() > storage.0.len() {
+            bytes = &bytes[..std::mem::offset_of!(sockaddr, sa_data)];
+        }
+        storage.0[..bytes.len()].copy_from_slice(bytes);
+        self.address.set(storage);
+    }
+}
+
+impl Linked for Connection {
+    fn link(&self) -> &Link<Self> {
+        &self.link
+    }
+}
+
+impl Connection {
+    /// Takes over the callbacks of `transport`, which then keeps the connection alive until
+    /// [`close_transport`].
+    pub(super) fn new(
+        transport: Shared<BufferEvent>,
+        peer: Peer,
+        side: Side,
+    ) -> Result<Shared<Self>, OutOfMemory> {
+        let connection = Shared::new(Self {
+            transport,
+            limits: Cell::new(Limits::DEFAULT),
+            custom_methods: Cell::new(None),
+            on_close: Cell::new(None),
+            peer,
+            link: Link::default(),
+            side,
+        })?;
+        connection.take_callbacks();
+        Ok(connection)
+    }
+
+    pub fn transport(&self) -> &Shared<BufferEvent> {
+        &self.transport
+    }
+
+    /// The server that accepted the connection.
+    pub fn server(&self) -> Option<&Shared<Server>> {
+        match &self.side {
+            Side::Server(session) => Some(&session.server),
+            Side::Client(_) => None,
+        }
+    }
+
+    /// As in libevent, a client that was not given a base has none to show.
+    pub fn base(&self) -> Option<Shared<Base>> {
+        match &self.side {
+            Side::Client(client) if !client.was_given_base() => None,
+            _ => self.transport.base(),
+        }
+    }
+
+    pub fn peer(&self) -> (Option<&CStr>, u16) {
+        (self.peer.host.as_deref(), self.peer.port)
+    }
+
+    /// The peer's address, which lasts as long as the connection.
+    pub fn peer_address(&self) -> *const sockaddr {
+        if let Some(address) = self.transport.connect_address() {
+            self.peer.set_address(&address);
+        }
+        self.peer.address.as_ptr().cast_const().cast()
+    }
+
+    pub fn set_close_callback(&self, callback: Option<ConnectionCallback>) {
+        self.on_close.set(callback);
+    }
+
+    pub fn set_custom_methods(&self, methods: Option<CustomMethods>) {
+        self.custom_methods.set(methods);
+    }
+
+    pub fn set_head_limit(&self, limit: Option<usize>) {
+        self.limits.update(|limits| limits.with_head(limit));
+    }
+
+    pub fn set_body_limit(&self, limit: Option<usize>) {
+        self.limits.update(|limits| limits.with_body(limit));
+    }
+
+    /// Starts reading, or restarts the read timeout.
+    pub(super) fn listen(&self) {
+        self.enable(Directions::READ);
+    }
+
+    pub(super) fn enable(&self, directions: Directions) {
+        if self.transport.enable(directions).is_err() {
+            self.report_broken();
+        }
+    }
+
+    pub(super) fn disable(&self, directions: Directions) {
+        // Only a descriptor that is already closed can fail to leave the back end.
+        _ = self.transport.disable(directions);
+    }
+
+    pub(super) fn is_listening(&self) -> bool {
+        self.transport.enabled().contains(Directions::READ)
+    }
+
+    /// Fails the connection from the loop, so that no callback surprises the present caller.
+    pub(super) fn report_broken(&self) {
+        self.transport.trigger_event(Events::ERROR, Trigger::DEFER);
+    }
+
+    /// Makes sure of a write notice for what was just queued. A filter takes output as it is
+    /// added, and gives its notice before we are ready for it.
+    pub(super) fn expect_write_notice(&self) {
+        if self.transport.output().is_empty() {
+            self.transport.trigger(Directions::WRITE, Trigger::DEFER);
+        }
+    }
+
+    /// Whether `events` only say that the peer is silent while we are still sending, which is no
+    /// fault: the write timeout watches over that.
+    pub(super) fn is_silence_while_sending(&self, events: Events) -> bool {
+        events == Events::TIMEOUT | Events::READING && !self.transport.output().is_empty()
+    }
+
+    pub(super) fn set_socket_timeouts(&self, read: Option<timeval>, write: Option<timeval>) {
+        if self.transport.set_raw_timeouts(read, write).is_err() {
+            self.report_broken();
+        }
+    }
+}
+
+impl Shared<Connection> {
+    pub(super) fn session(&self) -> Option<Session<'_>> {
+        match &self.side {
+            Side::Server(state) => Some(Session::new(self, state)),
+            Side::Client(_) => None,
+        }
+    }
+
+    /// What only the connections of clients can do.
+    pub fn client(&self) -> Option<Client<'_>> {
+        match &self.side {
+            Side::Client(state) => Some(Client::new(self, state)),
+            Side::Server(_) => None,
+        }
+    }
+
+    /// Closes the connection and frees its requests, with only the close callback.
+    pub fn free(&self) {
+        match &self.side {
+            Side::Server(state) => Session::new(self, state).close(),
+            Side::Client(state) => Client::new(self, state).free(),
+        }
+    }
+
+    /// Sets all timeouts; `None` gives a client's defaults, also on a server's connection.
+    pub fn set_timeout(&self, timeout: Option<timeval>) {
+        match self.client() {
+            Some(client) => client.set_timeout(timeout),
+            None => self.set_socket_timeouts(
+                timeout.or(Some(Wait::Read.default_timeout())),
+                timeout.or(Some(Wait::Write.default_timeout())),
+            ),
+        }
+    }
+
+    /// Sets one timeout; `None` means none.
+    pub fn set_phase_timeout(&self, wait: Wait, timeout: Option<timeval>) {
+        let present = |direction| {
+            let settings = &self.server()?.settings;
+            if direction == Direction::Read {
+                &settings.read_timeout
+            } else {
+                &settings.write_timeout
+            }
+            .get()
+        };
+        match (self.client(), wait) {
+            (Some(client), _) => client.set_phase_timeout(wait, timeout),
+            (None, Wait::Read) => self.set_socket_timeouts(timeout, present(Direction::Write)),
+            (None, Wait::Write) => self.set_socket_timeouts(present(Direction::Read), timeout),
+            (None, Wait::Connect) => {}
+        }
+    }
+
+    pub(super) fn give_up(&self, request: &Shared<Request>) {
+        match &self.side {
+            Side::Server(state) => Session::new(self, state).give_up(),
+            Side::Client(state) => Client::new(self, state).cancel(request),
+        }
+    }
+
+    /// Puts our callbacks on the transport, where a program may have put its own.
+    pub(super) fn take_callbacks(&self) {
+        let handler = Method::new(self, Self::on_notice);
+        self.transport.set_handler(handler, Wanted::all());
+    }
+
+    pub(super) fn announce_close(&self) {
+        if let Some(callback) = self.on_close.get() {
+            callback.call(self.as_ptr());
+        }
+    }
+
+    fn on_notice(&self, notice: Notice) {
+        match &self.side {
+            Side::Server(state) => Session::new(self, state).on_notice(notice),
+            Side::Client(state) => Client::new(self, state).on_notice(notice),
+        }
+    }
+}
+
+/// Stops all I/O and tells the peer so, even if the program holds a duplicate of the descriptor.
+fn hang_up(transport: &BufferEvent) -> Option<Fd> {
+    _ = transport.disable_hard(Directions::all());
+    let socket = Some(transport.fd()).filter(|&socket| socket >= 0)?;
+    // The peer may have reset the connection already.
+    _ = net::shutdown(socket, libc::SHUT_WR);
+    Some(socket)
+}
+
+/// `transport` and the bufferevents below it.
+fn layers(transport: &Shared<BufferEvent>) -> impl Iterator<Item = Shared<BufferEvent>> {
+    iter::successors(Some(transport.clone()), |layer| layer.underlying())
+}
+
+/// Closes the socket under `transport`, and leaves every layer empty and ready for another.
+pub(super) fn close_socket(transport: &Shared<BufferEvent>) {
+    let socket = hang_up(transport);
+    for layer in layers(transport) {
+        // A pair has no descriptor to take away.
+        _ = layer.set_fd(-1);
+        layer.input().clear();
+        layer.output().clear();
+    }
+    if let Some(socket) = socket {
+        _ = fd::close(socket);
+    }
+}
+
+/// Frees `transport`, and sees to it that its socket is closed exactly once.
+pub(super) fn close_transport(transport: &Shared<BufferEvent>) {
+    let socket = hang_up(transport).filter(|_| !transport.closes_fd());
+    if let Some(socket) = socket {
+        // What is below may be the program's to free, and must not close the number again.
+        layers(transport).skip(1).for_each(|layer| _ = layer.set_fd(-1));
+        _ = fd::close(socket);
+    }
+    transport.free();
+}

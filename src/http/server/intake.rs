@@ -1,0 +1,187 @@
+//! Reads a request, checks it, and hands it to its handler.
+
+use std::ffi::c_int;
+
+use super::session::{Phase, Session};
+use crate::abi::http_settings::{METHODS_BEYOND_MASK, UNKNOWN_METHOD};
+use crate::abi::request::{Bits, Flags};
+use crate::http::head::Expectation;
+use crate::http::parser::{Error, Framing, Limits, Version};
+use crate::http::receive::Progress;
+use crate::http::uri::Component;
+use crate::http::{Request, Verb, status};
+use crate::mem::Shared;
+
+/// The status of the error page with which a request is turned away.
+struct Refusal(c_int);
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        Self(match error {
+            Error::Malformed | Error::HeadTooLarge => status::BAD_REQUEST,
+            Error::BodyTooLarge => status::TOO_LARGE,
+            Error::OutOfMemory => status::INTERNAL_ERROR,
+        })
+    }
+}
+
+impl Session<'_> {
+    /// Works through the input, as far as the end of one request.
+    pub(super) fn read_request(self) {
+        if self.phase() != Phase::Reading {
+            return;
+        }
+        let request = match self.request() {
+            Some(request) => request,
+            None if self.transport.input().is_empty() => return,
+            None => match self.begin_request() {
+                Ok(request) => request,
+                Err(_) => return self.close(),
+            },
+        };
+        if let Err(Refusal(code)) = self.read(&request) {
+            request.abort_upload();
+            if self.is_reading(&request) {
+                request.send_error(code, None);
+            }
+        }
+    }
+
+    /// Whether the callbacks so far have left `request` to be read on.
+    fn is_reading(self, request: &Shared<Request>) -> bool {
+        self.phase() == Phase::Reading && self.request().as_ref() == Some(request)
+    }
+
+    fn read(self, request: &Shared<Request>) -> Result<(), Refusal> {
+        while self.is_reading(request) && !request.exchange.upload.is_paused() {
+            match request.receive(self.transport.input(), self.limits.get())? {
+                Progress::Head => self.admit(request)?,
+                Progress::Piece if request.exchange.discards_body() => {}
+                Progress::Piece => request.pass_on_piece(),
+                Progress::Complete => return self.dispatch(request),
+                Progress::Waiting => {
+                    self.await_rest(request);
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn await_rest(self, request: &Request) {
+        if request.exchange.upload.owes_continue.take() {
+            self.send_continue(request);
+        }
+        if !self.is_listening() {
+            self.await_input();
+        }
+    }
+
+    /// Decides what to do about the body of a request whose headers are in.
+    fn admit(self, request: &Shared<Request>) -> Result<(), Refusal> {
+        self.identify_method(request)?;
+        self.identify_proxy_request(request);
+        if !request.announce_headers() {
+            self.close();
+        }
+        if !self.is_reading(request) {
+            return Ok(());
+        }
+        let framing = {
+            let headers = request.input_headers();
+            Framing::of_request(|name| headers.values(name))?
+        };
+        if framing != Framing::EMPTY {
+            self.prepare_for_body(request, framing)?;
+        }
+        match request.begin_body(framing, self.limits.get()) {
+            Err(Error::BodyTooLarge) if self.lingers() => {
+                request.exchange.refusal.set(Some(status::TOO_LARGE));
+                request.exchange.discards_body.set(true);
+                request.exchange.upload.owes_continue.set(false);
+                request.begin_body(framing, Limits::NONE)?;
+            }
+            result => result?,
+        }
+        if let Some(callback) = self.server().settings.on_headers.get()
+            && request.exchange.refusal.get().is_none()
+        {
+            callback.call(request.as_ptr());
+        }
+        Ok(())
+    }
+
+    fn prepare_for_body(self, request: &Request, framing: Framing) -> Result<(), Refusal> {
+        let version = request.fields.borrow().version();
+        // HTTP/1.0 has no chunks, so what follows them cannot be trusted (RFC 9112 section 6.1).
+        request.exchange.is_last.set(framing == Framing::Chunked && version < Version::HTTP_1_1);
+        match Expectation::of(&request.input_headers(), version) {
+            Expectation::Nothing => {}
+            Expectation::Continue => {
+                request.exchange.upload.owes_continue.set(self.transport.input().is_empty());
+            }
+            Expectation::Unknown => return Err(Refusal(status::EXPECTATION_FAILED)),
+        }
+        Ok(())
+    }
+
+    /// Settles the request's command, whether it may have a body, and whether it is allowed.
+    fn identify_method(self, request: &Request) -> Result<(), Refusal> {
+        let allowed = self.server().settings.allowed_methods.get();
+        let custom = self.custom_methods.get();
+        let known = match (request.exchange.unknown_method.take(), custom) {
+            (None, _) => {
+                let method = request.method();
+                // To a program written for 2.1, WebDAV's methods are unknown ones.
+                Some((method.0, !matches!(method, Verb::HEAD | Verb::TRACE)))
+                    .filter(|_| method.is_basic() || method.0 & allowed != 0)
+            }
+            (Some(name), Some(custom)) => {
+                let command = custom.command(&name).map_err(|_| Refusal(status::BAD_REQUEST))?;
+                command.map(|command| (command, custom.describe(command).is_some_and(|is| is.1)))
+            }
+            (Some(_), None) => None,
+        };
+        let (command, has_body) = known.unwrap_or((UNKNOWN_METHOD, false));
+        request.fields.borrow_mut().method = command;
+        request.exchange.discards_body.set(!has_body);
+        // The bit by which 2.1 allows unknown methods is MOVE to a program that names its own.
+        let is_refused = known.is_none() && custom.is_some();
+        if is_refused || command & (allowed | METHODS_BEYOND_MASK) == 0 {
+            request.exchange.refusal.set(Some(status::NOT_IMPLEMENTED));
+            request.exchange.discards_body.set(true);
+        }
+        Ok(())
+    }
+
+    fn identify_proxy_request(self, request: &Request) {
+        let mut fields = request.fields.borrow_mut();
+        if let Some(scheme) = fields.target_part(Component::Scheme)
+            && let Some(host) = fields.target_part(Component::Host)
+            && (scheme.eq_ignore_ascii_case(b"http") || scheme.eq_ignore_ascii_case(b"https"))
+            && self.server().host_named(host).is_none()
+        {
+            fields.flags.insert(Flags::PROXY);
+        }
+    }
+
+    fn dispatch(self, request: &Shared<Request>) -> Result<(), Refusal> {
+        if let Some(code) = request.exchange.refusal.get() {
+            return Err(Refusal(code));
+        }
+        self.enter(Phase::Handling);
+        request.fields.borrow_mut().bits.remove(Bits::USER_DONE);
+        // The program may take its time, and may take the transport too. One that replies at once
+        // enables both directions again before the kernel has heard anything.
+        self.transport.while_disabled(|| {
+            if request.finish_upload() {
+                return;
+            }
+            match self.server().handler_for(request) {
+                Some(handler) => handler.call(request),
+                None => request.send_not_found(),
+            }
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,351 @@
+//! The life of an accepted connection, which handles one request at a time.
+
+use std::cell::{Cell, RefCell};
+use std::ops::Deref;
+
+use super::upload::Upload;
+use super::{RequestCallback, Server};
+use crate::abi::request::{Bits, Flags, Half};
+use crate::bufferevent::{Directions, Events, Notice, Trigger};
+use crate::error::Failed;
+use crate::http::connection::{Connection, ConnectionCallback, close_transport};
+use crate::http::{Request, status};
+use crate::mem::{CText, OutOfMemory, Shared};
+
+/// With this much of the next requests waiting, reading stops until the present one is answered.
+const MAX_PIPELINED: usize = 64 * 1024;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Phase {
+    /// Waiting for a request, or for the rest of one.
+    Reading,
+    /// The program has the request, and has sent nothing.
+    Handling,
+    /// It has sent part of the reply.
+    Streaming,
+    /// It has queued all of the reply.
+    Finishing,
+    Closed,
+}
+
+pub struct SessionState {
+    pub server: Shared<Server>,
+    /// Made when its first byte arrives, so an idle connection has none.
+    request: RefCell<Option<Shared<Request>>>,
+    phase: Cell<Phase>,
+    lingers: bool,
+    /// The client has shut down its sending side.
+    saw_eof: Cell<bool>,
+}
+
+impl SessionState {
+    pub fn new(server: &Shared<Server>) -> Self {
+        Self {
+            server: server.clone(),
+            request: RefCell::new(None),
+            phase: Cell::new(Phase::Reading),
+            lingers: server.settings.lingers.get(),
+            saw_eof: Cell::new(false),
+        }
+    }
+}
+
+/// What the server knows of a request beyond its C fields.
+#[derive(Default)]
+pub struct Exchange {
+    /// The name of a method that is not built in.
+    pub(super) unknown_method: Cell<Option<CText>>,
+    /// The error to answer with once the body has been read.
+    pub(super) refusal: Cell<Option<std::ffi::c_int>>,
+    pub(super) discards_body: Cell<bool>,
+    /// The connection ends with the reply, whatever the headers say.
+    pub(super) is_last: Cell<bool>,
+    pub(super) on_drained: Cell<Option<ConnectionCallback>>,
+    pub(super) on_client_left: Cell<Option<RequestCallback>>,
+    pub(super) upload: Upload,
+}
+
+impl Exchange {
+    pub fn note_unknown_method(&self, name: CText) {
+        self.unknown_method.set(Some(name));
+    }
+
+    pub fn discards_body(&self) -> bool {
+        self.discards_body.get()
+    }
+}
+
+/// A connection, known to be a server's.
+#[derive(Clone, Copy)]
+pub struct Session<'a> {
+    connection: &'a Shared<Connection>,
+    state: &'a SessionState,
+}
+
+impl Deref for Session<'_> {
+    type Target = Shared<Connection>;
+
+    fn deref(&self) -> &Self::Target {
+        self.connection
+    }
+}
+
+impl<'a> Session<'a> {
+    pub fn new(connection: &'a Shared<Connection>, state: &'a SessionState) -> Self {
+        Self { connection, state }
+    }
+
+    pub(super) fn server(self) -> &'a Shared<Server> {
+        &self.state.server
+    }
+
+    pub(super) fn phase(self) -> Phase {
+        self.state.phase.get()
+    }
+
+    pub(super) fn enter(self, phase: Phase) {
+        // A buffer's callback may have closed the connection in the middle of any step.
+        if self.phase() != Phase::Closed {
+            self.state.phase.set(phase);
+        }
+    }
+
+    pub(super) fn lingers(self) -> bool {
+        self.state.lingers
+    }
+
+    pub(super) fn request(self) -> Option<Shared<Request>> {
+        self.state.request.borrow().clone()
+    }
+
+    /// Joins the server, and waits for the first request if there is room for one more client.
+    pub(super) fn start(self) {
+        let (server, settings) = (self.server(), &self.server().settings);
+        server.connections.push_back(self.connection);
+        server.connection_count.update(|count| count + 1);
+        self.limits.set(settings.limits.get());
+        self.custom_methods.set(settings.custom_methods.get());
+        let (read, write) = (settings.read_timeout.get(), settings.write_timeout.get());
+        if read.is_some() || write.is_some() {
+            self.set_socket_timeouts(read, write);
+        }
+        if settings.max_connections.get().is_none_or(|most| server.connection_count() <= most) {
+            return self.await_request();
+        }
+        match self.begin_request() {
+            Ok(request) => request.send_error(status::UNAVAILABLE, None),
+            Err(OutOfMemory) => self.close(),
+        }
+    }
+
+    pub(super) fn begin_request(self) -> Result<Shared<Request>, OutOfMemory> {
+        let remote_host = self.peer.host.as_ref().map(CText::try_clone).transpose()?;
+        let request = Request::new()?;
+        {
+            let mut fields = request.fields.borrow_mut();
+            fields.connection = Some(self.connection.clone());
+            fields.flags = Flags::OWN_CONNECTION;
+            fields.bits = Bits::USER_DONE;
+            fields.half = Half::REQUEST;
+            fields.remote_host = remote_host;
+            fields.remote_port = self.peer.port;
+            fields.argument = self.server().as_ptr().cast();
+        }
+        self.state.request.replace(Some(request.clone()));
+        Ok(request)
+    }
+
+    /// Gets ready for the next request. The caller sees to any input that is waiting.
+    fn await_request(self) {
+        self.enter(Phase::Reading);
+        if let Some(callback) = self.server().settings.on_new_request.get() {
+            let verdict = self.begin_request().map(|request| callback.call(request.as_ptr()));
+            if matches!(verdict, Ok(-1) | Err(OutOfMemory)) {
+                return self.close();
+            }
+        }
+        if self.phase() == Phase::Reading && self.transport.input().is_empty() {
+            self.await_input();
+        }
+    }
+
+    /// Reads on, if the client can still send.
+    pub(super) fn await_input(self) {
+        if self.state.saw_eof.get() { self.close() } else { self.listen() }
+    }
+
+    /// The directions to enable while a reply is owed or under way. Reading shows whether the
+    /// client is still there, but must not let pipelined requests pile up.
+    pub(super) fn directions_while_replying(self) -> Directions {
+        let may_read = self.transport.input().len() < MAX_PIPELINED && !self.state.saw_eof.get();
+        if may_read { Directions::all() } else { Directions::WRITE }
+    }
+
+    pub fn on_notice(self, notice: Notice) {
+        match (notice, self.phase()) {
+            (_, Phase::Closed) => {}
+            (Notice::Read, Phase::Reading) => self.read_request(),
+            (Notice::Read, _) => self.disable(!self.directions_while_replying()),
+            (Notice::Write, _) if !self.transport.output().is_empty() => {}
+            (Notice::Write, Phase::Streaming) => self.ask_for_more(),
+            (Notice::Write, Phase::Finishing) => {
+                self.complete();
+                self.read_request();
+            }
+            (Notice::Write, _) => {}
+            (Notice::Event(events), _) => self.on_event(events),
+        }
+    }
+
+    fn on_event(self, events: Events) {
+        let is_watching = self.phase() == Phase::Handling
+            && self
+                .request()
+                .is_some_and(|request| request.exchange.on_client_left.get().is_some());
+        if events == Events::CONNECTED {
+            // A TLS handshake has ended.
+        } else if self.is_silence_while_sending(events)
+            || (is_watching && events == Events::TIMEOUT | Events::READING)
+        {
+            self.listen();
+        } else if self.phase() == Phase::Finishing && events == Events::EOF | Events::READING {
+            // A client that only shut down its sending side still wants the reply.
+            self.state.saw_eof.set(true);
+            self.disable(Directions::READ);
+            self.enable(Directions::WRITE);
+        } else {
+            self.lose_client();
+        }
+    }
+
+    /// All of a streamed reply so far has been written.
+    fn ask_for_more(self) {
+        if self.is_listening() {
+            self.listen();
+        }
+        if let Some(callback) = self.request().and_then(|request| request.exchange.on_drained.get())
+        {
+            callback.call(self.as_ptr());
+        }
+    }
+
+    /// All of the reply has been written.
+    fn complete(self) {
+        let Some(request) = self.state.request.take() else { return };
+        let (callback, argument) = {
+            let fields = request.fields.borrow();
+            (fields.on_complete, fields.on_complete_argument)
+        };
+        if let Some(callback) = callback.filter(|_| !request.is_freed()) {
+            callback.call(request.as_ptr(), argument);
+        }
+        let is_last = request.ends_connection();
+        request.detach();
+        request.release();
+        drop(request);
+        if is_last {
+            self.close();
+        } else if self.phase() != Phase::Closed {
+            self.take_callbacks();
+            self.await_request();
+        }
+    }
+
+    /// Completes the reply inside the program's call. The next handler still runs from the loop.
+    pub(super) fn complete_at_once(self) {
+        self.complete();
+        self.read_later();
+    }
+
+    pub(super) fn read_later(self) {
+        if self.phase() == Phase::Reading {
+            self.transport.trigger(Directions::READ, Trigger::DEFER | Trigger::IGNORE_WATERMARKS);
+        }
+    }
+
+    /// The program has cancelled or freed the request.
+    pub fn give_up(self) {
+        if let Some(request) = self.request() {
+            request.exchange.on_client_left.take();
+            request.exchange.upload.forget();
+        }
+        if self.phase() != Phase::Finishing {
+            self.lose_client();
+        }
+    }
+
+    /// Closes the connection, but leaves the program a request that it has yet to answer.
+    fn lose_client(self) {
+        if matches!(self.phase(), Phase::Handling | Phase::Streaming)
+            && let Some(request) = self.state.request.take()
+        {
+            request.detach();
+            if let Some(callback) = request.exchange.on_client_left.take() {
+                callback.call(request.as_ptr());
+            }
+        }
+        self.close();
+    }
+
+    pub fn close(self) {
+        if self.leave_server().is_err() {
+            return;
+        }
+        if let Some(request) = self.request() {
+            request.abort_upload();
+        }
+        self.announce_close();
+        if let Some(request) = self.state.request.take() {
+            request.retire();
+        }
+        self.server().connection_count.update(|count| count - 1);
+        close_transport(&self.transport);
+    }
+
+    /// Ends HTTP on the connection and frees the request, but leaves the transport open.
+    pub(super) fn hand_over(self) -> Result<(), Failed> {
+        self.leave_server()?;
+        self.transport.clear_callbacks();
+        if let Some(request) = self.state.request.take() {
+            request.detach();
+            request.release();
+        }
+        Ok(())
+    }
+
+    fn leave_server(self) -> Result<(), Failed> {
+        if self.state.phase.replace(Phase::Closed) == Phase::Closed {
+            return Err(Failed);
+        }
+        self.server().connections.remove(self.connection);
+        Ok(())
+    }
+}
+
+impl Shared<Request> {
+    /// Runs `action` if the request is attached to an open connection of a server.
+    pub(super) fn with_session<R>(&self, action: impl FnOnce(Session<'_>) -> R) -> Option<R> {
+        let connection = self.connection()?;
+        connection.session().filter(|session| session.phase() != Phase::Closed).map(action)
+    }
+
+    /// Calls `callback` if the connection is lost before the reply is finished.
+    pub fn watch_client(&self, callback: Option<RequestCallback>) -> Result<(), Failed> {
+        let watch = |session: Session<'_>| {
+            match (session.phase(), callback) {
+                (Phase::Handling, Some(_)) => {
+                    session.enable(session.directions_while_replying() & Directions::READ);
+                    if session.state.saw_eof.get() {
+                        session.report_broken();
+                    }
+                }
+                (Phase::Handling, None) => session.disable(Directions::READ),
+                (Phase::Streaming, _) => {}
+                _ => return Err(Failed),
+            }
+            self.exchange.on_client_left.set(callback);
+            Ok(())
+        };
+        self.with_session(watch).unwrap_or(Err(Failed))
+    }
+}
