@@ -36,7 +36,10 @@ TEST(the_supported_methods_do_not_depend_on_the_environment)
 TEST(each_back_end_has_its_name_and_features)
 {
     const char *const names[] = {
-        [EPOLL] = "epoll", [CHANGELIST] = "epoll (with changelist)", [POLL] = "poll", [SELECT] = "select",
+        [EPOLL] = "epoll",
+        [CHANGELIST] = "epoll (with changelist)",
+        [POLL] = "poll",
+        [SELECT] = "select",
     };
     const int features[] = {[EPOLL] = 0x0b, [CHANGELIST] = 0x0b, [POLL] = 0x0c, [SELECT] = 0x04};
     ON_EACH(ANY_BACKEND) {

@@ -53,7 +53,8 @@ TEST(peaks_last_until_they_are_cleared)
     activate(idle('b'));
     turn();
     CHECK_EQ(event_base_get_max_events(base, EVENT_BASE_COUNT_VIRTUAL, 0), 0);
-    CHECK_EQ(event_base_get_max_events(base, EVENT_BASE_COUNT_ACTIVE | EVENT_BASE_COUNT_ADDED, 0), 5);
+    CHECK_EQ(event_base_get_max_events(base, EVENT_BASE_COUNT_ACTIVE | EVENT_BASE_COUNT_ADDED, 0),
+             5);
     CHECK_EQ(event_base_get_max_events(base, EVENT_BASE_COUNT_ADDED, 1), 3);
     CHECK_EQ(event_base_get_max_events(base, EVENT_BASE_COUNT_ADDED, 0), 0);
     CHECK_EQ(event_base_get_max_events(base, EVENT_BASE_COUNT_ACTIVE, 1), 2);
@@ -90,6 +91,33 @@ TEST(foreach_visits_descriptors_then_signals_then_timers_then_the_rest)
     CHECK_STR(trace, "abcdeefabc");
     CHECK_EQ(event_base_foreach_event(base, NULL, NULL), -1);
     CHECK_EQ(event_base_foreach_event(NULL, note_event, NULL), -1);
+}
+
+static int count_event(UNUSED const struct event_base *visited, UNUSED const struct event *event,
+                       void *count)
+{
+    ++*(int *)count;
+    return 0;
+}
+
+static void check_two_are_active(UNUSED struct probe *probe)
+{
+    CHECK(flags_of(&probes[0]) & flags_of(&probes[1]) & EVLIST_ACTIVE);
+}
+
+DIFFERENCE(signals_and_common_timeouts_need_no_events_of_the_library)
+{
+    start();
+    watch('s', SIGUSR1, EV_SIGNAL);
+    timer('c', event_base_init_common_timeout(base, MS(1)));
+    int count = 0;
+    event_base_foreach_event(base, count_event, &count);
+    CHECK_EQ(count, 2);
+    raise(SIGUSR1);
+    advance_ms(1);
+    then(activate(idle('a')), check_two_are_active, NULL);
+    run();
+    CHECK_STR(trace, "asc");
 }
 
 TEST(a_dump_lists_inserted_and_then_active_events)

@@ -1,6 +1,8 @@
 /* Locks that the program supplies, and lock debugging. */
 #include "support.h"
 
+#include <event2/buffer.h>
+#include <event2/bufferevent.h>
 #include <event2/thread.h>
 
 /* These count where real ones would exclude: the tests here have one thread. */
@@ -61,7 +63,8 @@ static int signal_condition(UNUSED void *condition, UNUSED int broadcast)
     return 0;
 }
 
-static int wait_condition(UNUSED void *condition, UNUSED void *lock, UNUSED const struct timeval *limit)
+static int wait_condition(UNUSED void *condition, UNUSED void *lock,
+                          UNUSED const struct timeval *limit)
 {
     FAIL("the only thread waits");
 }
@@ -72,7 +75,12 @@ static unsigned long thread_id(void)
 }
 
 static const struct evthread_lock_callbacks LOCKS = {
-    EVTHREAD_LOCK_API_VERSION, EVTHREAD_LOCKTYPE_RECURSIVE, new_lock, free_lock, take_lock, release_lock,
+    EVTHREAD_LOCK_API_VERSION,
+    EVTHREAD_LOCKTYPE_RECURSIVE,
+    new_lock,
+    free_lock,
+    take_lock,
+    release_lock,
 };
 
 static const struct evthread_condition_callbacks CONDITIONS = {
@@ -128,6 +136,26 @@ TEST(no_lock_is_held_in_a_callback_and_all_are_freed_in_the_end)
     free_base();
     libevent_global_shutdown();
     CHECK(live_locks == 0 && live_conditions == 0);
+}
+
+TEST(buffers_and_bufferevents_get_recursive_locks_or_use_the_one_given)
+{
+    install_callbacks();
+    start();
+    struct bufferevent *stream = bufferevent_socket_new(base, -1, BEV_OPT_THREADSAFE);
+    bufferevent_lock(stream);
+    CHECK_EQ(bufferevent_write(stream, "x", 1), 0);
+    CHECK_EQ(locks_held, 1);
+    bufferevent_unlock(stream);
+    bufferevent_free(stream);
+
+    struct lock own = {EVTHREAD_LOCKTYPE_RECURSIVE, 0};
+    struct evbuffer *buffer = evbuffer_new();
+    CHECK_EQ(evbuffer_enable_locking(buffer, &own), 0);
+    evbuffer_lock(buffer);
+    CHECK_EQ(own.depth, 1);
+    evbuffer_unlock(buffer);
+    evbuffer_free(buffer);
 }
 
 TEST(lock_callbacks_are_copied_and_cannot_be_changed_while_set)
@@ -189,7 +217,8 @@ TEST(lock_debugging_works_after_real_locks)
     CHECK(base_takes_a_lock());
 }
 
-static int add_while_locked(UNUSED const struct event_base *visited, UNUSED const struct event *event, void *probe)
+static int add_while_locked(UNUSED const struct event_base *visited,
+                            UNUSED const struct event *event, void *probe)
 {
     activate(probe);
     return 1;
@@ -206,4 +235,31 @@ static void lock_base_twice(void)
 TEST(lock_debugging_without_real_locks_catches_relocking)
 {
     CHECK_ABORTS(lock_base_twice);
+}
+
+static struct evbuffer *debugged_buffer(void)
+{
+    capture_log();
+    evthread_enable_lock_debugging();
+    struct evbuffer *buffer = evbuffer_new();
+    CHECK_EQ(evbuffer_enable_locking(buffer, NULL), 0);
+    return buffer;
+}
+
+static void unlock_unheld_lock(void)
+{
+    evbuffer_unlock(debugged_buffer());
+}
+
+static void free_held_lock(void)
+{
+    struct evbuffer *buffer = debugged_buffer();
+    evbuffer_lock(buffer);
+    evbuffer_free(buffer);
+}
+
+TEST(lock_debugging_catches_an_unbalanced_lock_or_unlock)
+{
+    CHECK_ABORTS(unlock_unheld_lock);
+    CHECK_ABORTS(free_held_lock);
 }

@@ -261,6 +261,16 @@ static inline int closed_fd(void)
     return fd;
 }
 
+/* ---- Repeatable randomness ---- */
+
+static uint64_t random_state;
+
+static inline uint64_t random_below(uint64_t limit)
+{
+    random_state = random_state * 6364136223846793005u + 1442695040888963407u;
+    return (random_state >> 16) % limit;
+}
+
 /* ---- Time and the log ---- */
 
 static inline int64_t microseconds(const struct timeval *time)

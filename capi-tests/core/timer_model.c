@@ -10,16 +10,9 @@ static struct model {
     int64_t period;
 } timers[TIMERS];
 
-static uint64_t random_state;
 /* When the loop last began to run, and the deadline of the last timer that fired since. */
 static int64_t entered_at, last_deadline;
 static int fired;
-
-static uint64_t random_below(uint64_t limit)
-{
-    random_state = random_state * 6364136223846793005u + 1442695040888963407u;
-    return (random_state >> 16) % limit;
-}
 
 /* Spread evenly over the powers of two, up to 2^`most_bits` microseconds. */
 static int64_t random_duration(int most_bits)

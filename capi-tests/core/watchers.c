@@ -4,11 +4,12 @@
 #ifdef EVENTIDE_VERSION
 #include <event2/watch.h>
 
-/* The wait that the last prepare watcher was told of, in microseconds, or -1 for an unlimited one. */
+/* The wait that the last prepare watcher was told of, in microseconds, or -1 for no limit. */
 static int64_t announced_wait;
 
 /* A watcher's argument is a probe, which it runs. */
-static void on_prepare(struct evwatch *watcher, const struct evwatch_prepare_cb_info *info, void *probe)
+static void on_prepare(struct evwatch *watcher, const struct evwatch_prepare_cb_info *info,
+                       void *probe)
 {
     struct timeval wait;
     CHECK_PTR(evwatch_base(watcher), base);
@@ -16,7 +17,8 @@ static void on_prepare(struct evwatch *watcher, const struct evwatch_prepare_cb_
     record(-1, 0, probe);
 }
 
-static void on_check(struct evwatch *watcher, UNUSED const struct evwatch_check_cb_info *info, void *probe)
+static void on_check(struct evwatch *watcher, UNUSED const struct evwatch_check_cb_info *info,
+                     void *probe)
 {
     CHECK_PTR(evwatch_base(watcher), base);
     record(-1, 0, probe);

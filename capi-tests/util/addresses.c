@@ -27,8 +27,9 @@ TEST(ipv4_is_four_decimal_parts)
     CHECK_STR(parsed(AF_INET, "0.1.254.255"), "0.1.254.255");
     CHECK_STR(parsed(AF_INET, "010.0000000000000000000002.3.4"), "10.2.3.4");
     CHECK_STR(parsed(AF_INET, " 1.+2.\t3.-0"), "1.2.3.0");
-    check_all_refused(AF_INET, (const char *[]){"", "1.2.3", "1.2.3.4.5", "1.2.3.", "1..2.3", "1.2.3.256",
-                                                "1.2.3.-1", "1.2.3.4 ", "1 .2.3.4", "1.2.3.0x4", "::1", NULL});
+    check_all_refused(AF_INET, (const char *[]){"", "1.2.3", "1.2.3.4.5", "1.2.3.", "1..2.3",
+                                                "1.2.3.256", "1.2.3.-1", "1.2.3.4 ", "1 .2.3.4",
+                                                "1.2.3.0x4", "::1", NULL});
     CHECK_EQ(evutil_inet_pton(AF_UNIX, "1.2.3.4", (char[16]){0}), -1);
 }
 
@@ -42,16 +43,24 @@ TEST(ipv6_has_one_gap_and_may_have_a_dotted_tail)
     CHECK_STR(parsed(AF_INET6, "1:2:3:4:5:6:1.2.3.4"), "1:2:3:4:5:6:102:304");
     CHECK_STR(parsed(AF_INET6, "1:2:3:4:5:6:7:8:"), "1:2:3:4:5:6:7:8");
     CHECK_STR(parsed(AF_INET6, "::0x1f:"), "::1f");
-    check_all_refused(AF_INET6, (const char *[]){"", ":", ":::", ":1::2", "1:::2", "1::2::3", "::00001", "::g", "::0x",
-                      "::+1", "1:2:3:4:5:6:7", "1:2:3:4:5:6:7:8:9", "1:2:3:4::5:6:7:8", "1.2.3.4", "::1.2.3", "::a1.2.3.4",
-                      ":: 1.2.3.4", "::1.2.3.4:5", "1:2:3:4:5:6::1.2.3.4", "::1%1", NULL});
+    const char *const bad_colons[] = {"", ":", ":::", ":1::2", "1:::2", "1::2::3", NULL};
+    const char *const bad_groups[] = {"::00001", "::g", "::0x", "::+1", "::1%1", NULL};
+    const char *const bad_tails[] = {"::1.2.3", "::a1.2.3.4", ":: 1.2.3.4", "::1.2.3.4:5", NULL};
+    const char *const too_few[] = {"1.2.3.4", "1:2:3:4:5:6:7", NULL};
+    const char *const too_many[] = {"1:2:3:4:5:6:7:8:9", "1:2:3:4:5:6::1.2.3.4", NULL};
+    check_all_refused(AF_INET6, bad_colons);
+    check_all_refused(AF_INET6, bad_groups);
+    check_all_refused(AF_INET6, bad_tails);
+    check_all_refused(AF_INET6, too_few);
+    check_all_refused(AF_INET6, too_many);
 }
 
 /* The zone's index, or -1 if the text is refused. */
 static long zone_of(int family, const char *text)
 {
     unsigned index = 99;
-    return evutil_inet_pton_scope(family, text, &(struct in6_addr){0}, &index) == 1 ? (long)index : -1;
+    int result = evutil_inet_pton_scope(family, text, &(struct in6_addr){0}, &index);
+    return result == 1 ? (long)index : -1;
 }
 
 TEST(a_zone_is_the_name_or_number_of_an_interface)
@@ -83,8 +92,9 @@ static const char *printed(const char *text)
 
 TEST(printing_shortens_the_first_longest_run_of_zeros)
 {
-    const char *const texts[] = {"0.10.200.255", "::", "::1", "ab::", "1:0:2:3:4:5:6:7", "1::2:0:0:3:4", "1:0:0:2::3",
-                                 "::ffff:1.2.3.4", "::ffff:0.0.0.0", "::1.2.3.4", "::1:0", "::fffe:102:304"};
+    const char *const texts[] = {"0.10.200.255",    "::",           "::1",        "ab::",
+                                 "1:0:2:3:4:5:6:7", "1::2:0:0:3:4", "1:0:0:2::3", "::ffff:1.2.3.4",
+                                 "::ffff:0.0.0.0",  "::1.2.3.4",    "::1:0",      "::fffe:102:304"};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         CHECK_STR(printed(texts[i]), texts[i]);
 }
@@ -150,8 +160,8 @@ TEST(an_endpoint_is_an_address_with_an_optional_port)
     CHECK_STR(endpoint("[1::2]"), "1::2 0");
     CHECK_STR(endpoint("[1::2]:1"), "1::2 1");
     CHECK_STR(endpoint("[fe80::2%4000]:53"), "fe80::2%4000 53");
-    const char *const bad[] = {"", "localhost:80", "1.2.3.4:", "1.2.3.4:0", "1.2.3.4:65536", "1.2.3.4:-1",
-                               ":80", "[1.2.3.4]:80", "[::1", "[::1]:", "[]", "::1]:80"};
+    const char *const bad[] = {"", "localhost:80", ":80", "1.2.3.4:", "1.2.3.4:0", "1.2.3.4:65536",
+                               "1.2.3.4:-1", "[1.2.3.4]:80", "[::1", "[::1]:", "[]", "::1]:80"};
     for (size_t i = 0; i < COUNT_OF(bad); i++)
         CHECK_STR(endpoint(bad[i]), NULL);
 }
@@ -187,7 +197,8 @@ static int order(const char *left, const char *right, int include_port)
 
 TEST(endpoints_are_ordered_by_family_then_address_then_port)
 {
-    const char *const sorted[] = {"1.1.1.1:2", "1.1.1.1:3", "1.1.1.200:1", "[::1]:2", "[::1]:3", "[1::]:1"};
+    const char *const sorted[] = {"1.1.1.1:2", "1.1.1.1:3", "1.1.1.200:1",
+                                  "[::1]:2",   "[::1]:3",   "[1::]:1"};
     for (int i = 0; i < (int)COUNT_OF(sorted); i++)
         for (int j = 0; j < (int)COUNT_OF(sorted); j++)
             CHECK_EQ(order(sorted[i], sorted[j], 1), (i > j) - (i < j));

@@ -27,7 +27,8 @@ TEST(lookups_give_the_results_and_errors_of_libc)
 {
     check_same_as_libc("192.0.2.1", "80", NULL);
     check_same_as_libc("2001:db8::1", NULL, &(struct addrinfo){.ai_flags = EVUTIL_AI_CANONNAME});
-    check_same_as_libc(NULL, "53", &(struct addrinfo){.ai_flags = EVUTIL_AI_PASSIVE, .ai_socktype = SOCK_DGRAM});
+    check_same_as_libc(
+        NULL, "53", &(struct addrinfo){.ai_flags = EVUTIL_AI_PASSIVE, .ai_socktype = SOCK_DGRAM});
     check_same_as_libc(NULL, NULL, NULL);
     check_same_as_libc("name", "80", &(struct addrinfo){.ai_flags = EVUTIL_AI_NUMERICHOST});
     check_same_as_libc("192.0.2.1", "http", &(struct addrinfo){.ai_flags = EVUTIL_AI_NUMERICSERV});
@@ -48,14 +49,16 @@ TEST(errors_have_the_texts_of_libevent)
 {
     CHECK_STR(evutil_gai_strerror(0), "No error");
     CHECK_STR(evutil_gai_strerror(EVUTIL_EAI_CANCEL), "Request canceled");
-    CHECK_STR(evutil_gai_strerror(EVUTIL_EAI_ADDRFAMILY), "address family for nodename not supported");
+    CHECK_STR(evutil_gai_strerror(EVUTIL_EAI_ADDRFAMILY),
+              "address family for nodename not supported");
     CHECK_STR(evutil_gai_strerror(EVUTIL_EAI_AGAIN), "temporary failure in name resolution");
     CHECK_STR(evutil_gai_strerror(EVUTIL_EAI_BADFLAGS), "invalid value for ai_flags");
     CHECK_STR(evutil_gai_strerror(EVUTIL_EAI_FAIL), "non-recoverable failure in name resolution");
     CHECK_STR(evutil_gai_strerror(EVUTIL_EAI_FAMILY), "ai_family not supported");
     CHECK_STR(evutil_gai_strerror(EVUTIL_EAI_MEMORY), "memory allocation failure");
     CHECK_STR(evutil_gai_strerror(EVUTIL_EAI_NODATA), "no address associated with nodename");
-    CHECK_STR(evutil_gai_strerror(EVUTIL_EAI_NONAME), "nodename nor servname provided, or not known");
+    CHECK_STR(evutil_gai_strerror(EVUTIL_EAI_NONAME),
+              "nodename nor servname provided, or not known");
     CHECK_STR(evutil_gai_strerror(EVUTIL_EAI_SERVICE), "servname not supported for ai_socktype");
     CHECK_STR(evutil_gai_strerror(EVUTIL_EAI_SOCKTYPE), "ai_socktype not supported");
     CHECK_STR(evutil_gai_strerror(EVUTIL_EAI_SYSTEM), "system error");

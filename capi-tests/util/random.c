@@ -1,6 +1,8 @@
 /* The secure random number generator. */
 #include "harness.h"
 
+#include <sys/syscall.h>
+
 #include <event2/util.h>
 
 TEST(every_byte_asked_for_is_random_and_no_other_is_written)
@@ -47,4 +49,26 @@ TEST(a_child_draws_other_bytes_than_its_parent)
     send_a_draw();
     CHECK_EQ(read(channel[0], draws, sizeof draws), sizeof draws);
     CHECK(memcmp(draws[1], draws[2], sizeof draws[1]) != 0);
+}
+
+/* What the replacement below does in place of the system call's usual work. */
+static enum { WORKING, INTERRUPTED, MISSING } kernel;
+
+ssize_t getrandom(void *bytes, size_t length, unsigned flags)
+{
+    static unsigned calls;
+    if (kernel == MISSING || (kernel == INTERRUPTED && ++calls % 2)) {
+        errno = kernel == MISSING ? ENOSYS : EINTR;
+        return -1;
+    }
+    return syscall(SYS_getrandom, bytes, kernel == INTERRUPTED ? 1 : length, flags);
+}
+
+TEST(a_short_interrupted_or_missing_system_call_still_fills_the_buffer)
+{
+    for (kernel = INTERRUPTED; kernel <= MISSING; kernel++) {
+        uint64_t words[4] = {0};
+        evutil_secure_rng_get_bytes(words, sizeof words);
+        CHECK(words[0] && words[3] && words[0] != words[3]);
+    }
 }

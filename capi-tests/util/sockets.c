@@ -37,7 +37,8 @@ TEST(flags_are_added_to_any_descriptor)
 
 TEST(flags_on_a_bad_descriptor_fail_with_a_warning)
 {
-    int (*const calls[])(evutil_socket_t) = {evutil_make_socket_nonblocking, evutil_make_socket_closeonexec};
+    int (*const calls[])(evutil_socket_t) = {evutil_make_socket_nonblocking,
+                                             evutil_make_socket_closeonexec};
     for (size_t i = 0; i < COUNT_OF(calls); i++) {
         capture_log();
         CHECK_EQ(calls[i](-1), -1);

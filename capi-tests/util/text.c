@@ -17,12 +17,13 @@ TEST(snprintf_follows_c_except_with_no_room)
 TEST(snprintf_takes_arguments_from_every_register_and_the_stack)
 {
     char text[64];
-    evutil_snprintf(text, sizeof text, "%d%d%d%d%d%d%d%d %g%g%g%g%g%g%g%g%g %Lg", 1, 2, 3, 4, 5, 6, 7, 8,
-                    1., 2., 3., 4., 5., 6., 7., 8., 9., 0.5L);
+    evutil_snprintf(text, sizeof text, "%d%d%d%d%d%d%d%d %g%g%g%g%g%g%g%g%g %Lg", 1, 2, 3, 4, 5, 6,
+                    7, 8, 1., 2., 3., 4., 5., 6., 7., 8., 9., 0.5L);
     CHECK_STR(text, "12345678 123456789 0.5");
 }
 
-__attribute__((format(printf, 3, 4))) static int format(char *text, size_t size, const char *pattern, ...)
+__attribute__((format(printf, 3, 4))) static int format(char *text, size_t size,
+                                                        const char *pattern, ...)
 {
     va_list arguments;
     va_start(arguments, pattern);

@@ -19,7 +19,8 @@ time_t time(time_t *now)
 TEST(a_date_is_written_from_its_fields_and_cut_to_fit)
 {
     char date[32] = "unused";
-    struct tm fields = {.tm_year = 94, .tm_mon = 10, .tm_mday = 6, .tm_hour = 8, .tm_sec = 37, .tm_wday = 3};
+    struct tm fields = {
+        .tm_year = 94, .tm_mon = 10, .tm_mday = 6, .tm_hour = 8, .tm_sec = 37, .tm_wday = 3};
     CHECK_EQ(evutil_date_rfc1123(date, 0, &fields), 0);
     CHECK_STR(date, "unused");
     CHECK_EQ(evutil_date_rfc1123(date, sizeof date, &fields), 29);

@@ -81,7 +81,8 @@ struct tm;
 
 /** Whether `*tvp cmp *uvp` holds, where `cmp` is any comparison operator. */
 #define evutil_timercmp(tvp, uvp, cmp) \
-    ((tvp)->tv_sec != (uvp)->tv_sec ? (tvp)->tv_sec cmp (uvp)->tv_sec : (tvp)->tv_usec cmp (uvp)->tv_usec)
+    ((tvp)->tv_sec != (uvp)->tv_sec ? (tvp)->tv_sec cmp (uvp)->tv_sec \
+                                    : (tvp)->tv_usec cmp (uvp)->tv_usec)
 
 /** `*vvp = *tvp + *uvp`. The result may be one of the operands. */
 #define evutil_timeradd(tvp, uvp, vvp) do { \
@@ -138,7 +139,7 @@ struct sockaddr;
 /** A clock that never runs backwards; see evutil_monotonic_timer_new(). */
 struct evutil_monotonic_timer;
 
-/** Has the compiler check a printf format, the `string`th argument, against those from `first` on. */
+/** Has the compiler check the format in argument `string` against those from `first` on. */
 #ifdef __GNUC__
 #define EVUTIL_PRINTF_FORMAT_(string, first) __attribute__((format(printf, string, first)))
 #else
@@ -156,7 +157,7 @@ struct evutil_monotonic_timer;
  *
  * Returns `dst`, or NULL for another family or if the text and its NUL exceed `len` bytes.
  *
- * Requires: `src` is a `struct in_addr` or `struct in6_addr` as `af` says, and `dst` has room for `len` bytes.
+ * Requires: `src` is a `struct in_addr` or `in6_addr` as `af` says, and `dst` has room for `len` bytes.
  */
 const char *evutil_inet_ntop(int af,
                              const void *src,
@@ -173,16 +174,14 @@ const char *evutil_inet_ntop(int af,
 int evutil_inet_pton(int af, const char *src, void *dst);
 
 /**
- * evutil_inet_pton() that also takes a zone after an IPv6 address, as in `fe80::1%eth0` or `fe80::1%2`.
+ * evutil_inet_pton() that also takes a zone after an IPv6 address, as in `fe80::1%eth0`.
  *
- * Stores the zone's interface index in `indexp`, or 0 if there is none. An unknown name gives 0.
+ * The zone is an interface's name or number; with an unknown name the result is 0. Stores its
+ * index in `indexp`, or 0 if there is no zone.
  *
  * Requires: As for evutil_inet_pton(), and `indexp` is writable.
  */
-int evutil_inet_pton_scope(int af,
-                           const char *src,
-                           void *dst,
-                           unsigned int *indexp);
+int evutil_inet_pton_scope(int af, const char *src, void *dst, unsigned int *indexp);
 
 /**
  * Parses `1.2.3.4`, `1.2.3.4:80`, `::1`, `[::1]` or `[::1]:80`. It resolves no names.
@@ -254,7 +253,7 @@ int evutil_socketpair(int family, int kind, int protocol, int *sv);
 /** Closes a socket. Returns 0, or -1 and sets `errno`. */
 int evutil_closesocket(int sock);
 
-/** Sets `O_NONBLOCK` on any descriptor, keeping its other flags. Returns 0, or warns and returns -1. */
+/** Sets `O_NONBLOCK` on any descriptor. Returns 0, or warns and returns -1. */
 int evutil_make_socket_nonblocking(int sock);
 
 /** Sets `FD_CLOEXEC` on any descriptor. Returns 0, or warns and returns -1. */
@@ -376,7 +375,8 @@ int evutil_snprintf(char *buf, size_t buflen, const char *format, ...) EVUTIL_PR
 
 /** evutil_snprintf() with its arguments in a va_list. */
 EVENT2_EXPORT_SYMBOL
-int evutil_vsnprintf(char *buf, size_t buflen, const char *format, va_list ap) EVUTIL_PRINTF_FORMAT_(3, 0);
+int evutil_vsnprintf(char *buf, size_t buflen, const char *format, va_list ap)
+    EVUTIL_PRINTF_FORMAT_(3, 0);
 
 #ifdef __cplusplus
 }

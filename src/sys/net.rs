@@ -221,7 +221,7 @@ pub fn listen(fd: Fd, backlog: c_int) -> Result<(), Errno> {
     Errno::result(unsafe { libc::listen(fd, backlog) }).map(drop)
 }
 
-/// Takes the next connection and its peer's address. `flags` are `SOCK_NONBLOCK` and `SOCK_CLOEXEC`.
+/// Takes a connection and its peer's address. `flags` are `SOCK_NONBLOCK` and `SOCK_CLOEXEC`.
 pub fn accept(fd: Fd, flags: c_int) -> Result<(OwnedFd, SocketAddress), Errno> {
     SocketAddress::reported_by(|address, len| {
         // SAFETY: `address` has room for `*len` bytes.

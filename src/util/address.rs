@@ -8,7 +8,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, SocketAddrV6};
 use super::ascii::{leading_integer, split_once, whole_integer};
 use crate::sys::netdb::interface_index;
 
-/// Parses four decimal parts. Leading zeros do not mean octal, and a part may start with blanks or a sign.
+/// Parses four decimal parts. A part may start with blanks, a sign, or zeros, which are not octal.
 pub fn parse_ipv4(text: &[u8]) -> Option<Ipv4Addr> {
     let mut parts = text.split(|&byte| byte == b'.');
     let mut octets = [0; 4];

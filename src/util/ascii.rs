@@ -4,7 +4,7 @@
 use std::cmp::Ordering;
 use std::ffi::c_char;
 
-/// Orders two C strings without regard to case. Each iterator ends with its string's NUL or at a limit.
+/// Orders two C strings without regard to case. Each ends with its NUL or at a limit.
 pub fn compare_ignoring_case(
     left: impl Iterator<Item = u8>,
     right: impl Iterator<Item = u8>,

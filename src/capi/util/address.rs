@@ -17,7 +17,7 @@ use crate::util::address::{self, Presentation};
 /// Returns `dst`, or NULL for another family or if the text and its NUL exceed `len` bytes.
 ///
 /// # Safety
-/// `src` is a `struct in_addr` or `struct in6_addr` as `af` says, and `dst` has room for `len` bytes.
+/// `src` is a `struct in_addr` or `in6_addr` as `af` says, and `dst` has room for `len` bytes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn evutil_inet_ntop(
     af: c_int,
@@ -62,9 +62,10 @@ pub unsafe extern "C-unwind" fn evutil_inet_pton(
     }
 }
 
-/// evutil_inet_pton() that also takes a zone after an IPv6 address, as in `fe80::1%eth0` or `fe80::1%2`.
+/// evutil_inet_pton() that also takes a zone after an IPv6 address, as in `fe80::1%eth0`.
 ///
-/// Stores the zone's interface index in `indexp`, or 0 if there is none. An unknown name gives 0.
+/// The zone is an interface's name or number; with an unknown name the result is 0. Stores its
+/// index in `indexp`, or 0 if there is no zone.
 ///
 /// # Safety
 /// As for evutil_inet_pton(), and `indexp` is writable.

@@ -64,7 +64,8 @@
 
 /** Whether `*tvp cmp *uvp` holds, where `cmp` is any comparison operator. */
 #define evutil_timercmp(tvp, uvp, cmp) \
-    ((tvp)->tv_sec != (uvp)->tv_sec ? (tvp)->tv_sec cmp (uvp)->tv_sec : (tvp)->tv_usec cmp (uvp)->tv_usec)
+    ((tvp)->tv_sec != (uvp)->tv_sec ? (tvp)->tv_sec cmp (uvp)->tv_sec \
+                                    : (tvp)->tv_usec cmp (uvp)->tv_usec)
 
 /** `*vvp = *tvp + *uvp`. The result may be one of the operands. */
 #define evutil_timeradd(tvp, uvp, vvp) do { \
@@ -121,7 +122,7 @@ struct sockaddr;
 /** A clock that never runs backwards; see evutil_monotonic_timer_new(). */
 struct evutil_monotonic_timer;
 
-/** Has the compiler check a printf format, the `string`th argument, against those from `first` on. */
+/** Has the compiler check the format in argument `string` against those from `first` on. */
 #ifdef __GNUC__
 #define EVUTIL_PRINTF_FORMAT_(string, first) __attribute__((format(printf, string, first)))
 #else

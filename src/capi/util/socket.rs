@@ -28,7 +28,7 @@ pub extern "C-unwind" fn evutil_closesocket(sock: c_int) -> c_int {
     status(fd::close(sock))
 }
 
-/// Sets `O_NONBLOCK` on any descriptor, keeping its other flags. Returns 0, or warns and returns -1.
+/// Sets `O_NONBLOCK` on any descriptor. Returns 0, or warns and returns -1.
 #[unsafe(no_mangle)]
 pub extern "C-unwind" fn evutil_make_socket_nonblocking(sock: c_int) -> c_int {
     status(net::set_nonblocking(sock).inspect_err(|&errno| warn_of_flag(sock, "O_NONBLOCK", errno)))

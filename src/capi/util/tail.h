@@ -9,4 +9,5 @@ int evutil_snprintf(char *buf, size_t buflen, const char *format, ...) EVUTIL_PR
 
 /** evutil_snprintf() with its arguments in a va_list. */
 EVENT2_EXPORT_SYMBOL
-int evutil_vsnprintf(char *buf, size_t buflen, const char *format, va_list ap) EVUTIL_PRINTF_FORMAT_(3, 0);
+int evutil_vsnprintf(char *buf, size_t buflen, const char *format, va_list ap)
+    EVUTIL_PRINTF_FORMAT_(3, 0);
