@@ -168,6 +168,21 @@ DIFFERENCE(no_input_is_stranded_below_a_filter)
     close_all();
 }
 
+DIFFERENCE(draining_a_filter_does_not_call_back_inside_the_drain)
+{
+    open_filter(NULL, 0);
+    bufferevent_setcb(bev, NULL, NULL, NULL, NULL);
+    bufferevent_setwatermark(bev, EV_READ, 0, 6);
+    bufferevent_enable(bev, EV_READ);
+    peer_sends(8);
+    settle();
+    note_all(bev, NULL);
+    take_input(bev, 6);
+    CHECK_RECORD("");
+    AWAIT_RECORD("r2");
+    close_all();
+}
+
 TEST(need_more_and_error_stop_the_filtering_and_call_nothing)
 {
     open_filter(step, 0);

@@ -2,6 +2,7 @@
 
 use std::ffi::c_short;
 
+use super::socket::Socket;
 use super::types::{FlagCell, State};
 use super::{
     BufferEvent, Callbacks, Direction, Directions, Events, Notice, Options, Trigger, Wanted,
@@ -157,6 +158,14 @@ impl BufferEvent {
         if let Some(base) = self.base().filter(|_| !self.is_released()) {
             self.delivery.schedule(&base, self.priority(), self.this.get(), Self::deliver);
         }
+    }
+
+    /// Drops the callbacks that are due, so that news of one connection does not reach the next.
+    pub fn forget_notices(&self) {
+        let _guard = self.lock.guard();
+        self.state.clear(State::READ_DUE | State::WRITE_DUE);
+        self.due_events.take();
+        self.transport::<Socket>().inspect(|socket| socket.forget_owed_callbacks());
     }
 
     /// Queues again what was due on another base.

@@ -33,9 +33,14 @@ impl BufferEvent {
     }
 
     #[inline]
-    pub(super) fn timeout(&self, direction: Direction) -> Option<Timeout> {
+    pub fn raw_timeout(&self, direction: Direction) -> Option<timeval> {
         let timeout = self.public.timeouts[direction].get();
-        (timeout.tv_sec != 0 || timeout.tv_usec != 0).then(|| timeout.into())
+        (timeout.tv_sec != 0 || timeout.tv_usec != 0).then_some(timeout)
+    }
+
+    #[inline]
+    pub(super) fn timeout(&self, direction: Direction) -> Option<Timeout> {
+        self.raw_timeout(direction).map(Timeout::from)
     }
 
     #[inline]

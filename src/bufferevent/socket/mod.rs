@@ -33,6 +33,8 @@ bitflags! {
         const NOT_A_SOCKET = 2;
         /// It refused a write as too large for one message.
         const DATAGRAMS = 4;
+        /// A write is waiting that has been neither tried nor announced to the kernel.
+        const WRITE_UNTRIED = 8;
     }
 }
 
@@ -118,6 +120,7 @@ impl Transport for Socket {
 
     fn on_event(&self, bev: &BufferEvent, direction: Direction, timed_out: bool) {
         match direction {
+            Direction::Write if timed_out && self.write_at_deadline(bev) => {}
             _ if timed_out => bev.fail(direction, Events::TIMEOUT),
             // Also when it shows as readable first: nothing may come before the outcome.
             _ if self.is_connecting() => self.finish_connect(bev),

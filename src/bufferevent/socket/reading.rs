@@ -27,6 +27,10 @@ pub(super) struct Reader {
 }
 
 impl Socket {
+    pub fn forget_owed_callbacks(&self) {
+        self.reader.owed_callbacks.set(0);
+    }
+
     pub(super) fn read(&self, bev: &BufferEvent) {
         // Neither more bytes nor the end of them may overtake what is owed.
         if self.reader.owes_callback(bev) {

@@ -15,6 +15,7 @@ impl Socket {
         if event.is_watched() || event.fd() < 0 || self.must_ask_kernel() {
             bev.arm(Direction::Write)
         } else {
+            self.traits.add(Traits::WRITE_UNTRIED);
             bev.arm_write_before_poll()
         }
     }
@@ -29,6 +30,7 @@ impl Socket {
         if !bev.is_armed(Direction::Write) || bev.event(Direction::Write).is_watched() {
             return false;
         }
+        self.traits.clear(Traits::WRITE_UNTRIED);
         let needs_readiness = if bev.output.is_empty() {
             // There is nothing to try with, and only a callback or a timeout could show.
             bev.public.callbacks.get().write.is_some() || bev.timeout(Direction::Write).is_some()
@@ -43,10 +45,15 @@ impl Socket {
         self.write(bev)
     }
 
+    /// The loop was so late that the timeout came before the first try, which it must not rule out.
+    pub(super) fn write_at_deadline(&self, bev: &BufferEvent) -> bool {
+        self.traits.clear(Traits::WRITE_UNTRIED) && !self.is_connecting() && self.write(bev)
+    }
+
     pub(super) fn write_when_ready(&self, bev: &BufferEvent) {
         // The first write to a pipe only finds out that it is one.
-        let was_socket = !self.traits.has(Traits::NOT_A_SOCKET);
-        if !self.write(bev) && was_socket && self.traits.has(Traits::NOT_A_SOCKET) {
+        let kind = self.fd_kind();
+        if !self.write(bev) && self.fd_kind() != kind {
             self.write(bev);
         }
     }
@@ -96,6 +103,7 @@ impl Socket {
         } else if bev.is_armed(Direction::Write) && !bev.event(Direction::Write).is_watched() {
             let _ = self.arm_write(bev);
             if !took_all_offered {
+                self.traits.clear(Traits::WRITE_UNTRIED);
                 watch(bev);
             }
         }
