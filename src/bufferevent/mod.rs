@@ -16,6 +16,7 @@ mod pair;
 pub mod rate;
 mod socket;
 mod timers;
+pub mod tls;
 mod transport;
 mod types;
 

@@ -10,6 +10,7 @@ pub mod buffer_compat;
 pub mod bufferevent;
 pub mod bufferevent_compat;
 pub mod bufferevent_struct;
+pub mod bufferevent_ssl;
 pub mod convert;
 pub mod event;
 pub mod event_compat;

@@ -6,6 +6,7 @@
 pub mod clock;
 pub mod fd;
 pub mod file_range;
+pub mod libssl;
 pub mod net;
 pub mod netdb;
 pub mod poll;

@@ -348,6 +348,13 @@ pub fn set_nonblocking(fd: Fd) -> Result<(), Errno> {
     add_flag(fd, libc::F_GETFL, libc::F_SETFL, libc::O_NONBLOCK)
 }
 
+/// Whether a descriptor is open and has `O_NONBLOCK`.
+pub fn is_nonblocking(fd: Fd) -> bool {
+    // SAFETY: the command takes no pointer.
+    let flags = unsafe { libc::fcntl(fd, libc::F_GETFL) };
+    flags != -1 && flags & libc::O_NONBLOCK != 0
+}
+
 /// Sets `FD_CLOEXEC` on any descriptor.
 pub fn set_close_on_exec(fd: Fd) -> Result<(), Errno> {
     add_flag(fd, libc::F_GETFD, libc::F_SETFD, libc::FD_CLOEXEC)

@@ -1,0 +1,295 @@
+/* Making a TLS bufferevent, connecting it, shaking hands and doing so again. */
+#include "support.h"
+
+#include <event2/thread.h>
+
+TEST(every_kind_role_and_version_connects_once_and_carries_data)
+{
+    static const int versions[] = {TLS1_2_VERSION, TLS1_3_VERSION};
+    FOR_EACH_KIND(kind) {
+        for (int variant = 0; variant < 4; variant++) {
+            struct link link = {kind, variant & 1, .max_version = versions[variant >> 1]};
+            open_link(&link);
+            CHECK_EQ(SSL_version(link.peer), link.max_version);
+            CHECK_EQ(link.writes, 0);
+            check_traffic(&link);
+            CHECK_EQ(link.connects, 1);
+            close_link(&link);
+        }
+    }
+}
+
+TEST(a_new_one_knows_its_parts)
+{
+    FOR_EACH_KIND(kind) {
+        struct link link = {.kind = kind};
+        make_link(&link);
+        CHECK_PTR(bufferevent_openssl_get_ssl(link.bev), link.ssl);
+        CHECK_PTR(bufferevent_get_underlying(link.bev), link.below);
+        CHECK_EQ(bufferevent_getfd(link.bev), link.fd);
+        CHECK_EQ(bufferevent_get_enabled(link.bev), EV_WRITE);
+        CHECK_EQ(bufferevent_flush(link.bev, EV_WRITE, BEV_FINISHED), 0);
+        CHECK(SSL_get_mode(link.ssl) & SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
+        CHECK_EQ(bufferevent_priority_set(link.bev, 0), 0);
+        if (kind == SOCKET)
+            CHECK_EQ(SSL_get_fd(link.ssl), link.fd);
+        close_link(&link);
+    }
+}
+
+TEST(other_kinds_have_no_tls)
+{
+    struct event_base *base = event_base_new();
+    struct bufferevent *plain = bufferevent_socket_new(base, -1, 0);
+    bufferevent_openssl_set_allow_dirty_shutdown(plain, 1);
+    CHECK_EQ(bufferevent_openssl_get_allow_dirty_shutdown(plain), -1);
+    CHECK_PTR(bufferevent_openssl_get_ssl(plain), NULL);
+    CHECK_EQ(bufferevent_get_openssl_error(plain), 0);
+    CHECK_EQ(bufferevent_ssl_renegotiate(plain), -1);
+    bufferevent_free(plain);
+    event_base_free(base);
+}
+
+TEST(the_descriptor_of_the_ssl_is_used_if_none_is_given)
+{
+    int fds[2];
+    struct link link = {.base = event_base_new(), .ssl = new_ssl(), .fd = -1};
+    socket_pair(fds);
+    SSL_set_fd(link.ssl, fds[0]);
+    CHECK_PTR(bufferevent_openssl_socket_new(link.base, fds[1], link.ssl, BUFFEREVENT_SSL_OPEN, 0),
+              NULL);
+    wrap(&link, BUFFEREVENT_SSL_CONNECTING, BEV_OPT_CLOSE_ON_FREE);
+    CHECK_EQ(bufferevent_getfd(link.bev), fds[0]);
+    make_peer(&link, fds[1]);
+    shake_hands(&link);
+    close_link(&link);
+}
+
+TEST(output_written_before_the_handshake_waits_for_it)
+{
+    FOR_EACH_KIND(kind) {
+        struct link link = {.kind = kind};
+        make_link(&link);
+        bufferevent_write(link.bev, pattern(), 500);
+        settle(&link);
+        CHECK_EQ(output_length(&link), 500);
+        peer_expects(&link, 500);
+        CHECK_EQ(link.connects, 1);
+        close_link(&link);
+    }
+}
+
+TEST(disabling_both_directions_holds_the_handshake_back)
+{
+    struct link link = {0};
+    make_link(&link);
+    bufferevent_disable(link.bev, EV_READ | EV_WRITE);
+    CHECK_EQ(event_base_dispatch(link.base), 1);
+    CHECK_EQ(read(link.peer_fd, &(char){0}, 1), -1);
+    bufferevent_enable(link.bev, EV_WRITE);
+    shake_hands(&link);
+    close_link(&link);
+}
+
+/* Makes our end without a socket, and connects it to `port`. */
+static void dial(struct link *link, int port)
+{
+    struct sockaddr_in address = loopback_address(port);
+    link->fd = -1;
+    make_our_end(link);
+    settle(link);
+    CHECK_EQ(bufferevent_getfd(link->bev), -1);
+    CHECK_EQ(bufferevent_socket_connect(link->bev, (struct sockaddr *)&address, sizeof address), 0);
+    bufferevent_enable(link->bev, EV_READ);
+}
+
+TEST(connecting_reports_only_the_handshake)
+{
+    int port, listener = loopback_listener(&port);
+    struct link link = {0};
+    dial(&link, port);
+    make_peer(&link, accept(listener, NULL, NULL));
+    settle(&link);
+    CHECK_EQ(link.connects, 0);
+    shake_hands(&link);
+    check_traffic(&link);
+    CHECK_EQ(link.connects, 1);
+    close_link(&link);
+}
+
+TEST(a_filter_connects_through_the_bufferevent_below)
+{
+    int port, listener = loopback_listener(&port);
+    struct link link = {.kind = FILTER};
+    dial(&link, port);
+    CHECK_EQ(bufferevent_getfd(link.below), bufferevent_getfd(link.bev));
+    make_peer(&link, accept(listener, NULL, NULL));
+    shake_hands(&link);
+    check_traffic(&link);
+    CHECK_EQ(link.connects, 1);
+    close_link(&link);
+}
+
+DIFFERENCE(a_refused_connection_is_not_a_tls_failure)
+{
+    FOR_EACH_KIND(kind) {
+        int port;
+        struct link link = {.kind = kind};
+        close(loopback_listener(&port));
+        dial(&link, port);
+        RUN_UNTIL(&link, link.events);
+        settle(&link);
+        CHECK_EQ(link.events, 1);
+        CHECK_EQ(link.event, BEV_EVENT_ERROR);
+        CHECK_EQ(link.event_errno, ECONNREFUSED);
+        CHECK_EQ(bufferevent_get_openssl_error(link.bev), 0);
+        close_link(&link);
+    }
+}
+
+TEST(a_new_descriptor_gets_a_new_handshake)
+{
+    FOR_EACH_KIND(kind) {
+        int fds[2];
+        struct link link = {.kind = kind};
+        open_link(&link);
+        socket_pair(fds);
+        CHECK_EQ(bufferevent_setfd(link.bev, fds[0]), 0);
+        CHECK_EQ(close(link.fd), 0);
+        make_peer(&link, fds[1]);
+        shake_hands(&link);
+        check_traffic(&link);
+        close_link(&link);
+    }
+}
+
+static void detach(struct link *link)
+{
+    CHECK_EQ(bufferevent_setfd(link->bev, -1), 0);
+}
+
+TEST(the_descriptor_can_be_taken_away_in_an_error_callback)
+{
+    FOR_EACH_KIND(kind) {
+        struct link link = {.kind = kind, .after_event = detach};
+        open_link(&link);
+        close(link.peer_fd);
+        RUN_UNTIL(&link, link.events);
+        settle(&link);
+        CHECK_EQ(link.events, 1);
+        CHECK_EQ(bufferevent_getfd(link.bev), kind == SOCKET ? -1 : link.fd);
+        CHECK(!has_pending_io(&link));
+        close_link(&link);
+    }
+}
+
+/* Has the peer read, which is how it takes part in a renegotiation. */
+static bool peer_listens(struct link *link)
+{
+    int result = SSL_read(link->peer, &(char){0}, 1);
+    CHECK_EQ(SSL_get_error(link->peer, result), SSL_ERROR_WANT_READ);
+    CHECK_EQ(link->event, 0);
+    return true;
+}
+
+TEST(renegotiating_connects_a_second_time)
+{
+    FOR_EACH_KIND(kind) {
+        struct link link = {.kind = kind, .max_version = TLS1_2_VERSION};
+        open_link(&link);
+        CHECK_EQ(bufferevent_ssl_renegotiate(link.bev), 0);
+        if (kind == FILTER)
+            bufferevent_trigger(link.below, EV_WRITE, 0);
+        RUN_UNTIL(&link, peer_listens(&link) && link.connects == 2);
+        check_traffic(&link);
+        CHECK_EQ(SSL_total_renegotiations(link.ssl), 1);
+        close_link(&link);
+    }
+}
+
+TEST(under_tls_1_3_renegotiation_is_over_at_once)
+{
+    struct link link = {0};
+    open_link(&link);
+    CHECK_EQ(bufferevent_ssl_renegotiate(link.bev), 1);
+    CHECK_EQ(link.connects, 2);
+    check_traffic(&link);
+    close_link(&link);
+}
+
+TEST(a_renegotiation_by_the_peer_is_invisible_and_needs_no_writing_enabled)
+{
+    FOR_EACH_KIND(kind) {
+        struct link link = {kind, .serving = true, .max_version = TLS1_2_VERSION};
+        open_link(&link);
+        bufferevent_disable(link.bev, EV_WRITE);
+        CHECK(SSL_renegotiate(link.peer));
+        RUN_UNTIL(&link, SSL_do_handshake(link.peer) == 1 || link.events);
+        bufferevent_enable(link.bev, EV_WRITE);
+        check_traffic(&link);
+        CHECK_EQ(link.connects, 1);
+        close_link(&link);
+    }
+}
+
+TEST(a_write_that_must_read_does_so_with_reading_disabled)
+{
+    FOR_EACH_KIND(kind) {
+        struct link link = {.kind = kind, .max_version = TLS1_2_VERSION};
+        open_link(&link);
+        bufferevent_disable(link.bev, EV_READ);
+        CHECK(SSL_renegotiate(link.ssl));
+        bufferevent_write(link.bev, pattern(), 300);
+        peer_expects(&link, 300);
+        CHECK_EQ(SSL_total_renegotiations(link.ssl), 1);
+        close_link(&link);
+    }
+}
+
+TEST(a_handshake_that_stalls_times_out)
+{
+    FOR_EACH_KIND(kind) {
+        struct link link = {.kind = kind};
+        make_link(&link);
+        bufferevent_set_timeouts(link.bev, MS(20), NULL);
+        bufferevent_enable(link.bev, EV_READ);
+        RUN_UNTIL(&link, link.events);
+        CHECK_EQ(link.event, BEV_EVENT_TIMEOUT | (kind == FILTER ? BEV_EVENT_READING : 0));
+        close_link(&link);
+    }
+}
+
+TEST(a_filter_clears_the_read_watermarks_below_and_enables_it)
+{
+    size_t low, high;
+    struct link link = {FILTER, .base = event_base_new()};
+    link.below = bufferevent_socket_new(link.base, -1, 0);
+    bufferevent_setwatermark(link.below, EV_READ, 10, 20);
+    bufferevent_disable(link.below, EV_WRITE);
+    make_our_end(&link);
+    bufferevent_getwatermark(link.below, EV_READ, &low, &high);
+    CHECK_EQ(low + high, 0);
+    CHECK_EQ(bufferevent_get_enabled(link.below), EV_READ | EV_WRITE);
+    close_link(&link);
+}
+
+DIFFERENCE(a_tls_filter_needs_no_prompting_from_below)
+{
+    struct bufferevent *pair[2];
+    struct event_base *base = event_base_new();
+    CHECK_EQ(evthread_use_pthreads(), 0);
+    CHECK_EQ(bufferevent_pair_new(base, BEV_OPT_THREADSAFE, pair), 0);
+    struct link client = {FILTER, false, TLS1_2_VERSION, BEV_OPT_THREADSAFE, base, .below = pair[0]};
+    struct link server = {FILTER, true, TLS1_2_VERSION, BEV_OPT_THREADSAFE, base, .below = pair[1]};
+    make_our_end(&client);
+    make_our_end(&server);
+    bufferevent_enable(server.bev, EV_READ);
+    RUN_UNTIL(&client, client.connects && server.connects);
+    CHECK_EQ(bufferevent_ssl_renegotiate(client.bev), 0);
+    RUN_UNTIL(&client, client.connects == 2);
+    bufferevent_write(client.bev, pattern(), 100000);
+    RUN_UNTIL(&client, input_length(&server) == 100000);
+    take_input(&server, 100000);
+    free_bev(&server);
+    close_link(&client);
+}

@@ -1,0 +1,396 @@
+/* Reading and writing: records, watermarks, timeouts and rate limits. */
+#include "support.h"
+
+#define MEGABYTE (1 << 20)
+
+static size_t received, largest_input;
+
+/* Checks and drains the input, as a program that keeps up would. */
+static void consume(struct link *link)
+{
+    struct evbuffer *input = bufferevent_get_input(link->bev);
+    size_t length = evbuffer_get_length(input);
+    CHECK_MEM(evbuffer_pullup(input, -1), pattern() + received, length);
+    received += length;
+    largest_input = length > largest_input ? length : largest_input;
+    evbuffer_drain(input, length);
+}
+
+static void stream_from_peer(struct link *link, size_t length)
+{
+    received = largest_input = 0;
+    link->after_read = consume;
+    RUN_UNTIL(link, SSL_write(link->peer, pattern(), length) > 0 || link->events);
+    RUN_UNTIL(link, received == length || link->events);
+    CHECK_EQ(link->event, 0);
+}
+
+TEST(a_megabyte_passes_each_way_with_callbacks_direct_or_deferred)
+{
+    FOR_EACH_KIND(kind) {
+        for (int deferred = 0; deferred < 2; deferred++) {
+            struct link link = {kind, .options = deferred ? BEV_OPT_DEFER_CALLBACKS : 0};
+            open_link(&link);
+            bufferevent_write(link.bev, pattern(), MEGABYTE);
+            peer_expects(&link, MEGABYTE);
+            stream_from_peer(&link, MEGABYTE);
+            close_link(&link);
+        }
+    }
+}
+
+TEST(reads_deliver_whole_records)
+{
+    FOR_EACH_KIND(kind) {
+        struct link link = {.kind = kind};
+        open_link(&link);
+        stream_from_peer(&link, 40000);
+        CHECK_EQ(link.reads, 3);
+        CHECK_EQ(largest_input, RECORD);
+        close_link(&link);
+    }
+}
+
+static void break_loop(struct link *link)
+{
+    event_base_loopbreak(link->base);
+}
+
+TEST(breaking_the_loop_stops_the_records)
+{
+    struct link link = {.after_read = break_loop};
+    open_link(&link);
+    peer_sends(&link, 0, 3 * RECORD);
+    event_base_dispatch(link.base);
+    CHECK_EQ(link.reads, 1);
+    close_link(&link);
+}
+
+TEST(the_write_callback_is_deferred_and_follows_only_output)
+{
+    FOR_EACH_KIND(kind) {
+        struct link link = {.kind = kind};
+        open_link(&link);
+        bufferevent_enable(link.bev, EV_WRITE);
+        settle(&link);
+        bufferevent_write(link.bev, pattern(), 10);
+        CHECK_EQ(output_length(&link), kind == SOCKET ? 10 : 0);
+        CHECK_EQ(link.writes, 0);
+        settle(&link);
+        CHECK_EQ(link.writes, 1);
+        close_link(&link);
+    }
+}
+
+TEST(a_disabled_direction_waits_until_it_is_enabled)
+{
+    FOR_EACH_KIND(kind) {
+        struct link link = {.kind = kind};
+        open_link(&link);
+        bufferevent_disable(link.bev, EV_READ | EV_WRITE);
+        bufferevent_write(link.bev, pattern(), 10);
+        peer_sends(&link, 0, 20);
+        settle(&link);
+        CHECK_EQ(output_length(&link), 10);
+        CHECK_EQ(input_length(&link), 0);
+        bufferevent_enable(link.bev, EV_READ | EV_WRITE);
+        peer_expects(&link, 10);
+        settle(&link);
+        take_input(&link, 20);
+        close_link(&link);
+    }
+}
+
+TEST(the_buffers_are_not_frozen)
+{
+    struct link link = {0};
+    open_link(&link);
+    CHECK_EQ(evbuffer_add(bufferevent_get_input(link.bev), "x", 1), 0);
+    CHECK_EQ(evbuffer_prepend(bufferevent_get_output(link.bev), pattern(), 5), 0);
+    peer_expects(&link, 5);
+    close_link(&link);
+}
+
+TEST(file_data_is_encrypted_like_any_other)
+{
+    FOR_EACH_KIND(kind) {
+        struct link link = {.kind = kind};
+        write_file("data", pattern(), 100000);
+        open_link(&link);
+        evbuffer_add_file(bufferevent_get_output(link.bev), open("data", O_RDONLY), 0, 100000);
+        peer_expects(&link, 100000);
+        close_link(&link);
+    }
+}
+
+TEST(the_read_callback_waits_for_the_low_watermark)
+{
+    FOR_EACH_KIND(kind) {
+        struct link link = {.kind = kind};
+        open_link(&link);
+        bufferevent_setwatermark(link.bev, EV_READ, 100, 0);
+        peer_sends(&link, 0, 99);
+        settle(&link);
+        CHECK_EQ(link.reads, 0);
+        peer_sends(&link, 99, 1);
+        RUN_UNTIL(&link, link.reads);
+        take_input(&link, 100);
+        close_link(&link);
+    }
+}
+
+DIFFERENCE(tls_input_stops_at_the_high_watermark_and_none_is_stranded)
+{
+    FOR_EACH_KIND(kind) {
+        struct link link = {.kind = kind};
+        open_link(&link);
+        bufferevent_setwatermark(link.bev, EV_READ, 0, 1000);
+        stream_from_peer(&link, 40000);
+        CHECK_EQ(largest_input, 1000);
+
+        /* The same, drained from outside any callback. */
+        received = 0;
+        bufferevent_setcb(link.bev, NULL, NULL, on_event, &link);
+        peer_sends(&link, 0, 5000);
+        while (received < 5000) {
+            settle(&link);
+            CHECK_EQ(input_length(&link), 1000);
+            consume(&link);
+        }
+        close_link(&link);
+    }
+}
+
+DIFFERENCE(records_that_openssl_read_ahead_are_delivered)
+{
+    struct link link = {0};
+    open_link(&link);
+    SSL_set_read_ahead(link.ssl, 1);
+    for (int i = 0; i < 50; i++)
+        peer_sends(&link, i * 10, 10);
+    RUN_UNTIL(&link, input_length(&link) == 500);
+    take_input(&link, 500);
+    close_link(&link);
+}
+
+TEST(a_filter_keeps_to_the_high_write_watermark_below)
+{
+    struct link link = {.kind = FILTER};
+    open_link(&link);
+    bufferevent_setwatermark(link.below, EV_WRITE, 0, 1000);
+    bufferevent_write(link.bev, pattern(), 50000);
+    CHECK_EQ(evbuffer_get_length(bufferevent_get_output(link.below)), 1000);
+    peer_expects(&link, 50000);
+    close_link(&link);
+}
+
+DIFFERENCE(partial_writes_send_every_byte_once)
+{
+    FOR_EACH_KIND(kind) {
+        struct link link = {.kind = kind};
+        open_link(&link);
+        SSL_set_mode(link.ssl, SSL_MODE_ENABLE_PARTIAL_WRITE);
+        SSL_set_max_send_fragment(link.ssl, 3000);
+        for (size_t at = 0; at < MEGABYTE; at += MEGABYTE / 32)
+            evbuffer_add_reference(bufferevent_get_output(link.bev), pattern() + at, MEGABYTE / 32,
+                                   NULL, NULL);
+        settle(&link);
+        peer_expects(&link, MEGABYTE);
+        close_link(&link);
+    }
+}
+
+DIFFERENCE(tls_runs_over_a_plain_filter)
+{
+    int fds[2];
+    struct link link = {FILTER, .base = event_base_new()};
+    socket_pair(fds);
+    struct bufferevent *bottom = bufferevent_socket_new(link.base, fds[0], BEV_OPT_CLOSE_ON_FREE);
+    link.below = bufferevent_filter_new(bottom, NULL, NULL, BEV_OPT_CLOSE_ON_FREE, NULL, NULL);
+    link.serving = true;
+    make_our_end(&link);
+    make_peer(&link, fds[1]);
+    bufferevent_enable(link.bev, EV_READ);
+    shake_hands(&link);
+    check_traffic(&link);
+    stream_from_peer(&link, 100000);
+    close_link(&link);
+}
+
+static int bio_calls;
+
+static long count_bio_call(UNUSED BIO *bio, int operation, UNUSED const char *data,
+                           UNUSED size_t length, UNUSED int number, UNUSED long argument,
+                           int result, UNUSED size_t *processed)
+{
+    bio_calls += operation == BIO_CB_READ || operation == BIO_CB_WRITE;
+    return result;
+}
+
+TEST(a_bio_of_the_program_does_the_io_and_is_never_polled)
+{
+    struct link link = {0};
+    make_link(&link);
+    BIO *bio = BIO_new_socket(link.fd, BIO_NOCLOSE);
+    BIO_set_callback_ex(bio, count_bio_call);
+    SSL_set_bio(link.ssl, bio, bio);
+    bufferevent_enable(link.bev, EV_READ);
+    bufferevent_write(link.bev, pattern(), MEGABYTE);
+    for (int stage = 0; stage < 2; stage++) {
+        settle(&link);
+        settle(&link);
+        int before = bio_calls;
+        CHECK(before > 0);
+        settle(&link);
+        CHECK_EQ(bio_calls, before);
+        if (stage == 0)
+            shake_hands(&link);
+    }
+    peer_expects(&link, MEGABYTE);
+    close_link(&link);
+}
+
+DIFFERENCE(a_blocking_tls_socket_is_used_only_when_it_is_ready)
+{
+    struct link link = {.max_version = TLS1_2_VERSION};
+    open_link(&link);
+    CHECK_EQ(fcntl(link.fd, F_SETFL, 0), 0);
+    peer_sends(&link, 0, RECORD);
+    settle(&link);
+    take_input(&link, RECORD);
+    for (size_t at = 0; at < MEGABYTE; at += RECORD)
+        evbuffer_add_reference(bufferevent_get_output(link.bev), pattern() + at, RECORD, NULL, NULL);
+    settle(&link);
+    peer_expects(&link, MEGABYTE);
+    close_link(&link);
+}
+
+TEST(a_read_timeout_repeats_on_a_socket_and_disables_a_filter)
+{
+    FOR_EACH_KIND(kind) {
+        struct link link = {.kind = kind};
+        open_link(&link);
+        bufferevent_set_timeouts(link.bev, MS(10), NULL);
+        RUN_UNTIL(&link, link.events >= (kind == SOCKET ? 3 : 1));
+        CHECK_EQ(link.event, BEV_EVENT_TIMEOUT | BEV_EVENT_READING);
+        CHECK_EQ(bufferevent_get_enabled(link.bev) & EV_READ, kind == SOCKET ? EV_READ : 0);
+        close_link(&link);
+    }
+}
+
+TEST(a_peer_that_does_not_read_causes_a_write_timeout)
+{
+    FOR_EACH_KIND(kind) {
+        struct link link = {.kind = kind};
+        open_link(&link);
+        bufferevent_set_timeouts(link.bev, NULL, MS(20));
+        bufferevent_write(link.bev, pattern(), MEGABYTE);
+        RUN_UNTIL(&link, link.events);
+        CHECK_EQ(link.event, BEV_EVENT_TIMEOUT | BEV_EVENT_WRITING);
+        close_link(&link);
+    }
+}
+
+TEST(data_restarts_the_read_timer)
+{
+    FOR_EACH_KIND(kind) {
+        struct timeval before, after;
+        struct link link = {.kind = kind};
+        open_link(&link);
+        bufferevent_set_timeouts(link.bev, MS(60000), NULL);
+        CHECK(event_pending(&link.bev->ev_read, EV_TIMEOUT, &before));
+        sleep_ms(30);
+        check_traffic(&link);
+        CHECK(event_pending(&link.bev->ev_read, EV_TIMEOUT, &after));
+        evutil_timersub(&after, &before, &after);
+        CHECK(evutil_timercmp(&after, MS(15), >));
+        close_link(&link);
+    }
+}
+
+TEST(rate_limits_count_the_bytes_on_the_wire)
+{
+    FOR_EACH_KIND(kind) {
+        ev_uint64_t read_total, written_total;
+        struct link link = {.kind = kind};
+        struct ev_token_bucket_cfg *config =
+            ev_token_bucket_cfg_new(MEGABYTE, MEGABYTE, MEGABYTE, MEGABYTE, NULL);
+        make_link(&link);
+        struct bufferevent_rate_limit_group *group =
+            bufferevent_rate_limit_group_new(link.base, config);
+        bufferevent_add_to_rate_limit_group(link.bev, group);
+        shake_hands(&link);
+        bufferevent_enable(link.bev, EV_READ);
+        check_traffic(&link);
+        bufferevent_rate_limit_group_get_totals(group, &read_total, &written_total);
+        CHECK_EQ(read_total, BIO_number_written(SSL_get_wbio(link.peer)));
+        CHECK_EQ(written_total, BIO_number_read(SSL_get_rbio(link.peer)));
+        bufferevent_remove_from_rate_limit_group(link.bev);
+        bufferevent_rate_limit_group_free(group);
+        ev_token_bucket_cfg_free(config);
+        close_link(&link);
+    }
+}
+
+TEST(a_rate_limit_slows_both_directions)
+{
+    FOR_EACH_KIND(kind) {
+        struct link link = {.kind = kind};
+        struct ev_token_bucket_cfg *config = ev_token_bucket_cfg_new(8000, 8000, 8000, 8000, MS(10));
+        open_link(&link);
+        bufferevent_set_rate_limit(link.bev, config);
+        double start = now_ms();
+        for (size_t at = 0; at < 120000; at += 4000)
+            evbuffer_add_reference(bufferevent_get_output(link.bev), pattern() + at, 4000, NULL, NULL);
+        peer_expects(&link, 120000);
+        CHECK(now_ms() - start > 80);
+        start = now_ms();
+        stream_from_peer(&link, 120000);
+        CHECK(now_ms() - start > 80);
+        close_link(&link);
+        ev_token_bucket_cfg_free(config);
+    }
+}
+
+#ifdef EVENTIDE_VERSION
+EXTENSION(batching_joins_small_extents_into_one_record)
+{
+    FOR_EACH_KIND(kind) {
+        for (int batching = 0; batching < 2; batching++) {
+            char record[1000];
+            struct link link = {.kind = kind};
+            open_link(&link);
+            if (batching)
+                bufferevent_ssl_set_flags(link.bev, BUFFEREVENT_SSL_BATCH_WRITE);
+            bufferevent_disable(link.bev, EV_WRITE);
+            for (size_t at = 0; at < 1000; at += 100)
+                evbuffer_add_reference(bufferevent_get_output(link.bev), pattern() + at, 100, NULL,
+                                       NULL);
+            bufferevent_enable(link.bev, EV_WRITE);
+            settle(&link);
+            int length = SSL_read(link.peer, record, sizeof record);
+            CHECK_EQ(length, batching ? 1000 : 100);
+            CHECK_MEM(record, pattern(), length);
+            close_link(&link);
+        }
+    }
+}
+
+EXTENSION(flags_are_set_and_cleared_and_give_their_earlier_value)
+{
+    const ev_uint64_t dirty = BUFFEREVENT_SSL_DIRTY_SHUTDOWN, batch = BUFFEREVENT_SSL_BATCH_WRITE;
+    struct link link = {.kind = FILTER};
+    make_link(&link);
+    CHECK_EQ(bufferevent_ssl_set_flags(link.bev, dirty | 0x100), 0);
+    CHECK_EQ(bufferevent_openssl_get_allow_dirty_shutdown(link.bev), 1);
+    CHECK_EQ(bufferevent_ssl_set_flags(link.bev, batch), dirty);
+    CHECK_EQ(bufferevent_ssl_clear_flags(link.bev, dirty), dirty | batch);
+    CHECK_EQ(bufferevent_ssl_set_flags(link.bev, 0x100), EV_UINT64_MAX);
+    CHECK_EQ(bufferevent_ssl_clear_flags(link.bev, 0), EV_UINT64_MAX);
+    CHECK_EQ(bufferevent_ssl_get_flags(link.bev), batch);
+    CHECK_EQ(bufferevent_ssl_get_flags(link.below), EV_UINT64_MAX);
+    CHECK_EQ(bufferevent_ssl_set_flags(link.below, dirty), EV_UINT64_MAX);
+    CHECK_EQ(bufferevent_ssl_clear_flags(link.below, dirty), EV_UINT64_MAX);
+    close_link(&link);
+}
+#endif

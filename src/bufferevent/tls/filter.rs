@@ -1,0 +1,294 @@
+//! TLS stacked on another bufferevent, whose buffers hold the records.
+
+use std::cell::Cell;
+
+use super::engine::{Ending, Engine, Stop};
+use crate::bufferevent::types::{FlagCell, State};
+use crate::bufferevent::{
+    BufferEvent, Direction, Directions, Events, Notice, Options, Pause, Result, Transport, Trigger,
+};
+use crate::event::Base;
+use crate::mem::{Shared, try_box};
+use crate::sys::libssl::{Attachment, MAX_RECORD, Role, Session, Wire};
+use crate::sys::{Errno, Fd, Room};
+
+pub(super) struct TlsFilter {
+    pub engine: Engine,
+    below: Shared<BufferEvent>,
+    /// Tasks that are running further up the stack, and will see to any new work.
+    running: Cell<Directions>,
+    /// How TLS has ended. It is reported once the data before it has been.
+    ending: Cell<Option<Ending>>,
+    /// How the stream below has ended. It is reported after what was in it, if TLS found no end.
+    ending_below: Cell<Option<Ending>>,
+    /// close_notify is waiting for room below.
+    closing: Cell<bool>,
+}
+
+impl BufferEvent {
+    /// With no `role` the handshake is taken to be over.
+    pub fn tls_filter(
+        base: &Shared<Base>,
+        below: &Self,
+        session: Session,
+        role: Option<Role>,
+        options: Options,
+    ) -> Result<Shared<Self>> {
+        let wire: Attachment = try_box(below.shared())?;
+        session.use_wire(try_box(wire)?)?;
+        let filter = try_box(TlsFilter {
+            engine: Engine::new(session, role)?,
+            below: below.shared(),
+            running: Cell::new(Directions::empty()),
+            ending: Cell::new(None),
+            ending_below: Cell::new(None),
+            closing: Cell::new(false),
+        })?;
+        let bev = Self::with_transport(base, options, Some(below), filter)?;
+        let _entered = below.enter();
+        bev.stack_on(below);
+        below.set_watermark(Directions::READ, 0, 0);
+        let _ = bev.enable(Directions::WRITE);
+        let _ = below.enable(Directions::all());
+        Ok(bev)
+    }
+
+    /// Whether bytes written now would have somewhere to go.
+    fn leads_anywhere(&self) -> bool {
+        match self.underlying() {
+            Some(below) => below.leads_anywhere(),
+            None => self.fd() >= 0 || self.partner().is_some(),
+        }
+    }
+}
+
+impl Wire for Shared<BufferEvent> {
+    fn receive(&self, room: &mut Room<'_>) -> std::result::Result<(), Errno> {
+        let _guard = self.input.lock();
+        room.put(&self.input.front());
+        match room.filled() {
+            0 => Err(Errno::EAGAIN),
+            count => self.input.drain(count).map_err(|_| Errno::EAGAIN),
+        }
+    }
+
+    fn send(&self, bytes: &[u8]) -> std::result::Result<usize, Errno> {
+        match self.output_room().unwrap_or(usize::MAX).min(bytes.len()) {
+            0 => Err(Errno::EAGAIN),
+            count => self.output.append(&bytes[..count]).map(|()| count).map_err(|_| Errno::ENOMEM),
+        }
+    }
+
+    fn backlog(&self) -> (usize, usize) {
+        (self.input.len(), self.output.len())
+    }
+}
+
+impl TlsFilter {
+    /// Does all that can be done. It calls back directly, so it runs only from the loop.
+    fn pump(&self, bev: &BufferEvent) {
+        if self.engine.is_busy() {
+            return bev.request_before_poll();
+        }
+        if self.engine.is_handshaking() && !self.engine.is_held() && self.below.leads_anywhere() {
+            match self.engine.shake_hands(bev) {
+                Ok(()) => bev.report_event(Events::CONNECTED),
+                Err(stop) => self.note(stop),
+            }
+        }
+        self.read(bev, Trigger::empty());
+        self.write(bev);
+        self.report_ending(bev);
+        self.update(bev);
+    }
+
+    /// Lets the bufferevent below read only while we have a use for its bytes.
+    fn update(&self, bev: &BufferEvent) {
+        let _entered = self.below.enter();
+        let wanted = self.engine.interest(bev).contains(Directions::READ);
+        self.below.set_paused(Direction::Read, Pause::ABOVE, !wanted);
+    }
+
+    fn note(&self, stop: Stop) {
+        if let Stop::Ended(ending) = stop {
+            self.ending.set(Some(ending));
+        }
+    }
+
+    fn can(&self, bev: &BufferEvent, task: Direction) -> bool {
+        self.ending.get().is_none() && self.engine.need(bev, task).is_some()
+    }
+
+    /// Decrypts what has come, calling back for about a record at a time.
+    fn read(&self, bev: &BufferEvent, how: Trigger) {
+        if self.running.add(Directions::READ) {
+            return;
+        }
+        while self.gather(bev) > 0 {
+            if bev.is_running(Direction::Read) {
+                let _ = bev.restart_timer(Direction::Read);
+            }
+            if how.is_empty() { bev.report_read() } else { bev.trigger(Directions::READ, how) }
+        }
+        self.running.clear(Directions::READ);
+    }
+
+    fn gather(&self, bev: &BufferEvent) -> usize {
+        let mut gathered = 0;
+        while gathered < MAX_RECORD && self.can(bev, Direction::Read) && self.may_get_further(bev) {
+            match self.engine.read_record(bev) {
+                Ok(count) => gathered += count,
+                Err(stop) => {
+                    self.note(stop);
+                    break;
+                }
+            }
+        }
+        gathered
+    }
+
+    fn may_get_further(&self, bev: &BufferEvent) -> bool {
+        self.holds_input(bev) || self.engine.need(bev, Direction::Read) == Some(Direction::Write)
+    }
+
+    fn write(&self, bev: &BufferEvent) {
+        if !self.can(bev, Direction::Write) || self.running.add(Directions::WRITE) {
+            return;
+        }
+        // A limit on one transfer is no reason to wait: nothing below would wake us for the rest.
+        while self.can(bev, Direction::Write) {
+            let (sent, outcome) = self.engine.write_records(bev, usize::MAX);
+            if sent > 0 && bev.is_running(Direction::Write) {
+                let _ = bev.restart_timer(Direction::Write);
+            }
+            if outcome.map_err(|stop| self.note(stop)).is_err() || sent == 0 {
+                break;
+            }
+        }
+        self.running.clear(Directions::WRITE);
+    }
+
+    /// Works inside a call of the program's, and leaves to the loop whatever would call it back.
+    fn work_quietly(&self, bev: &BufferEvent, directions: Directions) {
+        let must_wait = self.engine.is_busy() || self.engine.is_handshaking();
+        if !must_wait && directions.contains(Directions::READ) {
+            self.read(bev, Trigger::DEFER);
+        }
+        if !must_wait && directions.contains(Directions::WRITE) {
+            self.write(bev);
+        }
+        if must_wait || self.ending.get().or(self.ending_below.get()).is_some() {
+            bev.request_before_poll();
+        }
+        self.update(bev);
+    }
+
+    fn report_ending(&self, bev: &BufferEvent) {
+        let is_drained = || self.engine.is_handshaking() || !self.holds_input(bev);
+        let below = self.ending_below.get().filter(|_| is_drained());
+        let Some(ending) = self.ending.get().or(below) else { return };
+        if bev.state.has(State::READ_DUE) || self.running.has(Directions::READ) {
+            return bev.request_before_poll();
+        }
+        self.forget_endings();
+        self.engine.end(bev, ending, Trigger::empty());
+    }
+
+    fn forget_endings(&self) {
+        self.ending.set(None);
+        self.ending_below.set(None);
+    }
+
+    fn on_event_below(&self, bev: &BufferEvent, events: Events) {
+        let errno = Errno::last();
+        let events = events - Events::CONNECTED;
+        if events.contains(Events::READING | Events::ERROR) {
+            self.ending_below.set(Some(Ending(events, errno)));
+        } else if events.contains(Events::EOF) {
+            self.ending_below.set(Some(Ending(self.engine.dirty_shutdown(), errno)));
+        } else if !events.is_empty() {
+            return bev.report_event(events);
+        }
+        self.pump(bev);
+    }
+}
+
+impl Transport for TlsFilter {
+    fn start(&self, bev: &BufferEvent, directions: Directions) -> Result {
+        self.engine.start(directions);
+        directions.each().try_for_each(|direction| bev.restart_timer(direction))?;
+        self.work_quietly(bev, directions);
+        Ok(())
+    }
+
+    fn stop(&self, bev: &BufferEvent, directions: Directions) -> Result {
+        self.engine.halt(directions);
+        directions.each().for_each(|direction| bev.disarm(direction));
+        self.update(bev);
+        Ok(())
+    }
+
+    fn output_added(&self, bev: &BufferEvent) {
+        self.engine.output_added();
+        self.work_quietly(bev, Directions::WRITE);
+    }
+
+    fn holds_input(&self, _bev: &BufferEvent) -> bool {
+        !self.below.input.is_empty() || self.engine.holds_input()
+    }
+
+    fn before_poll(&self, bev: &BufferEvent) -> bool {
+        self.pump(bev);
+        true
+    }
+
+    fn on_underlying(&self, bev: &BufferEvent, notice: Notice) {
+        match notice {
+            Notice::Event(events) => self.on_event_below(bev, events),
+            Notice::Write if self.closing.take() => bev.report_write(),
+            Notice::Read | Notice::Write => self.pump(bev),
+        }
+    }
+
+    fn underlying(&self) -> Option<Shared<BufferEvent>> {
+        Some(self.below.clone())
+    }
+
+    fn set_fd(&self, bev: &BufferEvent, fd: Fd) -> Result {
+        self.forget_endings();
+        self.engine.restart()?;
+        if fd < 0 {
+            // As in libevent, the bufferevent below keeps its descriptor.
+            return self.stop(bev, Directions::all());
+        }
+        if self.engine.is_handshaking() && self.engine.inspect(Session::traffic) != Some([0, 0]) {
+            // Records of the old connection would be nonsense to the new one.
+            self.below.input.clear();
+            self.below.output.clear();
+        }
+        self.below.set_fd(fd)?;
+        self.below.enable(Directions::all())?;
+        self.work_quietly(bev, Directions::all());
+        self.timeouts_changed(bev)
+    }
+
+    fn has_priority(&self) -> bool {
+        true
+    }
+
+    fn finish_output(&self, bev: &BufferEvent) -> Result<bool> {
+        let finished = self.engine.finish_output(bev)?;
+        self.closing.set(!finished && bev.output.is_empty());
+        Ok(finished)
+    }
+
+    fn release(&self, bev: &BufferEvent) {
+        self.engine.release(bev);
+        let _entered = self.below.enter();
+        bev.unstack(&self.below);
+    }
+
+    fn teardown(&self, _bev: &BufferEvent) {
+        self.engine.tear_down();
+    }
+}

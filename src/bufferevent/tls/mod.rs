@@ -1,0 +1,36 @@
+//! TLS bufferevents, on the program's own OpenSSL.
+//!
+//! An [`Engine`] moves records between the buffers and the `SSL`, and knows what it is waiting for.
+//! Two transports decide when to run it: one on a descriptor, one stacked on another bufferevent.
+
+mod engine;
+mod filter;
+mod socket;
+
+pub use engine::{Engine, Flags};
+
+use self::filter::TlsFilter;
+use self::socket::TlsSocket;
+use super::{BufferEvent, Failed, Result};
+
+impl BufferEvent {
+    /// Runs `work` under the lock, if this is a TLS bufferevent.
+    pub fn with_tls<R>(&self, work: impl FnOnce(&Engine) -> R) -> Option<R> {
+        let _guard = self.lock.guard();
+        let socket = self.transport().map(|socket: &TlsSocket| &socket.engine);
+        socket.or_else(|| self.transport().map(|filter: &TlsFilter| &filter.engine)).map(work)
+    }
+
+    /// Starts a new handshake, and says whether that is over already.
+    pub fn renegotiate(&self) -> Result<bool> {
+        let _entered = self.enter();
+        self.with_tls(Engine::renegotiate).ok_or(Failed)?;
+        match self.transport::<TlsSocket>() {
+            Some(socket) => socket.shake_hands(self),
+            None => {
+                self.request_before_poll();
+                Ok(false)
+            }
+        }
+    }
+}
