@@ -225,9 +225,8 @@ impl AddressList {
     /// Names the first element, if there is one that [`Self::push`] made.
     pub fn set_canonical_name(&mut self, name: &[u8]) -> Result<(), OutOfMemory> {
         // SAFETY: we own the list.
-        if let Some(first) =
-            unsafe { self.head.as_mut() }.filter(|first| first.ai_flags & OURS != 0)
-        {
+        let first = unsafe { self.head.as_mut() };
+        if let Some(first) = first.filter(|first| first.ai_flags & OURS != 0) {
             let old = std::mem::replace(&mut first.ai_canonname, CText::new(name)?.into_raw());
             // SAFETY: the name of one of our nodes is null or a `CText`.
             drop(unsafe { CText::from_raw(old) });

@@ -244,8 +244,8 @@ pub fn unacknowledged(fd: Fd) -> Result<c_int, Errno> {
 
 /// The address that a socket is bound to.
 pub fn local_address(fd: Fd) -> Result<SocketAddress, Errno> {
-    // SAFETY: `address` has room for `*len` bytes.
     SocketAddress::reported_by(|address, len| {
+        // SAFETY: `address` has room for `*len` bytes.
         Errno::result(unsafe { libc::getsockname(fd, address, len) })
     })
     .map(|(_, address)| address)
@@ -253,8 +253,8 @@ pub fn local_address(fd: Fd) -> Result<SocketAddress, Errno> {
 
 /// The address that a socket is connected to.
 pub fn peer_address(fd: Fd) -> Result<SocketAddress, Errno> {
-    // SAFETY: `address` has room for `*len` bytes.
     SocketAddress::reported_by(|address, len| {
+        // SAFETY: `address` has room for `*len` bytes.
         Errno::result(unsafe { libc::getpeername(fd, address, len) })
     })
     .map(|(_, address)| address)
