@@ -62,7 +62,17 @@ TEST(each_connect_of_a_tls_socket_makes_a_new_handshake)
     serve_twice(SOCKET, BEV_OPT_DEFER_CALLBACKS);
 }
 
-TEST(each_connect_of_a_tls_filter_makes_a_new_handshake)
+TEST(a_request_goes_through_a_tls_filter)
+{
+    for (int options = 0; options <= BEV_OPT_DEFER_CALLBACKS; options += BEV_OPT_DEFER_CALLBACKS) {
+        start_tls(FILTER, options);
+        start_listening();
+        serve_over_tls();
+        finish();
+    }
+}
+
+DIFFERENCE(each_connect_of_a_tls_filter_makes_a_new_handshake)
 {
     serve_twice(FILTER, 0);
     serve_twice(FILTER, BEV_OPT_DEFER_CALLBACKS);
