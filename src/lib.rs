@@ -26,6 +26,8 @@ pub mod event;
 
 pub mod buffer;
 
+pub mod tag;
+
 pub mod bufferevent;
 pub mod listener;
 

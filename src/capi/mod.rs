@@ -21,6 +21,8 @@ pub mod http_compat;
 pub mod http_struct;
 pub mod keyvalq_struct;
 pub mod listener;
+pub mod tag;
+pub mod tag_compat;
 pub mod thread;
 pub mod util;
 mod variadic;

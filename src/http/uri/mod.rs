@@ -5,6 +5,8 @@
 mod escape;
 mod query;
 mod syntax;
+#[cfg(test)]
+mod tests;
 
 use std::ffi::{CStr, c_uint};
 use std::ops::Range;

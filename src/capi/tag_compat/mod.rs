@@ -1,0 +1,1 @@
+//! Old names for functions of event2/tag.h.
