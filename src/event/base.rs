@@ -2,6 +2,7 @@
 
 use std::cell::{RefCell, UnsafeCell};
 use std::ffi::{CStr, c_int, c_uint, c_ulong};
+use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU8, compiler_fence};
@@ -27,6 +28,8 @@ use super::What;
 
 pub struct Base {
     pub(super) lock: Lock,
+    /// It has no lock and is not in debug mode, so the hottest calls can take short cuts.
+    pub(super) is_plain: bool,
     pub(super) state: UnsafeCell<State>,
     /// Whether a [`Locked`] is using `state`, for the sake of signal handlers.
     pub(super) busy: AtomicBool,
@@ -72,6 +75,7 @@ impl Tally {
     pub fn increment(&mut self) {
         self.now += 1;
         if self.now > self.peak {
+            std::hint::cold_path();
             self.peak = self.now;
         }
     }
@@ -92,11 +96,18 @@ bitflags! {
 }
 
 impl Base {
-    #[inline]
+    #[inline(always)]
     pub(super) fn lock(&self) -> Locked<'_> {
         let guard = self.lock.guard();
         self.set_busy(true);
         Locked { base: self, guard }
+    }
+
+    /// Like [`Self::lock`], for a base that is known to be plain.
+    #[inline(always)]
+    pub(super) fn lock_plain(&self) -> Locked<'_> {
+        self.set_busy(true);
+        Locked { base: self, guard: Guard::NONE }
     }
 
     /// `None` in a signal handler that has interrupted work on this base. Programs do stop their
@@ -179,8 +190,17 @@ pub(super) struct Locked<'a> {
 }
 
 impl Locked<'_> {
+    /// Runs `work`, in code compiled twice: once knowing that there is no lock to release.
+    #[inline(always)]
+    pub fn specialised<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
+        if self.base.is_locked() {
+            return work(self);
+        }
+        work(&mut ManuallyDrop::new(Self { base: self.base, guard: Guard::NONE }))
+    }
+
     /// Runs `work`, which may call the program and so do anything to the base.
-    #[inline]
+    #[inline(always)]
     pub fn unlocked<R>(&mut self, work: impl FnOnce() -> R) -> R {
         let base = self.base;
         base.set_busy(false);
@@ -205,14 +225,14 @@ impl Locked<'_> {
 struct Resume<'a>(&'a Base);
 
 impl Drop for Resume<'_> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         self.0.set_busy(true);
     }
 }
 
 impl Drop for Locked<'_> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         self.base.set_busy(false);
     }

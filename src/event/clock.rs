@@ -38,6 +38,11 @@ impl Clock {
     }
 
     #[inline]
+    pub fn cached(&self) -> Option<Micros> {
+        self.cached
+    }
+
+    #[inline]
     pub fn now(&mut self) -> Micros {
         match self.cached {
             Some(now) => now,

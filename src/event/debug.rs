@@ -7,6 +7,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::{Event, Handle};
+use crate::abi::event_layout::Status;
 use crate::mem::OutOfMemory;
 use crate::sync::lock_global;
 use crate::util::log;
@@ -75,8 +76,11 @@ pub(super) fn note_assigned(event: NonNull<Event>) -> Result<(), OutOfMemory> {
 }
 
 #[inline]
-pub(super) fn note_added(event: Handle, added: bool) {
-    with_table(move |table| table.get_mut(&event.0.addr().get()).map(|entry| *entry = added));
+pub(super) fn note_status(event: Handle) {
+    with_table(move |table| {
+        let added = event.has(Status::TIMING | Status::INSERTED);
+        table.get_mut(&event.0.addr().get()).map(|entry| *entry = added)
+    });
 }
 
 #[inline]

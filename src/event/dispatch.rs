@@ -64,10 +64,22 @@ impl Locked<'_> {
     /// Runs the most urgent queue that has anything, and says whether that did any work.
     pub fn run_most_urgent_queue(&mut self) -> bool {
         let Some(priority) = self.queues.most_urgent() else { return false };
-        let mut allowance = self.allowance(priority);
-        let mut worked = false;
         self.running.priority = priority;
         self.running.cut_short = false;
+        let worked = match self.allowance(priority) {
+            None => self.specialised(
+                #[inline(always)]
+                |base| base.run_queue(priority, None),
+            ),
+            allowance => self.run_queue(priority, allowance),
+        };
+        self.running.priority = 0;
+        worked
+    }
+
+    #[inline(always)]
+    fn run_queue(&mut self, priority: u8, mut allowance: Option<Allowance>) -> bool {
+        let mut worked = false;
         while let Some(task) = self.take_next_active(priority) {
             worked |= self.run(task);
             self.finish_callback();
@@ -78,7 +90,6 @@ impl Locked<'_> {
                 break;
             }
         }
-        self.running.priority = 0;
         worked
     }
 
@@ -103,8 +114,17 @@ impl Locked<'_> {
                 self.withdraw(event);
                 self.call(event);
             }
-            Kind::Persistent if event.is_marked(Marks::REPEATS) => self.run_repeating(event),
-            Kind::Persistent => self.call(event),
+            Kind::Persistent if !event.is_marked(Marks::REPEATS) => self.call(event),
+            _ => return self.run_uncommon(task),
+        }
+        true
+    }
+
+    #[inline(never)]
+    fn run_uncommon(&mut self, task: TaskRef) -> bool {
+        let event = Handle(task.0.cast());
+        match task.kind.get() {
+            Kind::Plain | Kind::Persistent => self.run_repeating(event),
             Kind::Signal => self.run_signal(event),
             Kind::Once => self.run_once(event),
             Kind::Finalizer | Kind::FreeingFinalizer => self.run_finalizer(event),
@@ -122,7 +142,6 @@ impl Locked<'_> {
         }
     }
 
-    #[inline(never)]
     fn run_repeating(&mut self, event: Handle) {
         let repeated = self.repeat(event);
         self.call(event);
@@ -131,7 +150,6 @@ impl Locked<'_> {
         }
     }
 
-    #[inline(never)]
     fn run_signal(&mut self, event: Handle) {
         if !event.events.get().contains(What::PERSIST) {
             self.withdraw(event);
@@ -149,14 +167,12 @@ impl Locked<'_> {
         }
     }
 
-    #[inline(never)]
     fn run_once(&mut self, event: Handle) {
         let _block = OwnedBlock(event);
         self.withdraw(event);
         self.call(event);
     }
 
-    #[inline(never)]
     fn run_finalizer(&mut self, event: Handle) {
         let _block = (event.task.kind.get() == Kind::FreeingFinalizer).then(|| OwnedBlock(event));
         // SAFETY: `Handle::finalize` stored a finalizer, and its caller vouched for it.
@@ -170,7 +186,7 @@ impl Locked<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn finish_callback(&mut self) {
         self.running.event = None;
         if self.running.awaited {

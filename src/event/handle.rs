@@ -59,7 +59,7 @@ impl Handle {
     /// # Safety
     /// `place` has room for an event and is not one that is pending or active. The base is live
     /// whenever the event is added or activated, and the function may be called with the argument.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn assign(place: NonNull<Event>, assignment: Assignment) -> Result<Self, Failed> {
         let Assignment { base, fd, events, function, argument } = assignment;
         if events.contains(What::SIGNAL) && events.intersects(What::IO) {
@@ -88,7 +88,7 @@ impl Handle {
     ///
     /// # Safety
     /// As for [`Self::assign`].
-    #[inline]
+    #[inline(always)]
     pub unsafe fn allocate(
         describe: impl FnOnce(*mut Event) -> Assignment,
     ) -> Result<Self, Failed> {
@@ -129,44 +129,61 @@ impl Handle {
         self.task.priority.set(self.live_base().map_or(0, Base::default_priority));
     }
 
-    #[inline]
+    #[inline(always)]
     #[allow(clippy::should_implement_trait)]
     pub fn add(self, timeout: Option<Timeout>) -> Result<(), Failed> {
+        let pushed_back =
+            |timeout| self.lock_free_base().is_some_and(|mut base| base.push_back(self, timeout));
+        if timeout.is_some_and(pushed_back) { Ok(()) } else { self.add_in_general(timeout) }
+    }
+
+    #[inline(never)]
+    fn add_in_general(self, timeout: Option<Timeout>) -> Result<(), Failed> {
         let result = self.lock_for_change("event_add")?.add(self, timeout);
         result.map_err(Refusal::report)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn activate(self, result: What, deliveries: c_short) {
+        match self.lock_free_base() {
+            Some(mut base) => base.activate(self, result, deliveries),
+            None => self.activate_in_general(result, deliveries),
+        }
+    }
+
+    #[inline(never)]
+    fn activate_in_general(self, result: What, deliveries: c_short) {
         if let Ok(mut base) = self.lock_for_change("event_active") {
             base.activate(self, result, deliveries);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn delete(self, wait: Wait) -> Result<(), Failed> {
-        if self.base.get().is_null() {
-            return Err(no_base("event_del"));
-        }
         // With other threads about, the status means nothing until the base is locked.
-        let alone = !sync::locks_available();
-        let idle = alone && !self.has(Status::TIMING | Status::INSERTED | Status::ACTIVE);
-        if idle && !self.is_signal() && !debug::is_enabled() {
-            return Ok(());
+        if !sync::locks_available() && !debug::is_enabled() && !self.base.get().is_null() {
+            if !self.has(Status::TIMING | Status::INSERTED | Status::ACTIVE) {
+                if !self.is_signal() {
+                    return Ok(());
+                }
+            } else if !self.has(Status::FINALIZING)
+                && let Some(mut base) = self.lock_free_base()
+            {
+                base.delete(self);
+                return Ok(());
+            }
         }
-        if (alone && !idle) || registry::is_live(self.base_pointer()) {
-            self.delete_from_live_base(wait)?;
-        }
-        Ok(())
+        self.delete_in_general(wait)
     }
 
-    fn delete_from_live_base(self, wait: Wait) -> Result<(), Failed> {
-        let mut base = self.live_base().ok_or(Failed)?.lock();
-        if self.has(Status::FINALIZING) {
+    #[inline(never)]
+    fn delete_in_general(self, wait: Wait) -> Result<(), Failed> {
+        if !self.base.get().is_null() && !registry::is_live(self.base_pointer()) {
             return Ok(());
         }
-        if debug::is_enabled() {
-            base.lend(|| debug::check_assigned(self));
+        let mut base = self.lock("event_del")?;
+        if self.has(Status::FINALIZING) {
+            return Ok(());
         }
         base.delete(self);
         let opted_out = wait == Wait::Usually && self.events.get().contains(What::FINALIZE);
@@ -182,6 +199,7 @@ impl Handle {
         if self.has(Status::TIMING) {
             base.stop_timer(self);
             self.mark(Marks::REPEATS, false);
+            debug::note_status(self);
             base.wake_if_empty();
         }
         Ok(())
@@ -254,15 +272,21 @@ impl Handle {
         self.0.as_ptr()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn lock<'a>(self, caller: &str) -> Result<Locked<'a>, Failed> {
         let base = self.live_base().ok_or_else(|| no_base(caller))?;
         debug::check_assigned(self);
         Ok(base.lock())
     }
 
+    /// The way in for the hottest calls, if there is no lock to take and no debug table to check.
+    #[inline(always)]
+    fn lock_free_base<'a>(self) -> Option<Locked<'a>> {
+        self.live_base().filter(|base| base.is_plain).map(Base::lock_plain)
+    }
+
     /// A signal event's calls are counted outside it while they run, so changes wait for them.
-    #[inline]
+    #[inline(always)]
     fn lock_for_change<'a>(self, caller: &str) -> Result<Locked<'a>, Failed> {
         let mut base = self.lock(caller)?;
         if self.is_signal() {
@@ -328,21 +352,21 @@ impl Handle {
     #[inline]
     pub(super) fn deadline(self) -> Micros {
         let deadline = self.deadline.get();
-        // This undoes `set_deadline` exactly, even where a step overflows.
-        deadline.tv_sec.wrapping_mul(clock::MICROS_PER_SECOND).wrapping_add(deadline.tv_usec)
+        deadline.tv_sec * clock::MICROS_PER_SECOND + deadline.tv_usec
     }
 
     #[inline]
     pub(super) fn set_deadline(self, deadline: Micros) {
-        self.deadline.set(clock::to_timeval(deadline));
+        self.deadline.set(clock::to_timeval(deadline.max(0)));
     }
 
-    /// Fetches the parts that a timer's move or expiry touches.
+    /// Fetches each cache line that the event may lie in.
     #[inline]
     pub(super) fn prefetch(self) {
         let start = self.as_ptr().cast::<u8>();
-        mem::prefetch(start.wrapping_add(std::mem::offset_of!(Event, timer_index)));
-        mem::prefetch(start.wrapping_add(std::mem::offset_of!(Event, deadline)));
+        for offset in [0, size_of::<Event>() / 2, size_of::<Event>() - 1] {
+            mem::prefetch(start.wrapping_add(offset));
+        }
     }
 }
 

@@ -44,6 +44,7 @@ impl Base {
 
         let base = Shared::new(Self {
             lock: Lock::default(),
+            is_plain: !locked && !super::debug::is_enabled(),
             state: UnsafeCell::new(State { signals, clock, ..State::default() }),
             busy: AtomicBool::new(false),
             got_break: AtomicBool::new(false),

@@ -5,7 +5,7 @@
 use std::ops::Deref;
 use std::ptr::NonNull;
 
-use super::base::{Locked, State};
+use super::base::State;
 use crate::abi::event_layout::{Status, Task};
 use crate::mem::{OutOfMemory, TryGrowVec};
 
@@ -112,8 +112,12 @@ impl Queues {
     /// A priority from before the count was lowered stands for the least urgent.
     #[inline]
     pub fn at(&mut self, priority: u8) -> &mut Queue {
-        let least_urgent = self.by_priority.len() - 1;
-        &mut self.by_priority[usize::from(priority).min(least_urgent)]
+        let mut index = usize::from(priority);
+        if index >= self.by_priority.len() {
+            std::hint::cold_path();
+            index = self.by_priority.len() - 1;
+        }
+        &mut self.by_priority[index]
     }
 
     #[inline]
@@ -163,17 +167,15 @@ impl State {
         self.count_as_inactive(task);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn take_next_active(&mut self, priority: u8) -> Option<TaskRef> {
         self.queues.at(priority).pop().inspect(|&task| self.count_as_inactive(task))
     }
-}
 
-impl Locked<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn enqueue(&mut self, task: TaskRef) {
-        self.count_as_active(task, Status::ACTIVE);
         self.queues.at(task.priority.get()).push(task);
+        self.count_as_active(task, Status::ACTIVE);
         self.wake();
     }
 }

@@ -66,7 +66,7 @@ impl Refusal {
 
 impl Locked<'_> {
     /// On failure the event is as it was.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, event: Handle, timeout: Option<Timeout>) -> Result<(), Refusal> {
         if event.has(Status::FINALIZING) {
             return Err(Refusal::Finalizing);
@@ -81,8 +81,21 @@ impl Locked<'_> {
         if let Some(timeout) = timeout {
             self.set_timeout(event, timeout);
         }
-        debug::note_added(event, true);
+        debug::note_status(event);
         Ok(())
+    }
+
+    /// The commonest add of all: a timer that is only timing gets a deadline that needs no move.
+    /// Says whether that was the case. It is kept short so that the cache misses of successive
+    /// calls overlap.
+    #[inline(always)]
+    pub fn push_back(&mut self, event: Handle, timeout: Timeout) -> bool {
+        let is_plain_timer = event.task.status.get() == Status::INITIALIZED | Status::TIMING
+            && !event.events.get().intersects(What::IO | What::SIGNAL | What::PERSIST);
+        let Some(now) = self.clock.cached().filter(|_| is_plain_timer) else { return false };
+        let Span { length, is_common } = self.common_timeouts.decode(timeout);
+        event.mark(Marks::COMMON, is_common);
+        self.timers.push_back(event, now + length)
     }
 
     /// Starts waiting for the event's descriptor or signal, if it has one.
@@ -107,7 +120,7 @@ impl Locked<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn set_timeout(&mut self, event: Handle, timeout: Timeout) {
         let Span { length, is_common } = self.common_timeouts.decode(timeout);
         event.mark(Marks::COMMON, is_common);
@@ -118,12 +131,12 @@ impl Locked<'_> {
         if event.has(Status::ACTIVE) && event.result.get().contains(What::TIMEOUT) {
             self.dequeue(event.as_task());
         }
-        let deadline = self.clock.now().saturating_add(length);
+        let deadline = self.clock.now() + length;
         self.start_timer(event, deadline);
     }
 
     /// The wheel must have room.
-    #[inline]
+    #[inline(always)]
     fn start_timer(&mut self, event: Handle, deadline: Micros) {
         if self.wakeup.needed && self.timers.earliest().is_none_or(|first| deadline < first) {
             self.wake();
@@ -155,11 +168,11 @@ impl Locked<'_> {
             self.insert(event, Watch::Now)?;
         }
         self.start_timer(event, deadline);
-        debug::note_added(event, true);
+        debug::note_status(event);
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn stop_timer(&mut self, event: Handle) {
         if event.has(Status::TIMING) {
             self.timers.remove(event);
@@ -169,17 +182,23 @@ impl Locked<'_> {
     }
 
     /// Stops all waiting, and leaves an activation alone.
-    #[inline]
+    #[inline(always)]
     pub fn withdraw(&mut self, event: Handle) {
         if event.has(Status::TIMING | Status::INSERTED) {
-            self.stop_timer(event);
-            if event.has(Status::INSERTED) {
-                self.unlist(event);
-            }
+            self.stop_waiting(event);
         }
-        debug::note_added(event, false);
     }
 
+    #[inline]
+    fn stop_waiting(&mut self, event: Handle) {
+        self.stop_timer(event);
+        if event.has(Status::INSERTED) {
+            self.unlist(event);
+        }
+        debug::note_status(event);
+    }
+
+    #[inline(never)]
     fn unlist(&mut self, event: Handle) {
         event.set(Status::INSERTED, false);
         self.added.decrement();
@@ -187,7 +206,7 @@ impl Locked<'_> {
     }
 
     /// Makes the event idle.
-    #[inline]
+    #[inline(always)]
     pub fn delete(&mut self, event: Handle) {
         self.withdraw(event);
         self.dequeue(event.as_task());
@@ -203,7 +222,7 @@ impl Locked<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn activate(&mut self, event: Handle, result: What, deliveries: c_short) {
         if event.has(Status::ACTIVE | Status::FINALIZING) {
             if !event.has(Status::FINALIZING) {
@@ -246,11 +265,11 @@ impl Locked<'_> {
     }
 
     /// Activates an event that the wheel has just given up.
-    #[inline]
+    #[inline(always)]
     fn time_out(&mut self, event: Handle) {
         event.set(Status::TIMING, false);
         self.added.decrement();
-        self.withdraw(event);
+        self.stop_waiting(event);
         self.activate(event, What::TIMEOUT, 1);
     }
 }

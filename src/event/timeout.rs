@@ -20,6 +20,9 @@ const INDEX_SHIFT: u32 = 20;
 const MICROS_MASK: i64 = (1 << INDEX_SHIFT) - 1;
 const MOST_TOKENS: usize = 256;
 
+/// Over 100,000 years, yet short enough that adding the time cannot overflow.
+const FOREVER: Micros = Micros::MAX / 2;
+
 #[derive(Clone, Copy)]
 pub struct Timeout(timeval);
 
@@ -63,7 +66,14 @@ impl CommonTimeouts {
         if is_common {
             time.tv_usec &= MICROS_MASK;
         }
-        Span { length: clock::to_micros(time), is_common }
+        let fits = |field| u32::try_from(field).is_ok();
+        let length = if fits(time.tv_sec | time.tv_usec) {
+            time.tv_sec * MICROS_PER_SECOND + time.tv_usec
+        } else {
+            std::hint::cold_path();
+            clock::to_micros(time).clamp(-FOREVER, FOREVER)
+        };
+        Span { length, is_common }
     }
 
     fn find(&self, length: Micros) -> Option<&timeval> {

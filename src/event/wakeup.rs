@@ -1,7 +1,7 @@
 //! Waking a loop that is waiting, from another thread.
 
 use super::What;
-use super::base::{Base, Locked};
+use super::base::{Base, Locked, State};
 use crate::backend::Features;
 use crate::error::Failed;
 use crate::sync;
@@ -30,7 +30,7 @@ impl Base {
     }
 }
 
-impl Locked<'_> {
+impl State {
     /// Makes the loop look at the base again, if it is waiting.
     #[inline]
     pub fn wake(&mut self) {
@@ -39,7 +39,7 @@ impl Locked<'_> {
         }
     }
 
-    #[inline(never)]
+    #[cold]
     fn notify(&mut self) {
         if let Some(eventfd) = self.wakeup.fd().filter(|_| !self.is_loop_thread()) {
             self.wakeup.needed = false;
@@ -51,7 +51,9 @@ impl Locked<'_> {
     pub fn is_loop_thread(&self) -> bool {
         self.loop_thread == Some(sync::thread_id())
     }
+}
 
+impl Locked<'_> {
     pub fn acknowledge_wakeup(&mut self, eventfd: Fd) {
         // With edge triggering each write is reported once, and the counter may as well grow.
         if !self.base.features().contains(Features::EDGE_TRIGGERED) {

@@ -10,7 +10,7 @@
 //! the bucket comes up.
 
 use super::Handle;
-use crate::mem::{self, OutOfMemory, TryGrow, TryGrowVec};
+use crate::mem::{OutOfMemory, TryGrow, TryGrowVec};
 use crate::sys::clock::Micros;
 
 const DIGIT_BITS: u32 = 6;
@@ -81,7 +81,7 @@ impl Wheel {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, event: Handle, deadline: Micros) {
         self.len += 1;
         self.stamp(event, deadline);
@@ -90,15 +90,25 @@ impl Wheel {
 
     #[inline]
     pub fn reschedule(&mut self, event: Handle, deadline: Micros) {
-        self.stamp(event, deadline);
-        let index = usize::from(event.timer_bucket.get());
-        if index == STRAYS || deadline < self.buckets[index].earliest {
-            self.unplace(event);
-            self.place(event, deadline);
+        if !self.push_back(event, deadline) {
+            self.remove(event);
+            self.insert(event, deadline);
         }
     }
 
-    #[inline]
+    /// Reschedules a timer if it can stay in its bucket, and says whether it could.
+    #[inline(always)]
+    pub fn push_back(&mut self, event: Handle, deadline: Micros) -> bool {
+        let index = usize::from(event.timer_bucket.get());
+        let fits = |bucket: &Bucket| index != STRAYS && deadline >= bucket.earliest;
+        let can_stay = self.buckets.get(index).is_some_and(fits);
+        if can_stay {
+            self.stamp(event, deadline);
+        }
+        can_stay
+    }
+
+    #[inline(always)]
     pub fn remove(&mut self, event: Handle) {
         self.len -= 1;
         self.unplace(event);
@@ -160,7 +170,7 @@ impl Wheel {
         self.next_sequence += 1;
     }
 
-    #[inline]
+    #[inline(always)]
     fn place(&mut self, event: Handle, deadline: Micros) {
         let (level, slot) = position(self.cursor, deadline);
         let index = level * SLOTS + slot;
@@ -185,7 +195,7 @@ impl Wheel {
         Ok(self.buckets[index].timers.try_reserve(1)?)
     }
 
-    #[inline]
+    #[inline(always)]
     fn unplace(&mut self, event: Handle) {
         let (index, place) = (usize::from(event.timer_bucket.get()), event.timer_index.get());
         let timers = &mut self.buckets[index].timers;
@@ -214,6 +224,7 @@ impl Wheel {
 
     fn sweep(&mut self, index: usize) {
         let timers = self.vacate(index);
+        timers.iter().take(LOOKAHEAD).for_each(|event| event.prefetch());
         for (place, &event) in timers.iter().enumerate() {
             if let Some(upcoming) = timers.get(place + LOOKAHEAD) {
                 upcoming.prefetch();
@@ -237,7 +248,7 @@ impl Wheel {
 pub(super) fn prefetching(due: &[Due]) -> impl Iterator<Item = Handle> {
     due.iter().enumerate().map(|(place, timer)| {
         if let Some(upcoming) = due.get(place + LOOKAHEAD) {
-            mem::prefetch(upcoming.event.as_ptr());
+            upcoming.event.prefetch();
         }
         timer.event
     })

@@ -6,6 +6,7 @@ use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use super::callbacks::{self, ConditionFunctions, LockFunctions};
+use super::pthreads;
 use crate::error::Failed;
 use crate::mem::Shared;
 
@@ -57,7 +58,7 @@ impl Lock {
         self.0.get().map_or(0, |mutex| mutex.as_ptr().addr())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn guard(&self) -> Guard<'_> {
         self.acquire();
         Guard(self.0.get().map(|mutex| &**mutex))
@@ -101,19 +102,24 @@ impl Lock {
         };
         let checker = installed.on_misuse.map(Checker::new);
         let owned = adopted.is_none();
-        let mutex = Mutex { handle, functions: installed.locks, kind, owned, checker };
+        let is_bare_pthread = checker.is_none() && installed.locks == Some(pthreads::LOCKS);
+        let mutex =
+            Mutex { handle, functions: installed.locks, kind, owned, is_bare_pthread, checker };
         self.0.set(Shared::new(mutex)?).map_err(|_| Failed)
     }
 }
 
 impl Guard<'_> {
+    /// The guard of a lock that is not enabled.
+    pub const NONE: Self = Self(None);
+
     /// Runs `work` without this hold on the lock, and takes it back even if `work` unwinds.
-    #[inline]
+    #[inline(always)]
     pub fn unlocked<R>(&mut self, work: impl FnOnce() -> R) -> R {
         struct Relock<'a>(Option<&'a Mutex>);
 
         impl Drop for Relock<'_> {
-            #[inline]
+            #[inline(always)]
             fn drop(&mut self) {
                 self.0.inspect(|mutex| _ = mutex.lock(0));
             }
@@ -126,7 +132,7 @@ impl Guard<'_> {
 }
 
 impl Drop for Guard<'_> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         self.0.inspect(|mutex| mutex.unlock());
     }
@@ -138,12 +144,23 @@ struct Mutex {
     functions: Option<LockFunctions>,
     kind: LockKind,
     owned: bool,
+    /// The functions are our own and nothing is checked, so libc can be called directly.
+    is_bare_pthread: bool,
     checker: Option<Checker>,
 }
 
 impl Mutex {
-    #[inline]
+    #[inline(always)]
     fn lock(&self, mode: c_uint) -> bool {
+        if self.is_bare_pthread && mode == 0 {
+            // SAFETY: the handle is a POSIX mutex.
+            return unsafe { libc::pthread_mutex_lock(self.handle.as_ptr().cast()) } == 0;
+        }
+        self.lock_by_callback(mode)
+    }
+
+    #[inline(never)]
+    fn lock_by_callback(&self, mode: c_uint) -> bool {
         match &self.checker {
             None => self.lock_unchecked(mode),
             Some(checker) => checker.lock(self, mode),
@@ -156,8 +173,18 @@ impl Mutex {
         self.functions.as_ref().is_none_or(|f| unsafe { (f.lock)(mode, self.handle.as_ptr()) } == 0)
     }
 
-    #[inline]
+    #[inline(always)]
     fn unlock(&self) {
+        if self.is_bare_pthread {
+            // SAFETY: the handle is a POSIX mutex.
+            unsafe { libc::pthread_mutex_unlock(self.handle.as_ptr().cast()) };
+        } else {
+            self.unlock_by_callback();
+        }
+    }
+
+    #[inline(never)]
+    fn unlock_by_callback(&self) {
         if let Some(checker) = &self.checker {
             checker.note_release();
         }

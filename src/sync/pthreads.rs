@@ -11,7 +11,8 @@ use super::callbacks::{self, AlreadyInstalled, ConditionFunctions, LockFunctions
 use super::lock::{LockKind, TRY};
 use crate::mem::hooks;
 
-static LOCKS: LockFunctions = LockFunctions { alloc: new_mutex, free: free_mutex, lock, unlock };
+pub(super) static LOCKS: LockFunctions =
+    LockFunctions { alloc: new_mutex, free: free_mutex, lock, unlock };
 static CONDITIONS: ConditionFunctions =
     ConditionFunctions { alloc: new_condition, free: free_condition, signal, wait };
 static INHERIT_PRIORITY: AtomicBool = AtomicBool::new(false);

@@ -63,6 +63,11 @@ pub(crate) unsafe fn base_or_current(base: *const Base) -> Option<Shared<Base>> 
 /// `time` is null or readable.
 #[inline]
 pub(crate) unsafe fn timeout(time: *const timeval) -> Option<Timeout> {
+    // The caller has usually just stored the two fields. Reading them with one wide load, as the
+    // compiler would, stalls until everything before those stores has finished.
     // SAFETY: the caller vouches for `time`.
-    unsafe { time.as_ref() }.map(|&time| time.into())
+    let read = |field: &i64| unsafe { std::ptr::read_volatile(field) };
+    // SAFETY: as above.
+    let time = unsafe { time.as_ref() }?;
+    Some(timeval { tv_sec: read(&time.tv_sec), tv_usec: read(&time.tv_usec) }.into())
 }
