@@ -31,6 +31,8 @@ pub mod tag;
 pub mod bufferevent;
 pub mod listener;
 
+pub mod dns;
+
 pub mod http;
 
 #[allow(unsafe_code)]
