@@ -21,6 +21,8 @@ pub mod util;
 
 pub mod backend;
 
+pub mod diagnostics;
+
 #[allow(unsafe_code)]
 pub mod event;
 

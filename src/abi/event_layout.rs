@@ -56,6 +56,8 @@ bitflags! {
         const COMMON = 0x02;
         /// It is inserted, but the kernel has not been told.
         const UNWATCHED = 0x04;
+        /// Its timeout has expired, and the diagnostics have not yet counted how late it runs.
+        const EXPIRED = 0x08;
     }
 }
 

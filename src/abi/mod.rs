@@ -9,8 +9,8 @@ mod callback;
 pub mod event_layout;
 pub mod http_settings;
 pub mod keyvalq;
-pub mod request;
 pub mod listener;
+pub mod request;
 pub mod trace;
 pub mod version;
 

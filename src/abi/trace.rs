@@ -1,39 +1,60 @@
 //! Finds which of the program's functions a stretch of time was spent in.
 //!
 //! An event's own callback is often ours, with the program's somewhere beneath it. So while
-//! tracing is on, every call into C is timed, and the one with the most time of its own is kept.
+//! tracing is on, every call into the program is timed, and the one with the most time of its own
+//! is kept.
 
 use std::cell::Cell;
+use std::ops::Range;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::sys::clock::{self, Micros};
+use crate::sys::{Fd, symbols};
 
 static ENABLED: AtomicBool = AtomicBool::new(false);
+static OWN_CODE: OnceLock<Range<usize>> = OnceLock::new();
 
+/// What was seen of the program during some work.
 #[derive(Clone, Copy)]
-struct Slowest {
-    function: usize,
+pub struct Seen {
+    /// The address of its slowest function, if any was called.
+    pub function: Option<usize>,
     own_time: Micros,
+    /// The descriptor that the work concerned, if a layer named one.
+    pub descriptor: Option<Fd>,
 }
 
+const NOTHING: Seen = Seen { function: None, own_time: -1, descriptor: None };
+
 thread_local! {
-    static SLOWEST: Cell<Option<Slowest>> = const { Cell::new(None) };
+    static SEEN: Cell<Seen> = const { Cell::new(NOTHING) };
     /// Time spent in calls made by the call that is now being timed.
     static NESTED_TIME: Cell<Micros> = const { Cell::new(0) };
 }
 
 pub fn enable() {
+    OWN_CODE.get_or_init(|| symbols::own_code().unwrap_or_default());
     ENABLED.store(true, Relaxed);
 }
 
-/// Runs `work`, and gives the address of the slowest C function that it called, if any.
-pub fn slowest_during(work: impl FnOnce()) -> Option<usize> {
-    let outer = SLOWEST.take();
-    work();
-    SLOWEST.replace(outer).map(|slowest| slowest.function)
+pub fn during<R>(work: impl FnOnce() -> R) -> (R, Seen) {
+    // A loop run from a callback is part of that callback's own time.
+    let (outer, outer_nested_time) = (SEEN.replace(NOTHING), NESTED_TIME.take());
+    let result = work();
+    NESTED_TIME.set(outer_nested_time);
+    (result, SEEN.replace(outer))
 }
 
+/// Names the descriptor that a deferred call is for. `fd` runs only while tracing is on.
 #[inline]
+pub fn note_descriptor(fd: impl FnOnce() -> Fd) {
+    if ENABLED.load(Relaxed) {
+        SEEN.set(Seen { descriptor: Some(fd()).filter(|&fd| fd >= 0), ..SEEN.get() });
+    }
+}
+
+#[inline(always)]
 pub(super) fn call<R>(function: usize, call: impl FnOnce() -> R) -> R {
     if ENABLED.load(Relaxed) { timed(function, call) } else { call() }
 }
@@ -41,14 +62,19 @@ pub(super) fn call<R>(function: usize, call: impl FnOnce() -> R) -> R {
 #[cold]
 #[inline(never)]
 fn timed<R>(function: usize, call: impl FnOnce() -> R) -> R {
-    let now = || clock::monotonic().unwrap_or_else(clock::wall);
-    let siblings_time = NESTED_TIME.take();
-    let start = now();
-    let result = call();
-    let elapsed = now() - start;
-    let own_time = elapsed - NESTED_TIME.replace(siblings_time + elapsed);
-    if SLOWEST.get().is_none_or(|slowest| own_time > slowest.own_time) {
-        SLOWEST.set(Some(Slowest { function, own_time }));
+    if OWN_CODE.get().is_some_and(|code| code.contains(&function)) {
+        return call();
     }
+    let siblings_time = NESTED_TIME.take();
+    let start = clock::steady();
+    let result = call();
+    finish(function, clock::steady() - start, siblings_time);
     result
+}
+
+fn finish(function: usize, elapsed: Micros, siblings_time: Micros) {
+    let own_time = elapsed - NESTED_TIME.replace(siblings_time + elapsed);
+    if own_time > SEEN.get().own_time {
+        SEEN.set(Seen { function: Some(function), own_time, ..SEEN.get() });
+    }
 }

@@ -20,6 +20,7 @@ use super::wakeup::Wakeup;
 use super::watch::Watchers;
 use super::wheel::Wheel;
 use crate::backend::{self, Backend, Features, Method};
+use crate::diagnostics::Probe;
 use crate::error::Failed;
 use crate::sync::{Condition, Guard, Lock};
 use crate::sys::{Errno, Fd};
@@ -42,6 +43,7 @@ pub struct Base {
     pub(super) method_name: &'static CStr,
     pub(super) options: backend::Options,
     pub(super) limits: Option<DispatchLimits>,
+    pub(super) probe: Option<Box<Probe>>,
     /// Signalled when a callback returns that another thread waits for.
     pub(super) callback_done: Option<Condition>,
 }

@@ -77,6 +77,10 @@ impl Config {
     }
 
     fn env_is_set(&self, variable: &CStr) -> bool {
-        !self.flags.contains(BaseFlags::IGNORE_ENV) && process::env_is_set(variable)
+        self.heeds_env() && process::env_is_set(variable)
+    }
+
+    pub(super) fn heeds_env(&self) -> bool {
+        !self.flags.contains(BaseFlags::IGNORE_ENV)
     }
 }

@@ -66,22 +66,39 @@ impl Locked<'_> {
         let Some(priority) = self.queues.most_urgent() else { return false };
         self.running.priority = priority;
         self.running.cut_short = false;
-        let worked = match self.allowance(priority) {
-            None => self.specialised(
+        let worked = if self.base.limits.is_none() && self.base.probe.is_none() {
+            self.specialised(
                 #[inline(always)]
-                |base| base.run_queue(priority, None),
-            ),
-            allowance => self.run_queue(priority, allowance),
+                |base| {
+                    base.run_queue(
+                        priority,
+                        None,
+                        #[inline(always)]
+                        |base, task| base.run(task),
+                    )
+                },
+            )
+        } else {
+            let allowance = self.allowance(priority);
+            self.run_queue(priority, allowance, |base, task| {
+                let (cause, lateness) = base.explain(task);
+                base.observed(cause, lateness, |base| base.run(task))
+            })
         };
         self.running.priority = 0;
         worked
     }
 
     #[inline(always)]
-    fn run_queue(&mut self, priority: u8, mut allowance: Option<Allowance>) -> bool {
+    fn run_queue(
+        &mut self,
+        priority: u8,
+        mut allowance: Option<Allowance>,
+        run: impl Fn(&mut Self, TaskRef) -> bool,
+    ) -> bool {
         let mut worked = false;
         while let Some(task) = self.take_next_active(priority) {
-            worked |= self.run(task);
+            worked |= run(self, task);
             self.finish_callback();
             if self.running.cut_short
                 || self.base.got_break.load(Relaxed)

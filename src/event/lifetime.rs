@@ -9,6 +9,7 @@ use super::config::{BaseFlags, Config};
 use super::registry;
 use super::schedule::Refusal;
 use super::signals::Signals;
+use crate::diagnostics::Probe;
 use crate::error::Failed;
 use crate::mem::Shared;
 use crate::sync::{self, Condition, Lock, LockKind};
@@ -52,6 +53,7 @@ impl Base {
             priority_count: AtomicU8::new(0),
             method,
             method_name: backend.name(),
+            probe: if config.heeds_env() { Probe::new(backend.name())? } else { None },
             backend: RefCell::new(Some(backend)),
             options,
             limits: config.limits,
@@ -98,6 +100,7 @@ impl Base {
         }
         drop(base);
         registry::unregister(self);
+        self.probe.iter().for_each(|probe| probe.report());
     }
 }
 

@@ -14,6 +14,7 @@ mod handle;
 mod inspect;
 mod io;
 mod lifetime;
+mod observe;
 mod once;
 mod owned;
 mod queue;

@@ -39,7 +39,7 @@ pub(super) fn forget_as_current(base: &Base) {
 }
 
 pub(super) fn register(base: &Base) -> Result<(), OutOfMemory> {
-    lock_global(&LIVE).try_push(ptr::from_ref(base).addr())
+    lock_global(&LIVE).try_push(ptr::from_ref(base).expose_provenance())
 }
 
 pub(super) fn unregister(base: &Base) {
@@ -49,6 +49,14 @@ pub(super) fn unregister(base: &Base) {
         *live = Vec::new();
     }
     FREED_SO_FAR.fetch_add(1, Release);
+}
+
+/// Other threads may be using the bases, so `visit` must keep to what is safe to share.
+pub(super) fn for_each_live(mut visit: impl FnMut(&Base)) {
+    for &address in lock_global(&LIVE).iter() {
+        // SAFETY: a base is taken off the list, which we have locked, before it is freed.
+        visit(unsafe { &*ptr::with_exposed_provenance(address) });
+    }
 }
 
 /// Programs delete events after freeing their base, and libevent lets them get away with it.

@@ -8,6 +8,7 @@ use bitflags::bitflags;
 use super::base::{Base, Locked};
 use super::schedule::Refusal;
 use super::watch::Phase;
+use crate::diagnostics::Activity;
 use crate::error::Failed;
 use crate::sync;
 use crate::sys::Errno;
@@ -75,6 +76,7 @@ impl<'a> Loop<'a> {
         base.base.got_break.store(false, Relaxed);
         base.base.got_exit.store(false, Relaxed);
         base.signals.renew_claims();
+        base.note_activity(Activity::Busy);
         Self(base)
     }
 }
@@ -85,6 +87,7 @@ impl Drop for Loop<'_> {
         self.0.clock.clear_cache();
         self.0.wakeup.needed = false;
         self.0.loop_thread = None;
+        self.0.note_activity(Activity::Stopped);
     }
 }
 
@@ -154,12 +157,14 @@ impl Locked<'_> {
         let backend = backend.as_deref().ok_or(Errno::EBADF)?;
         let refused = backend.prepare();
         let (added, active) = (self.added.now, self.active.now);
+        self.note_activity(Activity::Waiting);
         let waited = self.unlocked(|| {
             debug!("polling with {added} added, {active} active, and a wait of {limit:?} us");
             refused.map(|(fd, errno)| Refusal::Watch(fd, errno).report());
             backend.wait(limit)
         });
         self.wakeup.needed = false;
+        self.note_activity(Activity::Busy);
 
         let (signal_fd, wakeup_fd) = (self.signals.fd(), self.wakeup.fd());
         let mut signalled = false;

@@ -270,6 +270,7 @@ impl Locked<'_> {
         event.set(Status::TIMING, false);
         self.added.decrement();
         self.stop_waiting(event);
+        event.mark(Marks::EXPIRED, true);
         self.activate(event, What::TIMEOUT, 1);
     }
 }

@@ -4,6 +4,7 @@ use std::ffi::c_void;
 
 use super::base::{Base, Locked};
 use crate::abi::Callback;
+use crate::diagnostics::Cause;
 use crate::error::Failed;
 use crate::mem::{Shared, TryGrow};
 use crate::sys::clock::Micros;
@@ -72,15 +73,23 @@ impl Locked<'_> {
             let next = list.get(list.partition_point(|watcher| watcher.serial <= done));
             let Some(watcher) = next.cloned() else { return };
             done = watcher.serial;
-            match (phase, watcher.callback) {
-                (Phase::Prepare(limit), WatcherCallback::Prepare(callback)) => {
-                    self.unlocked(|| callback.call(watcher.as_ptr(), &PrepareInfo { limit }));
-                }
-                (Phase::Check, WatcherCallback::Check(callback)) => {
-                    self.unlocked(|| callback.call(watcher.as_ptr(), &CheckInfo));
-                }
-                _ => {}
+            if matches!(phase, Phase::Check)
+                == matches!(watcher.callback, WatcherCallback::Check(_))
+            {
+                self.observed(Cause::Watcher, None, |base| base.unlocked(|| call(&watcher, phase)));
             }
         }
+    }
+}
+
+fn call(watcher: &Shared<Watcher>, phase: Phase) {
+    match (watcher.callback, phase) {
+        (WatcherCallback::Prepare(callback), Phase::Prepare(limit)) => {
+            callback.call(watcher.as_ptr(), &PrepareInfo { limit });
+        }
+        (WatcherCallback::Check(callback), Phase::Check) => {
+            callback.call(watcher.as_ptr(), &CheckInfo)
+        }
+        _ => {}
     }
 }

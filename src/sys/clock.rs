@@ -35,6 +35,11 @@ pub fn monotonic_coarse() -> Option<Micros> {
     read(libc::CLOCK_MONOTONIC_COARSE)
 }
 
+/// The best clock there is for measuring how long something takes.
+pub fn steady() -> Micros {
+    monotonic().unwrap_or_else(wall)
+}
+
 /// The time since 1970, which an administrator may set back.
 pub fn wall() -> Micros {
     let mut now = to_timeval(0);

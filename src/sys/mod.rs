@@ -7,6 +7,7 @@ pub mod clock;
 pub mod fd;
 pub mod file_range;
 pub mod libssl;
+pub mod log_file;
 pub mod net;
 pub mod netdb;
 pub mod poll;
@@ -14,6 +15,7 @@ pub mod process;
 pub mod random;
 mod room;
 pub mod signal;
+pub mod symbols;
 pub mod transfer;
 
 pub use nix::errno::Errno;

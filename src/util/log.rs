@@ -139,6 +139,13 @@ impl Default for Line {
     }
 }
 
+impl fmt::Display for Line {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // Cutting may have split the last character.
+        formatter.pad(self.bytes[..self.len].utf8_chunks().next().map_or("", |chunk| chunk.valid()))
+    }
+}
+
 impl Write for Line {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         let kept = text.len().min(Self::LIMIT - self.len);

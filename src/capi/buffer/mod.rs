@@ -63,7 +63,10 @@ pub(super) unsafe fn held<'a>(buffer: *const Buffer) -> Kept<'a> {
 /// # Safety
 /// Both are live buffers.
 #[inline]
-pub(super) unsafe fn both_held<'a>(one: *const Buffer, other: *const Buffer) -> (Kept<'a>, Kept<'a>) {
+pub(super) unsafe fn both_held<'a>(
+    one: *const Buffer,
+    other: *const Buffer,
+) -> (Kept<'a>, Kept<'a>) {
     // SAFETY: the caller vouches for both.
     let (one, other) = unsafe { (&*one, &*other) };
     let is_at_risk = one.may_call_back() || other.may_call_back();

@@ -1,0 +1,101 @@
+//! Where diagnostics go, and how they show a function or a time.
+
+use std::ffi::CStr;
+use std::fmt::{self, Write};
+use std::sync::{Mutex, OnceLock};
+
+use crate::sync::lock_global;
+use crate::sys::clock::Micros;
+use crate::sys::log_file::LogFile;
+use crate::sys::{Errno, fd, symbols};
+use crate::util::log::Line;
+
+const PATH_MAX: usize = 4096;
+
+/// A path in static memory, since it is stored before the program's allocator is known.
+struct Path([u8; PATH_MAX]);
+
+impl Path {
+    fn get(&self) -> &CStr {
+        CStr::from_bytes_until_nul(&self.0).unwrap_or_default()
+    }
+}
+
+static PROGRAM: OnceLock<Path> = OnceLock::new();
+static LOG: Mutex<Option<(LogFile, Path)>> = Mutex::new(None);
+
+pub fn remember_program() {
+    let mut path = Path([0; PATH_MAX]);
+    if symbols::program_path(&mut path.0[..PATH_MAX - 1]).is_some() {
+        PROGRAM.get_or_init(|| path);
+    }
+}
+
+pub fn send_to(name: &CStr) -> Result<(), Errno> {
+    let mut path = Path([0; PATH_MAX]);
+    let name_bytes = name.to_bytes_with_nul();
+    path.0.get_mut(..name_bytes.len()).ok_or(Errno::ENAMETOOLONG)?.copy_from_slice(name_bytes);
+    *lock_global(&LOG) = Some((LogFile::open(name)?, path));
+    Ok(())
+}
+
+/// Writes whole lines with one call, so that threads and processes do not mix theirs.
+pub fn write(lines: &[u8]) {
+    let errno = Errno::last_raw();
+    match &mut *lock_global(&LOG) {
+        None => _ = fd::write(libc::STDERR_FILENO, lines),
+        Some((file, _)) if file.is_intact() => file.append(lines),
+        Some((file, path)) => {
+            if let Ok(reopened) = LogFile::open(path.get()) {
+                *file = reopened;
+                file.append(lines);
+            }
+        }
+    }
+    Errno::set_raw(errno);
+}
+
+/// Shows a function of the program's as `name (file+0xoffset)`, or as much of that as is known.
+pub struct Function(pub Option<usize>);
+
+impl fmt::Display for Function {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some(address) = self.0 else { return formatter.write_str("the library itself") };
+        let located = symbols::locate(address, |location| {
+            let file = location.library.or(PROGRAM.get().map(Path::get)).unwrap_or(c"program");
+            let (file, offset) = (Name(file), location.offset);
+            match location.symbol {
+                Some(symbol) => write!(formatter, "{} ({file}+{offset:#x})", Name(symbol)),
+                None => write!(formatter, "{file}+{offset:#x}"),
+            }
+        });
+        located.unwrap_or_else(|| write!(formatter, "{address:#x}"))
+    }
+}
+
+/// Shows a name as it is, unless it would break the line.
+struct Name<'a>(&'a CStr);
+
+impl fmt::Display for Name<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0.to_str() {
+            Ok(name) if !name.contains(char::is_control) => formatter.write_str(name),
+            _ => self.0.to_bytes().escape_ascii().fmt(formatter),
+        }
+    }
+}
+
+/// Shows a time in the unit that suits it, and obeys a field width.
+pub struct Time(pub Micros);
+
+impl fmt::Display for Time {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut text = Line::default();
+        match self.0 {
+            ..1_000 => write!(text, "{} us", self.0),
+            1_000..10_000_000 => write!(text, "{}.{} ms", self.0 / 1_000, self.0 % 1_000 / 100),
+            _ => write!(text, "{}.{} s", self.0 / 1_000_000, self.0 % 1_000_000 / 100_000),
+        }?;
+        text.fmt(formatter)
+    }
+}

@@ -1,0 +1,76 @@
+//! The `EVENTIDE_*` variables.
+
+use std::ffi::CStr;
+use std::fmt::Write;
+use std::sync::{Mutex, OnceLock};
+
+use super::output;
+use crate::sync::lock_global;
+use crate::sys::clock::Micros;
+use crate::sys::process;
+use crate::util::log::{ErrorText, Line, warning};
+
+#[derive(Clone, Copy, Default)]
+pub struct Settings {
+    pub stall_threshold: Option<Micros>,
+    pub stats: bool,
+}
+
+static SETTINGS: OnceLock<Settings> = OnceLock::new();
+
+/// What was wrong with each variable. The first base that heeds the environment reports it.
+static COMPLAINTS: Mutex<[Option<Line>; 3]> = Mutex::new([const { None }; 3]);
+
+/// Called as the library is loaded: later, the program may have changed its root, its user or its
+/// environment. It allocates nothing.
+pub fn read_environment() {
+    SETTINGS.get_or_init(|| {
+        let [bad_stalls, bad_stats, bad_log] = &mut *lock_global(&COMPLAINTS);
+        let stall_threshold = read(c"EVENTIDE_STALLS", bad_stalls, |value| {
+            parse_milliseconds(value).ok_or("it is not a positive number of milliseconds")
+        });
+        let stats = read(c"EVENTIDE_STATS", bad_stats, |value| match value.to_bytes() {
+            b"0" => Ok(false),
+            b"1" => Ok(true),
+            _ => Err("it is neither 0 nor 1"),
+        });
+        let settings = Settings { stall_threshold, stats: stats.unwrap_or(false) };
+        if settings.stall_threshold.is_some() || settings.stats {
+            output::remember_program();
+            read(c"EVENTIDE_LOG", bad_log, |path| output::send_to(path).map_err(ErrorText));
+        }
+        settings
+    });
+}
+
+pub fn stats_are_on() -> bool {
+    SETTINGS.get().is_some_and(|settings| settings.stats)
+}
+
+pub fn get() -> Settings {
+    read_environment();
+    let complaints = std::mem::take(&mut *lock_global(&COMPLAINTS));
+    complaints.iter().flatten().for_each(|complaint| warning!("{complaint}"));
+    SETTINGS.get().copied().unwrap_or_default()
+}
+
+/// A variable that is empty counts as unset.
+fn read<T, E: std::fmt::Display>(
+    name: &CStr,
+    complaint: &mut Option<Line>,
+    parse: impl FnOnce(&CStr) -> Result<T, E>,
+) -> Option<T> {
+    process::with_env(name, |value| {
+        let complain = |reason: &E| {
+            let (name, value) = (name.to_bytes().escape_ascii(), value.to_bytes().escape_ascii());
+            let _ =
+                write!(complaint.insert(Line::default()), "{name}={value} is ignored: {reason}");
+        };
+        (!value.is_empty()).then(|| parse(value).inspect_err(complain).ok())?
+    })?
+}
+
+fn parse_milliseconds(value: &CStr) -> Option<Micros> {
+    let milliseconds: f64 = value.to_str().ok()?.trim().parse().ok()?;
+    (milliseconds > 0.0 && milliseconds.is_finite()).then_some((milliseconds * 1000.0) as Micros)
+}

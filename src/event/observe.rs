@@ -1,0 +1,66 @@
+//! The loop's side of the diagnostics.
+
+use super::base::Locked;
+use super::queue::TaskRef;
+use super::{Handle, registry};
+use crate::abi::event_layout::{Kind, Marks};
+use crate::diagnostics::{self, Activity, Cause};
+use crate::sys::clock::Micros;
+
+#[used]
+#[unsafe(link_section = ".init_array")]
+static AT_LOAD: extern "C" fn() = {
+    extern "C" fn read_environment() {
+        diagnostics::read_environment();
+    }
+    read_environment
+};
+
+#[used]
+#[unsafe(link_section = ".fini_array")]
+static AT_EXIT: extern "C" fn() = {
+    extern "C" fn report_live_bases() {
+        if diagnostics::stats_are_on() {
+            registry::for_each_live(|base| base.probe.iter().for_each(|probe| probe.report()));
+        }
+    }
+    report_live_bases
+};
+
+impl Locked<'_> {
+    #[inline]
+    pub fn note_activity(&self, activity: Activity) {
+        if let Some(probe) = &self.base.probe {
+            probe.enter(activity);
+        }
+    }
+
+    /// Runs `work`, which makes a callback, under the base's probe if it has one.
+    pub fn observed<R>(
+        &mut self,
+        cause: Cause,
+        lateness: Option<Micros>,
+        work: impl FnOnce(&mut Self) -> R,
+    ) -> R {
+        let Some(probe) = self.base.probe.as_deref() else { return work(self) };
+        let observation = probe.observe(cause, lateness, || work(self));
+        if let Some(stall) = observation.stall {
+            self.unlocked(|| stall.report());
+        }
+        observation.result
+    }
+
+    /// Why a task is about to run, and for a timer that expired, how long ago.
+    pub fn explain(&mut self, task: TaskRef) -> (Cause, Option<Micros>) {
+        let event = match task.kind.get() {
+            Kind::Deferred | Kind::Teardown => return (Cause::Deferred, None),
+            Kind::Finalizer | Kind::FreeingFinalizer => return (Cause::Finalizer, None),
+            _ => Handle(task.0.cast()),
+        };
+        let lateness =
+            event.is_marked(Marks::EXPIRED).then(|| self.clock.read() - event.deadline());
+        event.mark(Marks::EXPIRED, false);
+        let (fd, what) = (event.fd.get(), event.result.get());
+        (if event.is_signal() { Cause::Signal(fd) } else { Cause::Event { fd, what } }, lateness)
+    }
+}
