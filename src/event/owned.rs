@@ -14,7 +14,7 @@ use crate::sys::Fd;
 /// A `struct event` that is a field of a shared object, and calls a Rust function on it.
 ///
 /// The event holds no counts. Its owner keeps the base alive, and dropping the owner deletes the
-/// event. No method waits for a callback on another thread, so the owner's lock may be held.
+/// event. Unless it says so, no method waits for another thread's callback.
 /// Until it is bound, the event is never pending and cannot be added.
 #[derive(Default)]
 #[repr(transparent)]
@@ -101,6 +101,13 @@ impl OwnedEvent {
     }
 
     /// Stops the timeout, and forgets the interval even if the event is idle.
+    /// Also waits for a callback on another thread, so the owner's lock must not be held.
+    pub fn delete_and_wait(&self) {
+        if self.is_bound() {
+            let _ = self.handle().delete(Wait::Always);
+        }
+    }
+
     pub fn remove_timer(&self) {
         if self.is_bound() {
             let _ = self.handle().remove_timer();
@@ -171,7 +178,7 @@ impl OwnedEvent {
 impl Drop for OwnedEvent {
     fn drop(&mut self) {
         if self.is_bound() {
-            let _ = self.handle().delete(Wait::Always);
+            self.delete_and_wait();
             debug::forget(self.handle());
         }
     }
