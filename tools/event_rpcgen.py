@@ -263,7 +263,7 @@ def fail_if(condition: str, result: str = "-1") -> str:
 
 
 def for_each(each: Field, statement: str) -> str:
-    loop = "for (int i = 0; i < $length; i++)\n" + indent(statement, "    ")
+    loop = block("", ["int i;", "for (i = 0; i < $length; i++)", indent(statement, "    ")])
     return each.code(loop if each.array else statement)
 
 
@@ -355,10 +355,11 @@ def operations(message: Message) -> list[Function]:
     ]
     unmarshal_item = [
         "ev_uint32_t found;",
-        "int length = evtag_unmarshal_header(evbuf, &found);",
+        "size_t rest;",
+        "int result, length = evtag_unmarshal_header(evbuf, &found);",
         fail_if("length == -1"),
-        "size_t rest = evbuffer_get_length(evbuf) - (size_t)length;",
-        f"int result = found == tag ? {name}_read_(msg, evbuf, rest, 0) : -1;",
+        "rest = evbuffer_get_length(evbuf) - (size_t)length;",
+        f"result = found == tag ? {name}_read_(msg, evbuf, rest, 0) : -1;",
         "evbuffer_drain(evbuf, evbuffer_get_length(evbuf) - rest);",
         f"return result == -1 ? -1 : {name}_complete(msg);",
     ]
@@ -447,14 +448,16 @@ static void *rpcgen_grow_(void *items, int length, int *allocated, size_t size)
 NESTED_HELPERS = """\
 static int NAME_store_(struct NAME **slot, const struct NAME *value)
 {
+    int result;
+    struct NAME *target;
     struct evbuffer *copy = NAME_complete((struct NAME *)value) == -1 ? NULL : evbuffer_new();
     if (!copy)
         return -1;
     NAME_marshal(copy, value);
-    struct NAME *target = *slot ? *slot : NAME_new();
+    target = *slot ? *slot : NAME_new();
     if (target)
         NAME_clear(target);
-    int result = target ? NAME_unmarshal(target, copy) : -1;
+    result = target ? NAME_unmarshal(target, copy) : -1;
     evbuffer_free(copy);
     if (result == 0)
         *slot = target;
