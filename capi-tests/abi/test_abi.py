@@ -97,7 +97,7 @@ def test_header_includes_what_libevents_does(cc, header):
     """Programs leave out the headers that libevent's bring in."""
     theirs = subprocess.check_output(["cc", "-xc", "-M", "-"], input=include(header), text=True)
     missing = public_headers(theirs) - public_headers(cc(include(header), "-M"))
-    assert not missing, sorted(missing)
+    assert not missing, " ".join(sorted(missing))
 
 
 @on_x86_64
