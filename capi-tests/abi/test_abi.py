@@ -84,12 +84,12 @@ def test_no_header_comes_from_the_system(cc, prefix):
     assert [path for path in used if not path.is_relative_to(prefix)] == []
 
 
-@pytest.mark.parametrize("dialect", ["-std=gnu89", "-std=c99 -Wstrict-prototypes", "-xc++"])
+@pytest.mark.parametrize("dialect", ["-std=c89", "-std=c99 -Wstrict-prototypes", "-xc++ -std=c++98"])
 def test_each_header_compiles_alone(cc, dialect):
-    if dialect == "-xc++" and not shutil.which("g++"):
+    if "c++" in dialect and not shutil.which("g++"):
         pytest.skip("there is no C++ compiler")
     for header in HEADERS:
-        cc(include(header), "-fsyntax-only", "-Wall", "-Wextra", "-Werror", *dialect.split())
+        cc(include(header) + "int x;", "-fsyntax-only", "-Wall", "-Wextra", "-pedantic", "-Werror", *dialect.split())
 
 
 @pytest.mark.parametrize("header", [header for header in HEADERS if header not in ADDED_HEADERS])

@@ -86,7 +86,8 @@ fn run_cbindgen(
     let mut output = Vec::new();
     let builder = cbindgen::Builder::new().with_config(config).with_src(file);
     builder.generate()?.write(&mut output);
-    Ok(shorten_comments(&String::from_utf8(output)?))
+    // C89 and C++98 allow no comma at the end of an enum.
+    Ok(shorten_comments(&String::from_utf8(output)?).replace(",\n};", "\n};"))
 }
 
 /// cbindgen spends three lines on a comment of one.
