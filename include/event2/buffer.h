@@ -72,7 +72,7 @@ enum evbuffer_ptr_how {
     /** From the front of the buffer. The pointer need not be initialised. */
     EVBUFFER_PTR_SET,
     /** From where the pointer is now. */
-    EVBUFFER_PTR_ADD,
+    EVBUFFER_PTR_ADD
 };
 
 /** What ends a line. */
@@ -86,7 +86,7 @@ enum evbuffer_eol_style {
     /** An LF. */
     EVBUFFER_EOL_LF,
     /** A zero byte. */
-    EVBUFFER_EOL_NUL,
+    EVBUFFER_EOL_NUL
 };
 
 /** Tells the program that a buffer has finished with memory that it lent. */

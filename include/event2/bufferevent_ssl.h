@@ -38,7 +38,7 @@ enum bufferevent_ssl_state {
     /** It is to shake hands as the client. */
     BUFFEREVENT_SSL_CONNECTING = 1,
     /** It is to shake hands as the server. */
-    BUFFEREVENT_SSL_ACCEPTING = 2,
+    BUFFEREVENT_SSL_ACCEPTING = 2
 };
 
 /**

@@ -141,7 +141,7 @@ enum event_base_config_flag {
     /** Open no timerfd for `EVENT_BASE_FLAG_PRECISE_TIMER`, and so round waits after all. */
     EVENT_BASE_FLAG_EPOLL_DISALLOW_TIMERFD = 0x40,
     /** Block signals and read them from a signalfd. Other threads must block them too. */
-    EVENT_BASE_FLAG_USE_SIGNALFD = 0x80,
+    EVENT_BASE_FLAG_USE_SIGNALFD = 0x80
 };
 
 /** What a back end can do. */
@@ -153,7 +153,7 @@ enum event_method_feature {
     /** Regular files can be watched too. */
     EV_FEATURE_FDS = 0x04,
     /** `EV_CLOSED` is reported. */
-    EV_FEATURE_EARLY_CLOSE = 0x08,
+    EV_FEATURE_EARLY_CLOSE = 0x08
 };
 
 /** Called with an event's descriptor or signal, the `EV_*` bits that happened, and its argument. */
