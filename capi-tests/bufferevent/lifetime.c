@@ -33,6 +33,16 @@ TEST(freeing_the_base_tears_down_too)
     CHECK(!is_open(own_fd));
 }
 
+DIFFERENCE(a_bufferevent_may_be_freed_after_its_base)
+{
+    open_socket(BEV_OPT_CLOSE_ON_FREE);
+    bufferevent_enable(bev, EV_READ);
+    write_pattern(bev, 5);
+    event_base_free(base);
+    free_bev();
+    CHECK(!is_open(own_fd));
+}
+
 TEST(the_descriptor_stays_open_unless_asked)
 {
     open_socket(0);

@@ -56,6 +56,7 @@ const char *eventide_version(void);
  * writing. Once the peer's system has taken every byte, or something fails, or `timeout` has
  * passed (NULL for no limit), the bufferevent is freed and `cb`, unless NULL, is called from the
  * loop. Input that arrives meanwhile is discarded.
+ * Freeing the base abandons the close, with no callback.
  *
  * Returns 0, or -1 if memory runs out; the bufferevent is then still the caller's.
  *

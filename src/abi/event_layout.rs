@@ -44,6 +44,8 @@ bitflags! {
         const INITIALIZED = 0x80;
         /// A deferred call that waits for the moment before the next poll.
         const BEFORE_POLL = 0x100;
+        /// A deferred call that waits for the base to be freed.
+        const AT_CLOSE = 0x200;
     }
 
     /// What we remember about an event beyond its public status.

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::{BufferEvent, Direction, Directions, Events, Notice, Pause, Result, Wanted};
 use crate::abi::Callback;
-use crate::event::{OwnedEvent, Timeout, What};
+use crate::event::{Base, Deferred, OwnedEvent, Timeout, What};
 use crate::mem::{Method, Shared, Slot};
 use crate::sys::net::{self, SocketOption};
 use crate::sys::{Errno, Fd};
@@ -25,8 +25,9 @@ struct Closing {
     top: Shared<BufferEvent>,
     /// The layer that is being emptied; none once the close has ended.
     layer: Slot<BufferEvent>,
-    /// The count that keeps this object until then.
-    keeper: Slot<Self>,
+    /// Keeps this object until then, and gives up if the base is freed first.
+    keeper: Deferred,
+    base: Shared<Base>,
     step: OwnedEvent,
     deadline: OwnedEvent,
     /// Set once the socket has been shut down.
@@ -48,7 +49,8 @@ impl BufferEvent {
         let closing = Shared::new(Closing {
             top: self.shared(),
             layer: Slot::default(),
-            keeper: Slot::default(),
+            keeper: Deferred::default(),
+            base: base.clone(),
             step: OwnedEvent::default(),
             deadline: OwnedEvent::default(),
             interval: Cell::new(None),
@@ -57,13 +59,13 @@ impl BufferEvent {
         })?;
         closing.step.bind(&base, &closing, -1, What::empty(), Closing::on_step);
         closing.deadline.bind(&base, &closing, -1, What::empty(), |closing, _| {
-            closing.failure.set(closing.failure.get().or(Some(Errno::ETIMEDOUT)));
+            closing.note_failure(Errno::ETIMEDOUT);
             Closing::on_step(closing, What::TIMEOUT);
         });
         if timeout.is_some() {
             closing.deadline.add(timeout)?;
         }
-        closing.keeper.set(&closing);
+        closing.keeper.at_close(&base, &closing, Closing::end);
         Closing::take_over(&closing, self);
         closing.step.activate(What::TIMEOUT);
         Ok(())
@@ -96,7 +98,7 @@ impl Closing {
             Notice::Event(events) if events.contains(Events::ERROR) => {
                 // A TLS failure comes with no error number.
                 let errno = Some(Errno::last()).filter(|&errno| is_connection_error(errno));
-                self.failure.set(Some(errno.unwrap_or(Errno::EIO)));
+                self.note_failure(errno.unwrap_or(Errno::EIO));
             }
             // The peer has finished sending, but may still be reading.
             Notice::Event(_) if self.interval.get().is_none() => {
@@ -105,6 +107,11 @@ impl Closing {
             Notice::Event(_) => {}
         }
         self.step.activate(What::TIMEOUT);
+    }
+
+    /// The first failure is the cause of any others.
+    fn note_failure(&self, errno: Errno) {
+        self.failure.set(self.failure.get().or(Some(errno)));
     }
 
     fn on_step(closing: &Shared<Self>, _: What) {
@@ -117,14 +124,17 @@ impl Closing {
             Ok(true) => 0,
             Err(errno) => errno as c_int,
         };
+        Self::end(closing);
+        drop(entered);
+        closing.callback.inspect(|callback| callback.call(error));
+    }
+
+    fn end(closing: &Shared<Self>) {
         closing.step.delete();
         closing.deadline.delete();
+        closing.keeper.cancel(&closing.base);
         closing.layer.take().inspect(|layer| layer.remove_handler(closing));
         closing.top.free();
-        drop(entered);
-        if let (Some(_keeper), Some(callback)) = (closing.keeper.take(), closing.callback) {
-            callback.call(error);
-        }
     }
 
     /// Goes as far as it can, and says whether that is to the end.

@@ -312,7 +312,7 @@ impl BufferEvent {
         Direction::BOTH.into_iter().for_each(|direction| self.disarm(direction));
         self.hooks().release(self);
         self.stop_refills();
-        match self.base() {
+        match self.base().filter(|base| !base.is_closed()) {
             Some(base) => {
                 self.before_poll.cancel(&base);
                 self.delivery.cancel(&base);

@@ -64,6 +64,7 @@ pub(super) struct State {
     pub watchers: Watchers,
     /// The thread that is running the loop, if one is.
     pub loop_thread: Option<c_ulong>,
+    pub closed: bool,
 }
 
 #[derive(Default)]

@@ -4,14 +4,12 @@ use std::ffi::c_void;
 use std::ptr::NonNull;
 
 use super::base::{Base, Locked};
-use super::queue::TaskRef;
+use super::queue::{QUEUED, TaskRef};
 use crate::abi::event_layout::{Kind, Status, Task};
 use crate::mem::{self, Shared};
 
 /// More than this in one turn wait for the next, so that a chain of them cannot starve I/O.
 const MOST_PER_TURN: usize = 33;
-
-const QUEUED: Status = Status::ACTIVE.union(Status::POSTPONED).union(Status::BEFORE_POLL);
 
 /// A place in a base's queues for the object that this is a field of.
 ///
@@ -76,6 +74,18 @@ impl Deferred {
         base.queues.before_poll.push(task);
         base.wake();
         true
+    }
+
+    /// Has `handler` called when the base is freed, for an object that nobody else will clean up.
+    pub fn at_close<T, F>(&self, base: &Base, owner: &Shared<T>, handler: F)
+    where
+        F: Fn(&Shared<T>) + Copy + 'static,
+    {
+        let mut base = base.lock();
+        if let Some(task) = self.claim(Kind::Teardown, 0, owner, always_counting(handler)) {
+            task.set(Status::AT_CLOSE, true);
+            base.queues.at_close.push(task);
+        }
     }
 
     /// Withdraws a request that was made on `base`. The caller has its own count on the owner.

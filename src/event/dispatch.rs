@@ -246,7 +246,7 @@ impl Locked<'_> {
         let active =
             self.queues.most_urgent().and_then(|priority| self.queues.at(priority).first());
         let waiting = self.queues.postponed.first().or(self.queues.before_poll.first());
-        let Some(task) = active.or(waiting) else { return false };
+        let Some(task) = active.or(waiting).or(self.queues.at_close.first()) else { return false };
         self.dequeue(task);
         match (task.kind.get(), finalizers) {
             (Kind::Finalizer | Kind::FreeingFinalizer | Kind::Teardown, Finalizers::Run) => {

@@ -92,6 +92,7 @@ impl Base {
                 break;
             }
         }
+        base.closed = true;
         base.watchers = Default::default();
         base.signals = Default::default();
         base.wakeup = Default::default();
@@ -101,6 +102,11 @@ impl Base {
         drop(base);
         registry::unregister(self);
         self.probe.iter().for_each(|probe| probe.report());
+    }
+
+    /// Whether the base has been freed, so that nothing queued on it would ever run.
+    pub fn is_closed(&self) -> bool {
+        self.lock().closed
     }
 }
 

@@ -9,6 +9,10 @@ use super::base::State;
 use crate::abi::event_layout::{Status, Task};
 use crate::mem::{OutOfMemory, TryGrowVec};
 
+/// Each of these says which queue a task is in.
+pub(super) const QUEUED: Status =
+    Status::ACTIVE.union(Status::POSTPONED).union(Status::BEFORE_POLL).union(Status::AT_CLOSE);
+
 /// A task that is queued or about to be. Whoever owns it keeps it in place until it is dequeued.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct TaskRef(pub NonNull<Task>);
@@ -100,6 +104,8 @@ pub(super) struct Queues {
     pub deferred_this_turn: usize,
     /// Deferred calls for just before the next poll. They do not count as active.
     pub before_poll: Queue,
+    /// Deferred calls for when the base is freed. They do not count either.
+    pub at_close: Queue,
 }
 
 impl Queues {
@@ -148,7 +154,7 @@ impl State {
     /// Takes the task out of whichever queue it is in, and says whether there was one.
     #[inline]
     pub fn dequeue(&mut self, task: TaskRef) -> bool {
-        let queued = task.has(Status::ACTIVE | Status::POSTPONED | Status::BEFORE_POLL);
+        let queued = task.has(QUEUED);
         if queued {
             self.unlink(task);
         }
@@ -159,6 +165,10 @@ impl State {
         if task.has(Status::BEFORE_POLL) {
             task.set(Status::BEFORE_POLL, false);
             return self.queues.before_poll.remove(task);
+        }
+        if task.has(Status::AT_CLOSE) {
+            task.set(Status::AT_CLOSE, false);
+            return self.queues.at_close.remove(task);
         }
         match task.has(Status::ACTIVE) {
             true => self.queues.at(task.priority.get()).remove(task),
