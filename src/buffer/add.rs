@@ -4,6 +4,7 @@ use std::fmt;
 use std::io::Write;
 use std::mem::ManuallyDrop;
 
+use super::chain::Chain;
 use super::storage::{OwnedExtent, Reference};
 use super::{Buffer, End, Flags, Result};
 use crate::mem::{OutOfMemory, Text};
@@ -11,20 +12,34 @@ use crate::mem::{OutOfMemory, Text};
 impl Buffer {
     #[inline]
     pub fn append(&self, bytes: &[u8]) -> Result<()> {
-        self.append_all(&[bytes])
+        self.try_append(bytes).map_or_else(|| self.append_one(bytes), Ok)
+    }
+
+    #[inline(never)]
+    fn append_one(&self, bytes: &[u8]) -> Result<()> {
+        self.append_with(bytes.len(), |chain| chain.append(bytes))
     }
 
     /// Appends all the parts or none, as one change.
-    #[inline]
     pub fn append_all(&self, parts: &[&[u8]]) -> Result<()> {
-        let _lock = self.lock();
-        self.check_thawed(End::Back)?;
         let len = parts.iter().fold(0, |len, part| part.len().saturating_add(len));
+        self.append_with(len, |chain| {
+            chain.make_room(len)?;
+            parts.iter().for_each(|part| chain.write(part));
+            Ok(())
+        })
+    }
+
+    #[inline(always)]
+    fn append_with(
+        &self,
+        len: usize,
+        append: impl FnOnce(&mut Chain) -> Result<(), OutOfMemory>,
+    ) -> Result<()> {
+        let _entered = self.enter();
+        self.check_thawed(End::Back)?;
         self.check_growth(len)?;
-        let mut chain = self.chain();
-        chain.make_room(len)?;
-        parts.iter().for_each(|part| chain.write(part));
-        drop(chain);
+        append(&mut self.chain())?;
         self.announce(self.note_added(len));
         Ok(())
     }
@@ -42,7 +57,7 @@ impl Buffer {
 
     /// Appends each part as a change of its own, and gives the number of bytes that were added.
     pub fn append_each<'a>(&self, parts: impl Iterator<Item = &'a [u8]> + Clone) -> usize {
-        let _lock = self.lock();
+        let _entered = self.enter();
         let len = parts.clone().fold(0, |len, part| part.len().saturating_add(len));
         if self.is_frozen(End::Back) || self.chain().make_room(len).is_err() {
             return 0;
@@ -54,7 +69,7 @@ impl Buffer {
         if bytes.is_empty() {
             return Ok(());
         }
-        let _lock = self.lock();
+        let _entered = self.enter();
         self.check_thawed(End::Front)?;
         self.check_growth(bytes.len())?;
         self.chain().prepend(bytes)?;
@@ -74,7 +89,7 @@ impl Buffer {
         len: usize,
         make: impl FnOnce() -> Result<OwnedExtent, OutOfMemory>,
     ) -> Result<()> {
-        let _lock = self.lock();
+        let _entered = self.enter();
         self.check_thawed(End::Back)?;
         self.check_growth(len)?;
         if len == 0 {

@@ -24,6 +24,13 @@ pub struct Change {
     pub removed: usize,
 }
 
+impl Change {
+    #[inline]
+    fn is_nothing(self) -> bool {
+        self.added == 0 && self.removed == 0
+    }
+}
+
 #[derive(Clone, Copy)]
 enum Listener {
     Change(ChangeCallback),
@@ -119,13 +126,24 @@ impl Buffer {
     /// Reports a change that is complete. The lock is held, and the chain is not borrowed.
     #[inline]
     pub(super) fn announce(&self, change: Change) {
-        if change.added == 0 && change.removed == 0 {
-            return;
-        }
-        if let Some(extras) = self.extras.get() {
+        if let Some(extras) = self.extras.get().filter(|_| !change.is_nothing()) {
             self.tell_program(extras, change);
         }
+        self.tell_owner(change);
+    }
+
+    #[inline(always)]
+    pub(super) fn tell_owner(&self, change: Change) {
         if self.has(Flags::OBSERVED) {
+            self.call_owner(change.before, change.added, change.removed);
+        }
+    }
+
+    /// Takes the change in registers, so that callers need no stack frame.
+    #[inline(never)]
+    fn call_owner(&self, before: usize, added: usize, removed: usize) {
+        let change = Change { before, added, removed };
+        if !change.is_nothing() {
             self.owner.call(self, change);
         }
     }

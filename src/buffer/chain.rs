@@ -80,10 +80,14 @@ impl Chain {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn append(&mut self, bytes: &[u8]) -> Result<(), OutOfMemory> {
-        self.make_room(bytes.len())?;
-        self.write(bytes);
+        if self.data.is_empty() && self.spare.is_empty() && !bytes.is_empty() {
+            self.data.push_back(OwnedExtent::copy_of(bytes)?);
+        } else {
+            self.make_room(bytes.len())?;
+            self.write(bytes);
+        }
         Ok(())
     }
 
@@ -94,7 +98,7 @@ impl Chain {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn drain(&mut self, mut len: usize) -> Released {
         let mut released = Released::default();
         while let Some(first) = self.data.first() {

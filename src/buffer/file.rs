@@ -148,7 +148,7 @@ impl Buffer {
         offset: usize,
         len: Option<usize>,
     ) -> Result<()> {
-        let _lock = self.lock();
+        let _entered = self.enter();
         self.check_thawed(End::Back)?;
         let rest = segment.len.checked_sub(offset).ok_or(Error::Invalid)?;
         let len = Some(len.unwrap_or(rest)).filter(|&len| len <= rest).ok_or(Error::Invalid)?;

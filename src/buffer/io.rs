@@ -47,7 +47,7 @@ impl Buffer {
     /// Writes once, up to `limit` bytes, and drains what was written, even if the front is frozen.
     #[inline]
     pub fn write_to(&self, fd: Fd, kind: FdKind, limit: usize) -> Result<usize, Errno> {
-        let _lock = self.lock();
+        let _entered = self.enter();
         let limit = limit.min(self.len.get());
         let count = send(&self.chain().data, fd, kind, limit)?;
         self.discard(count);

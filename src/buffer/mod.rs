@@ -15,6 +15,7 @@ mod moves;
 mod remove;
 mod reserve;
 mod search;
+mod shortcuts;
 #[allow(unsafe_code)]
 mod storage;
 
@@ -25,6 +26,7 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 pub use callbacks::{CallbackEntry, Change, ChangeCallback, LengthsCallback};
 pub use file::{FileSegment, SegmentCleanup, SegmentFlags};
+pub use remove::Line;
 pub use search::{Eol, LineEnd};
 pub use storage::{Bytes, Contents, Cursor, Reference, ReferenceCleanup, Written, release_pool};
 
@@ -77,7 +79,9 @@ impl Owner for Buffer {}
 /// A queue of bytes. While it is empty it owns no memory, and it is small: each idle connection
 /// has two.
 pub struct Buffer {
-    chain: Cell<Chain>,
+    /// The two halves of the [`Chain`].
+    data: Cell<Queue>,
+    spare: Cell<Queue>,
     len: Cell<usize>,
     extras: OnceCell<Box<Extras>>,
     owner: OwnerLink<Buffer, Change>,
@@ -132,7 +136,8 @@ impl Buffer {
 
     pub const fn new() -> Self {
         Self {
-            chain: Cell::new(Chain::new()),
+            data: Cell::new(Queue::new()),
+            spare: Cell::new(Queue::new()),
             len: Cell::new(0),
             extras: OnceCell::new(),
             owner: OwnerLink::unbound(),
@@ -159,14 +164,9 @@ impl Buffer {
     }
 
     /// A count on the buffer, or on the object that it is embedded in.
+    #[inline]
     pub fn hold(&self) -> Option<Held<Self>> {
         self.owner.hold(self)
-    }
-
-    /// Whether changing this buffer might run the program's code.
-    #[inline]
-    pub fn may_call_back(&self) -> bool {
-        self.extras.get().is_some() || self.has(Flags::OBSERVED | Flags::FOREIGN_DATA)
     }
 
     /// Whether the owner hears of changes.
@@ -176,15 +176,20 @@ impl Buffer {
 
     /// Drops the bytes and all callbacks without notifying anyone, as freeing the buffer would.
     pub fn reset(&self) {
-        let _lock = self.lock();
+        let _entered = self.enter();
         self.remove_callbacks();
         self.note_removed(self.len.get());
-        drop(self.chain.take());
+        drop(self.take_chain());
         self.extras.get().inspect(|extras| drop(extras.empty_extents.take()));
     }
 
     #[inline]
     pub fn len(&self) -> usize {
+        if self.extras.get().is_none() { self.len.get() } else { self.locked_len() }
+    }
+
+    #[inline(never)]
+    fn locked_len(&self) -> usize {
         let _lock = self.lock();
         self.len.get()
     }
@@ -238,6 +243,23 @@ impl Buffer {
         self.optional_lock().map(Lock::guard)
     }
 
+    /// Like [`Self::lock`], for calls that change the buffer: it also outlives a callback that
+    /// frees it.
+    #[inline]
+    pub fn enter(&self) -> Option<Entered<'_>> {
+        self.may_call_back().then(|| self.lock_and_hold())
+    }
+
+    #[inline(never)]
+    fn lock_and_hold(&self) -> Entered<'_> {
+        Entered { _lock: self.lock(), _count: self.hold() }
+    }
+
+    #[inline]
+    fn may_call_back(&self) -> bool {
+        self.extras.get().is_some() || self.has(Flags::OBSERVED | Flags::FOREIGN_DATA)
+    }
+
     /// Lets `look` read the bytes. Meanwhile it must leave the buffer alone.
     #[inline]
     pub(crate) fn inspect<R>(&self, look: impl FnOnce(Contents<'_>) -> R) -> R {
@@ -252,7 +274,12 @@ impl Buffer {
 
     #[inline]
     fn chain(&self) -> ChainGuard<'_> {
-        ChainGuard { chain: ManuallyDrop::new(self.chain.take()), home: &self.chain }
+        ChainGuard { chain: ManuallyDrop::new(self.take_chain()), home: self }
+    }
+
+    #[inline]
+    fn take_chain(&self) -> Chain {
+        Chain { data: self.data.take(), spare: self.spare.take() }
     }
 
     fn extras(&self) -> Result<&Extras, OutOfMemory> {
@@ -310,11 +337,17 @@ impl Default for Buffer {
     }
 }
 
-/// The chain, taken out of its cell until this is dropped. Unlike a `RefCell` that needs no flag,
+/// A buffer's lock, and a count on the buffer or on the object that it is embedded in.
+pub struct Entered<'a> {
+    _lock: Option<Guard<'a>>,
+    _count: Option<Held<Buffer>>,
+}
+
+/// The chain, taken out of its cells until this is dropped. Unlike a `RefCell` that needs no flag,
 /// and cannot panic.
 struct ChainGuard<'a> {
     chain: ManuallyDrop<Chain>,
-    home: &'a Cell<Chain>,
+    home: &'a Buffer,
 }
 
 impl Deref for ChainGuard<'_> {
@@ -336,7 +369,8 @@ impl DerefMut for ChainGuard<'_> {
 impl Drop for ChainGuard<'_> {
     #[inline]
     fn drop(&mut self) {
-        // What is in the cell is the empty chain that took this one's place.
-        std::mem::forget(self.home.replace(std::mem::take(&mut self.chain)));
+        // The cells hold only the empty queues that were left in them.
+        std::mem::forget(self.home.data.replace(self.chain.data.take()));
+        std::mem::forget(self.home.spare.replace(self.chain.spare.take()));
     }
 }

@@ -3,14 +3,14 @@
 use std::ptr;
 
 use super::storage::{Extent, OwnedExtent, Queue};
-use super::{Buffer, End, Error, Flags, Result};
-use crate::sync::{Guard, Lock};
+use super::{Buffer, End, Entered, Error, Flags, Result};
+use crate::sync::Lock;
 
 impl Buffer {
     /// Moves all of `source` to the end of this buffer, in constant time.
     #[inline]
     pub fn append_buffer(&self, source: &Self) -> Result<()> {
-        self.take_all(source, End::Back)
+        self.try_append_buffer(source).map_or_else(|| self.take_all(source, End::Back), Ok)
     }
 
     /// Moves all of `source` to the front of this buffer, in constant time.
@@ -21,10 +21,15 @@ impl Buffer {
     /// Moves up to `len` bytes to the end of `target`, and gives their number.
     #[inline]
     pub fn move_to(&self, target: &Self, len: usize) -> Result<usize> {
+        self.try_move_to(target, len).map_or_else(|| self.move_extents_to(target, len), Ok)
+    }
+
+    #[inline(never)]
+    fn move_extents_to(&self, target: &Self, len: usize) -> Result<usize> {
         if len == 0 || ptr::eq(self, target) {
             return Ok(0);
         }
-        let _locks = lock_both(self, target);
+        let _entered = enter_both(self, target);
         self.check_thawed(End::Front)?;
         target.check_thawed(End::Back)?;
         self.transfer(target, len)
@@ -35,13 +40,13 @@ impl Buffer {
         if len == 0 || ptr::eq(self, target) {
             return Ok(0);
         }
-        let _locks = lock_both(self, target);
+        let _entered = enter_both(self, target);
         self.transfer(target, len)
     }
 
     /// Appends the bytes that `source` holds now, without copying them or taking them from it.
     pub fn append_shared(&self, source: &Self) -> Result<()> {
-        let _locks = lock_both(self, source);
+        let _entered = enter_both(self, source);
         let len = source.len.get();
         if len == 0 {
             return Ok(());
@@ -61,9 +66,9 @@ impl Buffer {
         Ok(())
     }
 
-    #[inline]
+    #[inline(never)]
     fn take_all(&self, source: &Self, end: End) -> Result<()> {
-        let _locks = lock_both(self, source);
+        let _entered = enter_both(self, source);
         if source.len.get() == 0 || ptr::eq(self, source) {
             return Ok(());
         }
@@ -91,7 +96,7 @@ impl Buffer {
     fn splice(&self, source: &Self, end: End) -> Result<usize> {
         let len = source.len.get();
         self.check_growth(len)?;
-        let extents = source.chain.take().data;
+        let extents = source.take_chain().data;
         match end {
             End::Back => self.chain().data.append(extents),
             End::Front => {
@@ -114,10 +119,13 @@ impl Buffer {
     }
 }
 
-/// Takes two locks in an order that is the same for every thread.
-#[inline]
-fn lock_both<'a>(one: &'a Buffer, other: &'a Buffer) -> [Option<Guard<'a>>; 2] {
-    let rank = |buffer: &Buffer| buffer.optional_lock().map_or(0, Lock::rank);
-    let (first, second) = if rank(one) <= rank(other) { (one, other) } else { (other, one) };
-    [first.lock(), second.lock()]
+/// Enters two buffers, where a callback of one could free the other. Every thread takes the locks
+/// in the same order.
+#[inline(always)]
+fn enter_both<'a>(one: &'a Buffer, other: &'a Buffer) -> Option<[Entered<'a>; 2]> {
+    (one.may_call_back() || other.may_call_back()).then(|| {
+        let rank = |buffer: &Buffer| buffer.optional_lock().map_or(0, Lock::rank);
+        let in_order = if rank(one) <= rank(other) { [one, other] } else { [other, one] };
+        in_order.map(Buffer::lock_and_hold)
+    })
 }

@@ -4,13 +4,24 @@ use std::ptr::NonNull;
 
 use super::storage::{Bytes, Cursor, Extent};
 use super::{Buffer, End, Eol, Error, Result, Room};
-use crate::mem::{OutOfMemory, TryGrow, TryGrowVec};
+use crate::mem::{CText, OutOfMemory, Text};
+
+/// A line without its terminator, in a block that C can free. It may contain NULs.
+pub struct Line {
+    pub text: CText,
+    pub len: usize,
+}
 
 impl Buffer {
     /// Removes `len` bytes, or all if there are fewer.
     #[inline]
     pub fn drain(&self, len: usize) -> Result<()> {
-        let _lock = self.lock();
+        self.try_drain(len).map_or_else(|| self.drain_extents(len), Ok)
+    }
+
+    #[inline(never)]
+    fn drain_extents(&self, len: usize) -> Result<()> {
+        let _entered = self.enter();
         if self.len.get() > 0 {
             self.check_thawed(End::Front)?;
             self.discard(len);
@@ -20,7 +31,7 @@ impl Buffer {
 
     /// Removes everything, even if the front is frozen.
     pub fn clear(&self) {
-        let _lock = self.lock();
+        let _entered = self.enter();
         self.discard(usize::MAX);
     }
 
@@ -30,8 +41,13 @@ impl Buffer {
     }
 
     #[inline]
-    pub fn remove_into(&self, out: Room<'_>) -> Result<usize> {
-        let _lock = self.lock();
+    pub fn remove_into(&self, mut out: Room<'_>) -> Result<usize> {
+        self.try_remove(&mut out).map_or_else(|| self.remove_from_extents(out), Ok)
+    }
+
+    #[inline(never)]
+    fn remove_from_extents(&self, out: Room<'_>) -> Result<usize> {
+        let _entered = self.enter();
         let count = self.inspect_locked(|contents| self.copy_from(contents.start(), out))?;
         self.discard(count);
         Ok(count)
@@ -42,7 +58,7 @@ impl Buffer {
     }
 
     /// Fills `out` from a place in this buffer, as far as the bytes go.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn copy_from(&self, start: Cursor<'_>, mut out: Room<'_>) -> Result<usize> {
         let count = out.remaining().min(self.len.get() - start.offset());
         if count == 0 {
@@ -58,16 +74,21 @@ impl Buffer {
         Err(Error::Invalid)
     }
 
-    /// Removes a line and its terminator. Gives the line and a NUL, in a block that C can free.
+    /// Removes a line and its terminator.
     #[inline]
-    pub fn read_line(&self, style: Eol) -> Option<Vec<u8>> {
-        let _lock = self.lock();
+    pub fn read_line(&self, style: Eol) -> Option<Line> {
+        self.try_read_line(style).or_else(|| self.read_line_from_extents(style))
+    }
+
+    #[inline(never)]
+    fn read_line_from_extents(&self, style: Eol) -> Option<Line> {
+        let _entered = self.enter();
         self.check_thawed(End::Front).ok()?;
         let (line, terminator) = self.inspect_locked(|contents| {
             let (end, terminator) = contents.start().find_eol(style)?;
-            Some((terminated_copy(contents.start(), end.offset()).ok()?, terminator))
+            Some((Line::copy(contents.start(), end.offset()).ok()?, terminator))
         })?;
-        let len = line.len() - 1;
+        let len = line.len;
         if self.extras.get().is_none() {
             self.discard(len + terminator);
         } else {
@@ -98,17 +119,18 @@ impl Buffer {
     /// The first `len` bytes, made contiguous. Fails if there are fewer.
     #[inline]
     pub fn pullup(&self, len: usize) -> Result<Bytes> {
-        let _lock = self.lock();
-        self.make_contiguous(len)?;
-        // A cleanup may have changed the buffer meanwhile.
-        let front = Some(self.front()).filter(|front| front.len() >= len).ok_or(Error::Invalid)?;
+        let long_enough = || Some(self.front()).filter(|front| front.len() >= len);
+        let front = match long_enough() {
+            Some(front) => front,
+            None => self.make_contiguous(len).and_then(|_| long_enough().ok_or(Error::Invalid))?,
+        };
         Ok(front.narrow(|bytes| &bytes[..len]))
     }
 
     /// Makes the first `len` bytes contiguous, and gives their address unless there are none.
     #[inline]
     pub fn make_contiguous(&self, len: usize) -> Result<Option<NonNull<u8>>> {
-        let _lock = self.lock();
+        let _entered = self.enter();
         if len > self.len.get() {
             return Err(Error::Invalid);
         }
@@ -143,13 +165,12 @@ impl Cursor<'_> {
     }
 }
 
-#[inline]
-fn terminated_copy(start: Cursor<'_>, len: usize) -> Result<Vec<u8>, OutOfMemory> {
-    let mut copy = Vec::new();
-    copy.try_reserve_exact(len + 1)?;
-    for (_, slice) in start.slices_before(len) {
-        copy.try_extend_from_slice(&slice[..slice.len().min(len - copy.len())])?;
+impl Line {
+    fn copy(start: Cursor<'_>, len: usize) -> Result<Self, OutOfMemory> {
+        let mut text = Text::with_capacity(len + 1)?;
+        for (here, slice) in start.slices_before(len) {
+            text.append(&slice[..slice.len().min(len - here.offset())])?;
+        }
+        Ok(Self { text: text.into_c_text()?, len })
     }
-    copy.try_push(0)?;
-    Ok(copy)
 }

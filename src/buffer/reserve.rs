@@ -1,6 +1,7 @@
 //! Letting others write straight into a buffer's memory.
 
 use std::mem::MaybeUninit;
+use std::slice;
 
 use libc::iovec;
 
@@ -8,6 +9,9 @@ use super::chain::Chain;
 use super::storage::{Extent, OwnedExtent, Queue, SMALLEST, Written};
 use super::{Buffer, End, Error, Result, Room};
 use crate::mem::OutOfMemory;
+
+/// The least room that is worth trying to print into.
+const SHORT_TEXT: usize = 64;
 
 /// An extent that is filled to less than one part in this many is not worth keeping.
 const SPARSE: usize = 16;
@@ -33,7 +37,7 @@ impl Buffer {
         len: usize,
         fill: impl FnOnce(&mut Room<'_>) -> Result<(), E>,
     ) -> Result<usize, E> {
-        let _lock = self.lock();
+        let _entered = self.enter();
         let mut extent = OwnedExtent::with_room(len)?;
         extent.fill(len, fill)?;
         let count = extent.len();
@@ -43,9 +47,40 @@ impl Buffer {
         Ok(count)
     }
 
-    /// Gives at least `len` contiguous bytes of room, for [`Self::commit`].
+    /// Appends text whose length is not known until it has been written, and gives that length.
+    ///
+    /// `print` gets contiguous room. It gives what it wrote there, or else the room that it needs
+    /// for another try, or `None` to give up.
     #[inline]
-    pub fn reserve_contiguous(&self, len: usize) -> Result<iovec> {
+    pub fn append_printed(
+        &self,
+        print: impl Fn(iovec) -> Result<Written, Option<usize>>,
+    ) -> Result<usize> {
+        let mut wanted = Some(SHORT_TEXT);
+        let in_place = self.try_add(|last| {
+            let room = Some(last.reservation()).filter(|room| room.iov_len >= SHORT_TEXT)?;
+            let text = print(room).map_err(|needed| wanted = needed).ok()?;
+            last.commit(&text).then_some(text.len())
+        });
+        in_place.map_or_else(|| self.print_into_new_room(wanted, &print), Ok)
+    }
+
+    #[inline(never)]
+    fn print_into_new_room(
+        &self,
+        mut wanted: Option<usize>,
+        print: &dyn Fn(iovec) -> Result<Written, Option<usize>>,
+    ) -> Result<usize> {
+        let _entered = self.enter();
+        loop {
+            match print(self.reserve_contiguous(wanted.ok_or(Error::Invalid)?)?) {
+                Ok(text) => return self.commit(slice::from_ref(&text)).map(|()| text.len()),
+                Err(needed) => wanted = needed,
+            }
+        }
+    }
+
+    fn reserve_contiguous(&self, len: usize) -> Result<iovec> {
         let _lock = self.lock();
         self.check_thawed(End::Back)?;
         self.check_growth(len)?;
@@ -78,7 +113,7 @@ impl Buffer {
     /// Appends reserved room that has been written to.
     #[inline]
     pub fn commit(&self, vectors: &[Written]) -> Result<()> {
-        let _lock = self.lock();
+        let _entered = self.enter();
         self.check_thawed(End::Back)?;
         let len = vectors.iter().fold(0, |len, vector| vector.len().saturating_add(len));
         self.check_growth(len)?;
@@ -129,7 +164,7 @@ impl Chain {
             return Err(Error::Invalid);
         }
 
-        after_data.inspect(|(last, first)| last.commit(first));
+        after_data.inspect(|(last, first)| _ = last.commit(first));
         let mut unused = Queue::new();
         for vector in vectors {
             let Some(extent) = self.spare.pop_front() else { break };

@@ -76,8 +76,7 @@ impl Cursor<'_> {
         match style {
             Eol::Any => {
                 let start = self.find_by(|slice| memchr2(b'\r', b'\n', slice))?;
-                let bytes = start.slices().flat_map(|(_, slice)| slice);
-                Some((start, bytes.take_while(|byte| matches!(byte, b'\r' | b'\n')).count()))
+                Some((start, newline_run(start.slices().flat_map(|(_, slice)| slice))))
             }
             Eol::Crlf => self.find_lf_after_optional_cr(),
             Eol::CrlfStrict => {
@@ -126,4 +125,26 @@ impl Cursor<'_> {
         }
         false
     }
+}
+
+/// The first terminator in `bytes`, if one search finds it.
+#[inline(always)]
+pub(super) fn find_eol_within(bytes: &[u8], style: Eol) -> Option<LineEnd> {
+    if style == Eol::Any {
+        let at = memchr2(b'\r', b'\n', bytes)?;
+        return Some(LineEnd { at, len: newline_run(&bytes[at..]) });
+    }
+    let last = memchr(if style == Eol::Nul { 0 } else { b'\n' }, bytes)?;
+    match style {
+        Eol::Crlf | Eol::CrlfStrict if bytes[..last].ends_with(b"\r") => {
+            Some(LineEnd { at: last - 1, len: 2 })
+        }
+        Eol::CrlfStrict => None,
+        _ => Some(LineEnd { at: last, len: 1 }),
+    }
+}
+
+#[inline]
+fn newline_run<'a>(bytes: impl IntoIterator<Item = &'a u8>) -> usize {
+    bytes.into_iter().take_while(|byte| matches!(byte, b'\r' | b'\n')).count()
 }

@@ -17,6 +17,12 @@ impl Text {
         Self(Vec::new())
     }
 
+    pub fn with_capacity(capacity: usize) -> Result<Self, OutOfMemory> {
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(capacity)?;
+        Ok(Self(bytes))
+    }
+
     #[inline]
     pub fn push(&mut self, byte: u8) -> Result<(), OutOfMemory> {
         self.0.try_push(byte)

@@ -131,8 +131,15 @@ impl Extent {
         if self.data.get().is_null() {
             self.load()?;
         }
+        self.loaded_bytes().ok_or(Error::Invalid)
+    }
+
+    /// The data, if it is in memory.
+    #[inline]
+    pub fn loaded_bytes(&self) -> Option<&[u8]> {
+        let data = NonNull::new(self.data.get())?;
         // SAFETY: the bytes are initialised, and live and stay as they are while we are borrowed.
-        Ok(unsafe { slice::from_raw_parts(self.data.get(), self.len()) })
+        Some(unsafe { slice::from_raw_parts(data.as_ptr(), self.len()) })
     }
 
     /// The data, to keep for as long as is wanted.
@@ -200,10 +207,8 @@ impl Extent {
 
     /// Makes `written` part of the data, if it was reserved here.
     #[inline]
-    pub fn commit(&self, written: &Written) {
-        if self.reserved(written) {
-            self.grow(written.len());
-        }
+    pub fn commit(&self, written: &Written) -> bool {
+        self.reserved(written).then(|| self.grow(written.len())).is_some()
     }
 
     /// Puts all of `bytes` before the data, or says that it cannot.
@@ -292,12 +297,17 @@ pub struct OwnedExtent(User);
 
 impl OwnedExtent {
     /// An empty extent with room for at least `len` bytes.
-    #[inline]
+    #[inline(always)]
     pub fn with_room(len: usize) -> Result<Self, OutOfMemory> {
         let block = pool::allocate(len)?;
         let data = block.start.as_ptr().wrapping_add(1).cast();
         // SAFETY: the block is new, and its capacity follows the header.
         Ok(unsafe { Self::new(block, data, 0, false) })
+    }
+
+    #[inline(always)]
+    pub fn copy_of(bytes: &[u8]) -> Result<Self, OutOfMemory> {
+        Self::with_room(bytes.len()).inspect(|extent| _ = extent.append(bytes))
     }
 
     /// A copy of `bytes`, placed so that more can be prepended.

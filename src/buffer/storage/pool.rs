@@ -114,7 +114,7 @@ impl Drop for Pool {
 }
 
 /// A block with a capacity of at least `len`.
-#[inline]
+#[inline(always)]
 pub fn allocate(len: usize) -> Result<Block, OutOfMemory> {
     let class = Class::holding(len);
     if hooks::are_libc()

@@ -6,13 +6,10 @@ use std::slice;
 
 use libc::{iovec, ssize_t};
 
-use super::{both_held, count_or_error, held};
+use super::count_or_error;
 use crate::abi::Callback;
 use crate::buffer::{Buffer, Error, Reference, Result, Written};
 use crate::capi::convert::{bytes, status};
-
-/// Room to try formatting into, before the length of the text is known.
-const SHORT_TEXT: usize = 64;
 
 /// Tells the program that a buffer has finished with memory that it lent.
 pub type evbuffer_ref_cleanup_cb =
@@ -61,7 +58,7 @@ pub unsafe extern "C-unwind" fn evbuffer_add(
     datlen: usize,
 ) -> c_int {
     // SAFETY: the caller vouches for both.
-    let (buffer, data) = unsafe { (held(buf), checked_bytes(data, datlen)) };
+    let (buffer, data) = unsafe { (&*buf, checked_bytes(data, datlen)) };
     status(data.and_then(|data| buffer.append(data)))
 }
 
@@ -77,7 +74,7 @@ pub unsafe extern "C-unwind" fn evbuffer_prepend(
     size: usize,
 ) -> c_int {
     // SAFETY: the caller vouches for both.
-    let (buffer, data) = unsafe { (held(buf), checked_bytes(data, size)) };
+    let (buffer, data) = unsafe { (&*buf, checked_bytes(data, size)) };
     status(data.and_then(|data| buffer.prepend(data)))
 }
 
@@ -93,7 +90,7 @@ pub unsafe extern "C-unwind" fn evbuffer_add_iovec(
     n_vec: c_int,
 ) -> usize {
     // SAFETY: the caller vouches for both.
-    let (buffer, vectors) = unsafe { (held(buffer), array::<iovec>(vec, n_vec)) };
+    let (buffer, vectors) = unsafe { (&*buffer, array::<iovec>(vec, n_vec)) };
     if vectors.iter().any(|vector| vector.iov_len > Buffer::MAX_LEN) {
         return 0;
     }
@@ -111,22 +108,19 @@ pub unsafe extern "C-unwind" fn evbuffer_add_vprintf(
     fmt: *const c_char,
     ap: VaList,
 ) -> c_int {
-    // SAFETY: the caller vouches for `buf`.
-    let buffer = unsafe { held(buf) };
-    let _lock = buffer.lock();
-    let mut wanted = SHORT_TEXT;
-    while let Ok(room) = buffer.reserve_contiguous(wanted) {
+    let print = |room: iovec| {
         // SAFETY: the room is writable, and the caller vouches for the rest.
         let printed = unsafe { eventide_vsnprintf_again(room.iov_base, room.iov_len, fmt, ap) };
-        let Ok(len) = usize::try_from(printed) else { break };
-        if len < room.iov_len {
+        match usize::try_from(printed) {
             // SAFETY: the text has just been written there.
-            let text = unsafe { Written::new(iovec { iov_len: len, ..room }) };
-            return count_or_error(buffer.commit(&[text]).map(|()| len));
+            Ok(len) if len < room.iov_len => {
+                Ok(unsafe { Written::new(iovec { iov_len: len, ..room }) })
+            }
+            too_long => Err(too_long.ok().map(|len| len + 1)),
         }
-        wanted = len + 1;
-    }
-    -1
+    };
+    // SAFETY: the caller vouches for `buf`.
+    count_or_error(unsafe { &*buf }.append_printed(print))
 }
 
 /// Moves all of `inbuf` to the end of `outbuf`, in constant time and without copying.
@@ -141,8 +135,8 @@ pub unsafe extern "C-unwind" fn evbuffer_add_buffer(
     inbuf: *mut Buffer,
 ) -> c_int {
     // SAFETY: the caller vouches for both.
-    let (target, source) = unsafe { both_held(outbuf, inbuf) };
-    status(target.append_buffer(&source))
+    let (target, source) = unsafe { (&*outbuf, &*inbuf) };
+    status(target.append_buffer(source))
 }
 
 /// Moves all of `src` to the front of `dst`, in constant time and without copying.
@@ -157,8 +151,8 @@ pub unsafe extern "C-unwind" fn evbuffer_prepend_buffer(
     src: *mut Buffer,
 ) -> c_int {
     // SAFETY: the caller vouches for both.
-    let (target, source) = unsafe { both_held(dst, src) };
-    status(target.prepend_buffer(&source))
+    let (target, source) = unsafe { (&*dst, &*src) };
+    status(target.prepend_buffer(source))
 }
 
 /// Appends to `outbuf` the bytes that `inbuf` holds now, sharing their memory. Afterwards either
@@ -175,8 +169,8 @@ pub unsafe extern "C-unwind" fn evbuffer_add_buffer_reference(
     inbuf: *mut Buffer,
 ) -> c_int {
     // SAFETY: the caller vouches for both.
-    let (target, source) = unsafe { both_held(outbuf, inbuf) };
-    status(target.append_shared(&source))
+    let (target, source) = unsafe { (&*outbuf, &*inbuf) };
+    status(target.append_shared(source))
 }
 
 /// Appends `datlen` bytes of the program's memory without copying them.
@@ -215,7 +209,7 @@ pub unsafe extern "C-unwind" fn evbuffer_add_reference_with_offset(
     // SAFETY: the caller vouches for all of these.
     let (buffer, reference) = unsafe {
         let cleanup = Callback::new(cleanupfn, cleanupfn_arg);
-        (held(outbuf), Reference::new(data.cast(), offset, datlen, cleanup))
+        (&*outbuf, Reference::new(data.cast(), offset, datlen, cleanup))
     };
     status(buffer.append_reference(reference))
 }
@@ -268,6 +262,6 @@ pub unsafe extern "C-unwind" fn evbuffer_commit_space(
     n_vecs: c_int,
 ) -> c_int {
     // SAFETY: the caller vouches for both.
-    let (buffer, vectors) = unsafe { (held(buf), array::<Written>(vec, n_vecs)) };
+    let (buffer, vectors) = unsafe { (&*buf, array::<Written>(vec, n_vecs)) };
     status(buffer.commit(vectors))
 }

@@ -2,7 +2,6 @@
 
 use std::ffi::{c_int, c_uint, c_void};
 
-use super::held;
 use crate::abi::Callback;
 use crate::buffer::{Buffer, Error, FileSegment, Result, SegmentFlags};
 use crate::capi::convert::{into_pointer, status};
@@ -44,7 +43,7 @@ pub unsafe extern "C-unwind" fn evbuffer_add_file(
     length: ev_off_t,
 ) -> c_int {
     // SAFETY: the caller vouches for `outbuf`.
-    let buffer = unsafe { held(outbuf) };
+    let buffer = unsafe { &*outbuf };
     let segment = new_segment(fd, offset, length, EVBUF_FS_CLOSE_ON_FREE);
     status(segment.and_then(|segment| buffer.append_segment(&segment, 0, None)))
 }
@@ -105,7 +104,7 @@ pub unsafe extern "C-unwind" fn evbuffer_add_file_segment(
     length: ev_off_t,
 ) -> c_int {
     // SAFETY: the caller vouches for both.
-    let (buffer, segment) = unsafe { (held(buf), Shared::retain(seg)) };
+    let (buffer, segment) = unsafe { (&*buf, Shared::retain(seg)) };
     let offset = offset.try_into().unwrap_or(usize::MAX);
     let result = buffer.append_segment(&segment, offset, length.try_into().ok());
     if result.is_err() {

@@ -4,7 +4,7 @@ use std::ffi::c_int;
 
 use libc::ssize_t;
 
-use super::{count_or_error, held};
+use super::count_or_error;
 use crate::buffer::{Buffer, End, FdKind};
 use crate::capi::convert::status;
 use crate::error::Failed;
@@ -23,8 +23,8 @@ pub unsafe extern "C-unwind" fn evbuffer_read(
     howmuch: c_int,
 ) -> c_int {
     // SAFETY: the caller vouches for `buffer`.
-    let buffer = unsafe { held(buffer) };
-    let _lock = buffer.lock();
+    let buffer = unsafe { &*buffer };
+    let _entered = buffer.enter();
     if buffer.is_frozen(End::Back) {
         return -1;
     }
@@ -56,8 +56,8 @@ pub unsafe extern "C-unwind" fn evbuffer_write_atmost(
     howmuch: ssize_t,
 ) -> c_int {
     // SAFETY: the caller vouches for `buffer`.
-    let buffer = unsafe { held(buffer) };
-    let _lock = buffer.lock();
+    let buffer = unsafe { &*buffer };
+    let _entered = buffer.enter();
     if howmuch == 0 || buffer.is_empty() || buffer.is_frozen(End::Front) {
         return -1;
     }

@@ -25,52 +25,37 @@ use crate::sync::LockKind;
 /// it can stay on disk and go out through `sendfile`.
 pub const EVBUFFER_FLAG_DRAINS_TO_FD: u64 = 1;
 
-/// A buffer from C that outlasts any callback that frees it.
+/// A buffer from C that outlasts any callback that frees it. Each method of a buffer sees to that
+/// itself, so this is for exports that call several.
 pub(super) struct Kept<'a> {
     buffer: &'a Buffer,
     _count: Option<Held<Buffer>>,
 }
 
-impl<'a> Kept<'a> {
-    #[inline]
-    fn new(buffer: &'a Buffer, is_at_risk: bool) -> Self {
-        Self { buffer, _count: is_at_risk.then(|| buffer.hold()).flatten() }
-    }
-}
-
 impl Deref for Kept<'_> {
     type Target = Buffer;
 
-    #[inline]
     fn deref(&self) -> &Buffer {
         self.buffer
     }
 }
 
-/// For a call that changes the buffer. A count is taken only if a callback could run.
-///
 /// # Safety
 /// `buffer` is a live buffer.
-#[inline]
 pub(super) unsafe fn held<'a>(buffer: *const Buffer) -> Kept<'a> {
     // SAFETY: the caller vouches for `buffer`.
     let buffer = unsafe { &*buffer };
-    Kept::new(buffer, buffer.may_call_back())
+    Kept { buffer, _count: buffer.hold() }
 }
 
-/// For a call that changes two buffers, where a callback of one could free the other.
-///
 /// # Safety
 /// Both are live buffers.
-#[inline]
 pub(super) unsafe fn both_held<'a>(
     one: *const Buffer,
     other: *const Buffer,
 ) -> (Kept<'a>, Kept<'a>) {
     // SAFETY: the caller vouches for both.
-    let (one, other) = unsafe { (&*one, &*other) };
-    let is_at_risk = one.may_call_back() || other.may_call_back();
-    (Kept::new(one, is_at_risk), Kept::new(other, is_at_risk))
+    unsafe { (held(one), held(other)) }
 }
 
 /// A number of bytes, as far as an `int` can tell it, or -1.
@@ -101,7 +86,7 @@ pub unsafe extern "C-unwind" fn evbuffer_free(buf: *mut Buffer) {
         // SAFETY: the caller gives up the count that `evbuffer_new` returned.
         Some(true) => drop(unsafe { Shared::from_raw(buf) }),
         // SAFETY: as above. The memory goes with the object that it is part of.
-        Some(false) => unsafe { held(buf) }.reset(),
+        Some(false) => unsafe { &*buf }.reset(),
         None => {}
     }
 }

@@ -5,8 +5,8 @@ use std::ptr;
 
 use libc::{iovec, ssize_t};
 
+use super::count_or_error;
 use super::search::start_or_front;
-use super::{both_held, count_or_error, held};
 use crate::abi::buffer::Mark;
 use crate::buffer::{Buffer, Error, Room};
 use crate::capi::convert::status;
@@ -20,7 +20,7 @@ use crate::capi::convert::status;
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn evbuffer_drain(buf: *mut Buffer, len: usize) -> c_int {
     // SAFETY: the caller vouches for `buf`.
-    status(unsafe { held(buf) }.drain(len))
+    status(unsafe { &*buf }.drain(len))
 }
 
 /// Copies up to `datlen` bytes from the front to `data`, and removes them.
@@ -36,7 +36,7 @@ pub unsafe extern "C-unwind" fn evbuffer_remove(
     datlen: usize,
 ) -> c_int {
     // SAFETY: the caller vouches for both.
-    let (buffer, out) = unsafe { (held(buf), Room::from_raw(data.cast(), datlen)) };
+    let (buffer, out) = unsafe { (&*buf, Room::from_raw(data.cast(), datlen)) };
     count_or_error(buffer.remove_into(out))
 }
 
@@ -91,8 +91,8 @@ pub unsafe extern "C-unwind" fn evbuffer_remove_buffer(
     datlen: usize,
 ) -> c_int {
     // SAFETY: the caller vouches for both.
-    let (source, target) = unsafe { both_held(src, dst) };
-    count_or_error(source.move_to(&target, datlen))
+    let (source, target) = unsafe { (&*src, &*dst) };
+    count_or_error(source.move_to(target, datlen))
 }
 
 /// Makes the first `size` bytes contiguous, or all of them if `size` is negative, and returns
@@ -105,8 +105,8 @@ pub unsafe extern "C-unwind" fn evbuffer_remove_buffer(
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn evbuffer_pullup(buf: *mut Buffer, size: ssize_t) -> *mut c_uchar {
     // SAFETY: the caller vouches for `buf`.
-    let buffer = unsafe { held(buf) };
-    let _lock = buffer.lock();
+    let buffer = unsafe { &*buf };
+    let _entered = buffer.enter();
     let front = buffer.make_contiguous(size.try_into().unwrap_or_else(|_| buffer.len()));
     front.ok().flatten().map_or(ptr::null_mut(), |front| front.as_ptr())
 }

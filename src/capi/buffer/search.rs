@@ -3,7 +3,6 @@
 use std::ffi::{c_char, c_int};
 use std::ptr;
 
-use super::held;
 use crate::abi::buffer::Mark;
 use crate::buffer::{Buffer, Contents, Cursor, Eol};
 use crate::capi::convert::{bytes, status, store};
@@ -170,9 +169,9 @@ pub unsafe extern "C-unwind" fn evbuffer_readln(
     eol_style: EolArgument,
 ) -> *mut c_char {
     // SAFETY: the caller vouches for `buffer`.
-    let buffer = unsafe { held(buffer) };
+    let buffer = unsafe { &*buffer };
     let line = eol_style.style().and_then(|style| buffer.read_line(style));
     // SAFETY: the caller vouches for `n_read_out`.
-    unsafe { store(n_read_out, line.as_ref().map_or(0, |line| line.len() - 1)) };
-    line.map_or(ptr::null_mut(), |line| line.leak().as_mut_ptr().cast())
+    unsafe { store(n_read_out, line.as_ref().map_or(0, |line| line.len)) };
+    line.map_or(ptr::null_mut(), |line| line.text.into_raw())
 }

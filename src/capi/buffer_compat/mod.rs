@@ -3,7 +3,6 @@
 use std::ffi::{c_char, c_int, c_uchar, c_void};
 use std::ptr;
 
-use super::buffer::held;
 use super::convert::{bytes, status};
 use crate::abi::Callback;
 use crate::buffer::{Buffer, Eol};
@@ -25,8 +24,8 @@ pub type evbuffer_cb = Option<
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn evbuffer_readline(buffer: *mut Buffer) -> *mut c_char {
     // SAFETY: the caller vouches for `buffer`.
-    let line = unsafe { held(buffer) }.read_line(Eol::Any);
-    line.map_or(ptr::null_mut(), |line| line.leak().as_mut_ptr().cast())
+    let line = unsafe { &*buffer }.read_line(Eol::Any);
+    line.map_or(ptr::null_mut(), |line| line.text.into_raw())
 }
 
 /// Removes all of a buffer's callbacks, even a bufferevent's own, and then adds `cb` unless it is
@@ -58,8 +57,8 @@ pub unsafe extern "C-unwind" fn evbuffer_find(
     len: usize,
 ) -> *mut c_uchar {
     // SAFETY: the caller vouches for both.
-    let (buffer, needle) = unsafe { (held(buffer), bytes(what.cast(), len)) };
-    let _lock = buffer.lock();
+    let (buffer, needle) = unsafe { (&*buffer, bytes(what.cast(), len)) };
+    let _entered = buffer.enter();
     let Some(offset) = buffer.find(0, needle) else { return ptr::null_mut() };
     let front = buffer.make_contiguous(offset + len).ok().flatten();
     front.map_or(ptr::null_mut(), |front| front.as_ptr().wrapping_add(offset))

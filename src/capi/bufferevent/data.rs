@@ -59,7 +59,6 @@ pub unsafe extern "C-unwind" fn bufferevent_write_buffer(
 ) -> c_int {
     // SAFETY: the caller vouches for both.
     let (bev, source) = unsafe { (Shared::retain(bev), &*buf) };
-    let _held = source.hold();
     status(bev.output().append_buffer(source))
 }
 
@@ -89,7 +88,6 @@ pub unsafe extern "C-unwind" fn bufferevent_read_buffer(
 ) -> c_int {
     // SAFETY: the caller vouches for both.
     let (bev, target) = unsafe { (Shared::retain(bev), &*buf) };
-    let _held = target.hold();
     status(target.append_buffer(bev.input()))
 }
 

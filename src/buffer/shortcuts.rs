@@ -1,0 +1,109 @@
+//! The commonest calls in their commonest case: no lock, no callback of the program's, and no
+//! extent to finish or to cross. These are small enough to inline, and cost little more than the
+//! copy. Each gives `None`, having changed nothing, if the general code is needed.
+
+use super::search::find_eol_within;
+use super::storage::{Extent, OwnedExtent, Queue};
+use super::{Buffer, Eol, Flags, Line, Room};
+use crate::mem::CText;
+
+/// With none of these, moving bytes between two buffers runs no code that could free either.
+const CALLS_BACK: Flags = Flags::OBSERVED.union(Flags::FOREIGN_DATA);
+
+impl Buffer {
+    #[inline(always)]
+    pub(super) fn try_append(&self, bytes: &[u8]) -> Option<()> {
+        let added = self.try_add(|last| {
+            (bytes.len() <= last.room()).then(|| last.append(bytes))?;
+            Some(bytes.len())
+        });
+        added.map(drop)
+    }
+
+    /// Lets `add` append to the last extent, and say how many bytes it added.
+    #[inline(always)]
+    pub(super) fn try_add(&self, add: impl FnOnce(&Extent) -> Option<usize>) -> Option<usize> {
+        self.check_plain(Flags::FROZEN_BACK)?;
+        // No extent has room for this much.
+        self.check_growth(Self::MAX_LEN / 2).ok()?;
+        let added = self.with_data(|data| add(data.last()?))?;
+        self.tell_owner(self.note_added(added));
+        Some(added)
+    }
+
+    #[inline(always)]
+    pub(super) fn try_drain(&self, len: usize) -> Option<()> {
+        self.try_take(|front| (len < front.len()).then_some((len, ())))
+    }
+
+    #[inline(always)]
+    pub(super) fn try_remove(&self, out: &mut Room<'_>) -> Option<usize> {
+        let len = out.remaining();
+        self.try_take(|front| {
+            (len < front.len()).then(|| out.put(front))?;
+            Some((len, len))
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn try_read_line(&self, style: Eol) -> Option<Line> {
+        self.try_take(|front| {
+            let end = find_eol_within(front, style).filter(|end| end.at + end.len < front.len())?;
+            let text = CText::new(front.get(..end.at)?).ok()?;
+            Some((end.at + end.len, Line { text, len: end.at }))
+        })
+    }
+
+    /// Moves the start of the first extent to an empty buffer.
+    #[inline(always)]
+    pub(super) fn try_move_to(&self, target: &Self, len: usize) -> Option<usize> {
+        self.check_plain(CALLS_BACK)?;
+        target.check_plain(CALLS_BACK.union(Flags::FROZEN_BACK))?;
+        (target.len.get() == 0 && len > 0).then_some(())?;
+        let copy = self.try_take(|front| {
+            let bytes = front.get(..len).filter(|_| len < front.len())?;
+            Some((len, OwnedExtent::copy_of(bytes).ok()?))
+        })?;
+        target.with_data(|data| data.push_back(copy));
+        target.len.set(len);
+        Some(len)
+    }
+
+    #[inline(always)]
+    pub(super) fn try_append_buffer(&self, source: &Self) -> Option<()> {
+        source.check_plain(CALLS_BACK.union(Flags::FROZEN_FRONT))?;
+        self.check_plain(CALLS_BACK.union(Flags::FROZEN_BACK))?;
+        // Without foreign data, the lengths are those of real memory and cannot overflow.
+        let extents = source.data.take();
+        let len = source.note_removed(source.len.get()).removed;
+        self.with_data(|data| data.append(extents));
+        self.note_added(len);
+        Some(())
+    }
+
+    /// Shows `take` the first extent, and drains the count that it gives, which is less than all.
+    #[inline(always)]
+    fn try_take<R>(&self, take: impl FnOnce(&[u8]) -> Option<(usize, R)>) -> Option<R> {
+        self.check_plain(Flags::FROZEN_FRONT)?;
+        let (count, result) = self.with_data(|data| {
+            let first = data.first()?;
+            take(first.loaded_bytes()?).inspect(|&(count, _)| first.skip(count))
+        })?;
+        self.tell_owner(self.note_removed(count));
+        Some(result)
+    }
+
+    #[inline(always)]
+    fn check_plain(&self, absent: Flags) -> Option<()> {
+        (self.extras.get().is_none() && !self.has(absent)).then_some(())
+    }
+
+    /// [`Self::chain`] for the data alone, and for work that cannot unwind.
+    #[inline(always)]
+    fn with_data<R>(&self, work: impl FnOnce(&mut Queue) -> R) -> R {
+        let mut data = std::mem::ManuallyDrop::new(self.data.take());
+        let result = work(&mut data);
+        std::mem::forget(self.data.replace(data.take()));
+        result
+    }
+}
