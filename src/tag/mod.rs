@@ -87,8 +87,10 @@ impl<'a> Payload<'a> {
         skip(self.buffer, self.len)
     }
 
-    pub fn move_to(self, target: &Buffer) -> Result<(), Failed> {
-        self.buffer.move_to(target, self.len).map(drop).or(Err(Failed))
+    /// Copies rather than moves, since a program may reuse memory that the source referred to.
+    pub fn append_to(self, target: &Buffer) -> Result<(), Failed> {
+        self.buffer.pullup(self.len).and_then(|bytes| target.append(&bytes)).or(Err(Failed))?;
+        self.skip()
     }
 
     /// Takes the payload, keeping as much of its start as numbers can fill.

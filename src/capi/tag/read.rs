@@ -132,7 +132,7 @@ pub unsafe extern "C-unwind" fn evtag_unmarshal(
     // SAFETY: the caller vouches for `ptag`.
     let Ok(payload) = (unsafe { take_header(&source, ptag) }) else { return -1 };
     let size = payload.size();
-    payload.move_to(&target).map_or(-1, |()| size)
+    payload.append_to(&target).map_or(-1, |()| size)
 }
 
 /// Takes an item that holds a 32-bit integer.
