@@ -37,5 +37,7 @@ pub mod dns;
 
 pub mod http;
 
+pub mod rpc;
+
 #[allow(unsafe_code)]
 pub mod capi;

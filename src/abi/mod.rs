@@ -11,6 +11,7 @@ pub mod http_settings;
 pub mod keyvalq;
 pub mod listener;
 pub mod request;
+pub mod rpc;
 pub mod trace;
 pub mod version;
 

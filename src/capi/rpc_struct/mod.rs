@@ -1,0 +1,1 @@
+//! The structures of event2/rpc.h that programs may look into.
