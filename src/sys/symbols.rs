@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ops::Range;
+use std::sync::atomic::AtomicBool;
 use std::{mem, ptr};
 
 /// The strings last until the object is unloaded.
@@ -44,17 +45,14 @@ pub fn locate<R>(address: usize, read: impl FnOnce(Location<'_>) -> R) -> Option
 
 /// Where this library's code is, unless it was linked into the program and cannot be told apart.
 pub fn own_code() -> Option<Range<usize>> {
-    // The static linker defines both, for each object that it makes.
-    unsafe extern "C" {
-        static __ehdr_start: u8;
-        static __etext: u8;
-    }
-    let code = (&raw const __ehdr_start).addr()..(&raw const __etext).addr();
+    // Linkers put an object's writable data after its code.
+    static AFTER_THE_CODE: AtomicBool = AtomicBool::new(false);
+    let end = ptr::from_ref(&AFTER_THE_CODE).addr();
     let is_ours = |library: &CStr| {
         let name = library.to_bytes().rsplit(|&byte| byte == b'/').next();
         name.is_some_and(|name| name.starts_with(b"libevent"))
     };
-    locate(code.start, |location| location.library.is_some_and(is_ours))?.then_some(code)
+    locate(end, |at| at.library.is_some_and(is_ours).then_some(end - at.offset..end))?
 }
 
 /// The path of the running program, cut to fit `path`.
