@@ -8,6 +8,7 @@ use super::{
     BufferEvent, Callbacks, Direction, Directions, Events, Notice, Options, Trigger, Wanted,
 };
 use crate::abi::bufferevent_layout::Driven;
+use crate::abi::trace;
 use crate::mem::{Method, Shared};
 use crate::sys::Errno;
 
@@ -178,6 +179,7 @@ impl BufferEvent {
     /// Each step looks at what is due when its turn comes, and at the callbacks set by then.
     fn deliver(bev: &Shared<Self>) {
         let mut entered = bev.enter();
+        trace::note_descriptor(|| bev.fd());
         let mut call = |notice| {
             let callbacks = bev.public.callbacks.get();
             let call = || {

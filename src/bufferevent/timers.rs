@@ -8,6 +8,7 @@ use std::time::Duration;
 use libc::timeval;
 
 use super::{BufferEvent, Direction, Failed, Kind, Result};
+use crate::abi::trace;
 use crate::event::{Base, OwnedEvent, Timeout, What};
 use crate::mem::Shared;
 use crate::sys::Fd;
@@ -132,6 +133,7 @@ impl BufferEvent {
         if let Some(base) = self.base().filter(|_| !self.is_released()) {
             self.before_poll.before_poll(&base, self.priority(), self.this.get(), |bev| {
                 let _entered = bev.enter();
+                trace::note_descriptor(|| bev.fd());
                 !bev.is_released() && bev.hooks().before_poll(bev)
             });
         }

@@ -70,8 +70,13 @@ impl Deferred {
     {
         let mut base = base.lock();
         let Some(task) = self.claim(Kind::Deferred, priority, owner, handler) else { return false };
-        task.set(Status::BEFORE_POLL, true);
-        base.queues.before_poll.push(task);
+        if base.queues.hastening {
+            base.count_as_active(task, Status::ACTIVE);
+            base.queues.at(priority).push_front(task);
+        } else {
+            task.set(Status::BEFORE_POLL, true);
+            base.queues.before_poll.push(task);
+        }
         base.wake();
         true
     }
@@ -141,6 +146,22 @@ pub(super) fn finish(base: &mut Locked<'_>, task: TaskRef, fate: Fate) -> bool {
     let (function, owner) = (task.function.get(), task.argument.get());
     // SAFETY: `claim` stored a `Finish` and the owner that suits it, and each claim ends here once.
     base.unlocked(|| unsafe { std::mem::transmute::<*const (), Finish>(function)(owner, fate) })
+}
+
+impl Base {
+    /// Whether a loop is running whose caller cannot tell one turn from the next.
+    pub fn is_running_freely(&self) -> bool {
+        self.lock().running.freely
+    }
+
+    /// Runs `work`. What it leaves for before the poll is instead done as soon as the present
+    /// callback returns, if the loop is running freely.
+    pub fn hastening(&self, work: impl FnOnce()) {
+        let mut base = self.lock();
+        base.queues.hastening = base.running.freely;
+        base.unlocked(work);
+        base.queues.hastening = false;
+    }
 }
 
 impl Locked<'_> {

@@ -21,6 +21,8 @@ pub(super) struct Running {
     event: Option<Handle>,
     /// The queue being run; 0 if none is, since nothing is more urgent than that.
     priority: u8,
+    /// The loop has one priority, and no flag that makes it return after a turn.
+    pub freely: bool,
     /// Poll again after this callback.
     pub cut_short: bool,
     /// Calls still to be made for a signal event.

@@ -65,6 +65,14 @@ impl Queue {
         }
     }
 
+    pub fn push_front(&mut self, task: TaskRef) {
+        task.next.set(self.first.map(|first| first.0));
+        match self.first.replace(task) {
+            Some(second) => second.previous.set(Some(task.0)),
+            None => self.last = Some(task),
+        }
+    }
+
     #[inline]
     pub fn pop(&mut self) -> Option<TaskRef> {
         let task = self.first?;
@@ -104,6 +112,8 @@ pub(super) struct Queues {
     pub deferred_this_turn: usize,
     /// Deferred calls for just before the next poll. They do not count as active.
     pub before_poll: Queue,
+    /// Whether such calls go to the front of the active queue instead.
+    pub hastening: bool,
     /// Deferred calls for when the base is freed. They do not count either.
     pub at_close: Queue,
 }

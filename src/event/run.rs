@@ -86,6 +86,8 @@ impl Drop for Loop<'_> {
         self.0.finish_callback();
         self.0.clock.clear_cache();
         self.0.wakeup.needed = false;
+        self.0.running.freely = false;
+        self.0.queues.hastening = false;
         self.0.loop_thread = None;
         self.0.note_activity(Activity::Stopped);
     }
@@ -130,9 +132,10 @@ impl Locked<'_> {
     /// have come first and that the caller is not counting turns.
     fn start_turn(&mut self, flags: LoopFlags) {
         self.resume_postponed();
-        let nothing_comes_first = self.active.now == 0 && self.base.priority_count() == 1;
         let counting_turns = flags.intersects(LoopFlags::ONCE | LoopFlags::NONBLOCK);
-        if self.activate_before_poll() && nothing_comes_first && !counting_turns {
+        self.running.freely = !counting_turns && self.base.priority_count() == 1;
+        let nothing_comes_first = self.active.now == 0;
+        if self.activate_before_poll() && nothing_comes_first && self.running.freely {
             self.clock.fill_cache();
             self.run_most_urgent_queue();
         }

@@ -18,6 +18,10 @@ use crate::mem::Shared;
 use crate::sys::net::SocketOption;
 use crate::sys::{self, Errno, Fd};
 
+/// A transfer of this size stands for several turns of libevent's loop, and is large enough that
+/// the next step should follow while its bytes are still in the processor's cache.
+const BULK: usize = 65536;
+
 #[derive(Default)]
 pub(super) struct Socket {
     reader: Reader,
@@ -25,7 +29,7 @@ pub(super) struct Socket {
 }
 
 bitflags! {
-    /// What has been learnt about the descriptor.
+    /// What is known about the descriptor, and where writing to it stands.
     #[derive(Clone, Copy, Default)]
     struct Traits: u8 {
         const CONNECTING = 1;
@@ -35,6 +39,9 @@ bitflags! {
         const DATAGRAMS = 4;
         /// A write is waiting that has been neither tried nor announced to the kernel.
         const WRITE_UNTRIED = 8;
+        /// The last write callback supplied more output in bulk.
+        const STREAMING = 16;
+        const WRITE_CALLBACK_OWED = 32;
     }
 }
 
@@ -54,6 +61,11 @@ impl BufferEvent {
 }
 
 impl Socket {
+    pub fn forget_owed_callbacks(&self) {
+        self.reader.forget_owed_callbacks();
+        self.traits.clear(Traits::WRITE_CALLBACK_OWED);
+    }
+
     fn is_connecting(&self) -> bool {
         self.traits.has(Traits::CONNECTING)
     }
@@ -130,8 +142,8 @@ impl Transport for Socket {
     }
 
     fn before_poll(&self, bev: &BufferEvent) -> bool {
-        // Both, in this order, so that a reply to the first leaves with the second.
-        self.reader.pay_owed_callback(bev) | self.write_unasked(bev)
+        // All three, in this order, so that what the callbacks add leaves at once.
+        self.reader.pay_owed_callback(bev) | self.pay_write_callback(bev) | self.write_unasked(bev)
     }
 
     fn set_fd(&self, bev: &BufferEvent, fd: Fd) -> Result {

@@ -7,7 +7,7 @@
 
 use std::cell::Cell;
 
-use super::{Socket, Traits};
+use super::{BULK, Socket, Traits};
 use crate::buffer::End;
 use crate::bufferevent::rate::DEFAULT_SINGLE_TRANSFER;
 use crate::bufferevent::types::{FlagCell, State};
@@ -27,10 +27,6 @@ pub(super) struct Reader {
 }
 
 impl Socket {
-    pub fn forget_owed_callbacks(&self) {
-        self.reader.owed_callbacks.set(0);
-    }
-
     pub(super) fn read(&self, bev: &BufferEvent) {
         // Neither more bytes nor the end of them may overtake what is owed.
         if self.reader.owes_callback(bev) {
@@ -52,7 +48,11 @@ impl Socket {
                 bev.spend(Direction::Read, count);
                 self.reader.adapt(count, size);
                 self.reader.owed_callbacks.set(((count - 1) / SMALLEST_READ) as u8);
-                self.reader.offer(bev);
+                match (count >= BULK).then(|| bev.base()).flatten() {
+                    Some(base) => base.hastening(|| self.reader.offer(bev)),
+                    None => self.reader.offer(bev),
+                }
+                self.reader.request_payment(bev);
             }
             Err(Errno::ENOTSOCK) if !self.traits.add(Traits::NOT_A_SOCKET) => self.read(bev),
             // A refusal here is a datagram socket hearing of an earlier send; it can go on.
@@ -91,6 +91,10 @@ impl Reader {
     fn offer(&self, bev: &BufferEvent) {
         self.offered.set(bev.input.len() as u32);
         bev.report_read();
+    }
+
+    #[inline]
+    fn request_payment(&self, bev: &BufferEvent) {
         if self.owed_callbacks.get() > 0 && !bev.input.is_empty() {
             bev.request_before_poll();
         } else {
@@ -124,12 +128,17 @@ impl Reader {
         }
         self.owed_callbacks.set(self.owed_callbacks.get() - 1);
         self.offer(bev);
+        self.request_payment(bev);
         true
     }
 
     /// A program that stops reading may well take nothing, and expect a callback when it goes on.
     pub(super) fn stopped(&self) {
         self.offered.set(0);
+    }
+
+    pub(super) fn forget_owed_callbacks(&self) {
+        self.owed_callbacks.set(0);
     }
 
     pub(super) fn restarted(&self, bev: &BufferEvent) {

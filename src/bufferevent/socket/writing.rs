@@ -1,6 +1,6 @@
 //! Writing to a descriptor: just before the poll if possible, otherwise once it is writable.
 
-use super::{Socket, Traits};
+use super::{BULK, Socket, Traits};
 use crate::buffer::End;
 use crate::bufferevent::rate::DEFAULT_SINGLE_TRANSFER;
 use crate::bufferevent::types::FlagCell;
@@ -78,7 +78,7 @@ impl Socket {
             Ok(count) => {
                 bev.spend(Direction::Write, count);
                 self.await_next_write(bev, count == limit);
-                bev.report_write();
+                self.report_written(bev, count);
             }
             Err(Errno::EMSGSIZE) if !self.traits.add(Traits::DATAGRAMS) => return self.write(bev),
             Err(errno @ (Errno::EAGAIN | Errno::EINTR | Errno::ENOTSOCK)) => {
@@ -94,6 +94,41 @@ impl Socket {
             }
         }
         true
+    }
+
+    /// A program that streams is asked for its next piece in the turn that can send it. Asked now,
+    /// its bytes would have left the cache by then.
+    #[inline]
+    fn report_written(&self, bev: &BufferEvent, count: usize) {
+        if count < BULK {
+            bev.report_write();
+        } else if self.traits.has(Traits::STREAMING)
+            && bev.output.is_empty()
+            && bev.base().is_some_and(|base| base.is_running_freely())
+        {
+            self.traits.add(Traits::WRITE_CALLBACK_OWED);
+            bev.request_before_poll();
+        } else {
+            self.ask_for_more(bev);
+        }
+    }
+
+    #[inline]
+    pub(super) fn pay_write_callback(&self, bev: &BufferEvent) -> bool {
+        let owed = self.traits.clear(Traits::WRITE_CALLBACK_OWED);
+        if owed {
+            self.ask_for_more(bev);
+        }
+        owed
+    }
+
+    fn ask_for_more(&self, bev: &BufferEvent) {
+        let before = bev.output.len();
+        self.traits.clear(Traits::STREAMING);
+        bev.report_write();
+        if bev.output.len().saturating_sub(before) >= BULK {
+            self.traits.add(Traits::STREAMING);
+        }
     }
 
     #[inline]
