@@ -240,6 +240,7 @@ static void free_during_a_callback(unsigned options)
     struct door door;
     pthread_t thread;
     CHECK_EQ(evthread_use_pthreads(), 0);
+    callbacks_begun = callbacks_ended = 0;
     open_door(&door, options);
     door.then = linger;
     loopback_connect(door.port);
@@ -255,6 +256,7 @@ static void free_during_a_callback(unsigned options)
 DIFFERENCE(freeing_a_listener_waits_for_its_callback_on_another_thread)
 {
     free_during_a_callback(LEV_OPT_THREADSAFE);
+    free_during_a_callback(0);
 }
 
 static void hang_up(struct door *door)

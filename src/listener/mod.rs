@@ -144,6 +144,11 @@ impl Listener {
     }
 
     pub fn disable(&self) {
+        if !self.lock.is_enabled() {
+            // Programs stop such a listener from other threads too, counting on this wait.
+            self.readable.delete_and_wait();
+            self.retry.delete_and_wait();
+        }
         let _guard = self.lock.guard();
         self.enabled.set(false);
         self.readable.delete();

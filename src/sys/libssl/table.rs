@@ -128,6 +128,9 @@ struct Linked {
 #[unsafe(export_name = "eventide_linked_libssl_")]
 static LINKED: AtomicPtr<Linked> = AtomicPtr::new(ptr::null_mut());
 
+// Only that archive needs the name, so the shared library does not export it.
+std::arch::global_asm!(".hidden eventide_linked_libssl_");
+
 fn find_linked(name: &CStr) -> Option<NonNull<c_void>> {
     let list = NonNull::new(LINKED.load(Ordering::Acquire))?;
     (0..)
