@@ -1,0 +1,214 @@
+/* Listening sockets, and the bufferevents of accepted ones. */
+#include "server_support.h"
+
+#include <sys/un.h>
+
+#include <event2/event_compat.h>
+#include <event2/http_compat.h>
+#include <event2/listener.h>
+
+static int option_of(int socket, int name)
+{
+    int value;
+    CHECK_EQ(getsockopt(socket, SOL_SOCKET, name, &value, &(socklen_t){sizeof value}), 0);
+    return value;
+}
+
+static bool is_open(int descriptor)
+{
+    return fcntl(descriptor, F_GETFD) != -1;
+}
+
+TEST(a_bound_socket_has_the_usual_options)
+{
+    start_server(hold);
+    struct evhttp_bound_socket *bound = evhttp_bind_socket_with_handle(server, "127.0.0.1", 0);
+    int socket = evhttp_bound_socket_get_fd(bound);
+    CHECK_EQ(evconnlistener_get_fd(evhttp_bound_socket_get_listener(bound)), socket);
+    CHECK(option_of(socket, SO_REUSEADDR) && option_of(socket, SO_KEEPALIVE));
+    CHECK(fcntl(socket, F_GETFL) & O_NONBLOCK);
+    CHECK(fcntl(socket, F_GETFD) & FD_CLOEXEC);
+    stop_server();
+    CHECK(!is_open(socket));
+}
+
+TEST(a_failed_bind_leaves_its_errno)
+{
+    start_server(hold);
+    capture_log();
+    CHECK_EQ(evhttp_bind_socket(server, "127.0.0.1", port), -1);
+    CHECK_EQ(errno, EADDRINUSE);
+    stop_server();
+}
+
+static void note_port(struct evhttp_bound_socket *bound, void *label)
+{
+    note("%s%d", (char *)label, local_port(evhttp_bound_socket_get_fd(bound)) == port);
+}
+
+TEST(deleting_a_socket_closes_it_and_spares_its_connections)
+{
+    start_server(hold);
+    int socket = loopback_listener(&port);
+    evutil_make_socket_nonblocking(socket);
+    struct evhttp_bound_socket *bound = evhttp_accept_socket_with_handle(server, socket);
+    evhttp_foreach_bound_socket(server, note_port, "new=");
+    CHECK_TRACE("new=0 new=1");
+    ask(GET "\r\n");
+
+    evhttp_del_accept_socket(server, bound);
+    CHECK(!is_open(socket));
+    evhttp_foreach_bound_socket(server, note_port, "new=");
+    CHECK_TRACE("new=0");
+    answer_ok();
+    EXPECT_REPLY(EMPTY_REPLY);
+    stop_server();
+}
+
+TEST(a_server_takes_over_a_listener)
+{
+    struct sockaddr_in address = loopback_address(0);
+    start_server(hold);
+    struct evconnlistener *given = evconnlistener_new_bind(base, NULL, NULL, LEV_OPT_CLOSE_ON_FREE, -1,
+                                                           (struct sockaddr *)&address, sizeof address);
+    int socket = evconnlistener_get_fd(given);
+    port = local_port(socket);
+    CHECK_PTR(evhttp_bound_socket_get_listener(evhttp_bind_listener(server, given)), given);
+    ask(GET "\r\n");
+    stop_server();
+    CHECK(!is_open(socket));
+}
+
+TEST(a_client_on_a_unix_socket_is_localhost)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = "http.sock"};
+    int listening = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0);
+    start_server(hold);
+    CHECK(bind(listening, (struct sockaddr *)&address, sizeof address) == 0 && listen(listening, 1) == 0);
+    CHECK_EQ(evhttp_accept_socket(server, listening), 0);
+    peer = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0);
+    CHECK_EQ(connect(peer, (struct sockaddr *)&address, sizeof address), 0);
+    ask_again(GET "\r\n");
+    CHECK_STR(held->remote_host, "localhost");
+    CHECK_EQ(held->remote_port, 0);
+    stop_server();
+}
+
+TEST(a_client_on_ipv6_has_a_bare_address)
+{
+    struct sockaddr_in6 address = {.sin6_family = AF_INET6, .sin6_addr = IN6ADDR_LOOPBACK_INIT};
+    start_server(hold);
+    capture_log();
+    struct evhttp_bound_socket *bound = evhttp_bind_socket_with_handle(server, "::1", 0);
+    if (!bound) {
+        stop_server();
+        skip_test("no IPv6 loopback");
+    }
+    address.sin6_port = htons(local_port(evhttp_bound_socket_get_fd(bound)));
+    peer = socket(AF_INET6, SOCK_STREAM, 0);
+    CHECK_EQ(connect(peer, (struct sockaddr *)&address, sizeof address), 0);
+    ask_again(GET "\r\n");
+    CHECK_STR(held->remote_host, "::1");
+    CHECK_EQ(evhttp_connection_get_addr(connection)->sa_family, AF_INET6);
+    stop_server();
+}
+
+static struct bufferevent *made;
+
+static struct bufferevent *make_socket(struct event_base *given, void *options)
+{
+    CHECK_PTR(given, base);
+    note("make");
+    return made = options ? bufferevent_socket_new(base, -1, *(int *)options) : NULL;
+}
+
+TEST(the_program_may_make_each_connections_bufferevent)
+{
+    int options[] = {0, BEV_OPT_CLOSE_ON_FREE, BEV_OPT_DEFER_CALLBACKS};
+    start_server(hold);
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        evhttp_set_bevcb(server, make_socket, &options[i]);
+        ask(GET "\r\n");
+        answer_ok();
+        ask_again(GET CLOSE "\r\n");
+        CHECK_TRACE("make");
+        CHECK_PTR(evhttp_connection_get_bufferevent(connection), made);
+        int socket = bufferevent_getfd(made);
+        answer_ok();
+        AWAIT(!is_open(socket));
+
+        /* A second close would hit whatever has the number now. */
+        CHECK_EQ(dup2(peer, socket), socket);
+        settle();
+        CHECK_EQ(close(socket), 0);
+    }
+    evhttp_set_bevcb(server, make_socket, NULL);
+    ask(GET "\r\n");
+    CHECK_TRACE("make");
+    stop_server();
+}
+
+static struct bufferevent *make_filter(struct event_base *unused UNUSED, void *argument UNUSED)
+{
+    struct bufferevent *below = bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE);
+    return bufferevent_filter_new(below, NULL, NULL, BEV_OPT_CLOSE_ON_FREE, NULL, NULL);
+}
+
+DIFFERENCE(a_server_can_reply_through_a_filter)
+{
+    start_server(hold);
+    evhttp_set_bevcb(server, make_filter, NULL);
+    ask(GET "\r\n");
+    answer_ok();
+    EXPECT_REPLY(EMPTY_REPLY);
+    ask_again(GET CLOSE "\r\n");
+    answer_at_length();
+    CHECK(download(0) > LARGE);
+    stop_server();
+}
+
+static void keep_port(struct evhttp_bound_socket *bound, void *unused UNUSED)
+{
+    port = local_port(evhttp_bound_socket_get_fd(bound));
+}
+
+TEST(a_server_without_a_base_uses_the_current_one)
+{
+    base = event_init();
+    CHECK(server = evhttp_start("127.0.0.1", 0));
+    evhttp_foreach_bound_socket(server, keep_port, NULL);
+    evhttp_set_gencb(server, hold, NULL);
+    ask(GET "\r\n");
+    CHECK_STR(evhttp_request_uri(held), "/");
+    capture_log();
+    CHECK_PTR(evhttp_start("127.0.0.1", port), NULL);
+    stop_server();
+}
+
+static void stream_the_body_back(struct evhttp_request *request, void *unused UNUSED)
+{
+    evhttp_send_reply_start(request, 200, NULL);
+    evhttp_send_reply_chunk(request, evhttp_request_get_input_buffer(request));
+    evhttp_send_reply_end(request);
+}
+
+DIFFERENCE(a_server_without_memory_drops_the_client_and_carries_on)
+{
+    count_allocations();
+    capture_log();
+    start_server(stream_the_body_back);
+    for (long allowed = 0, refused = 1; refused; allowed++) {
+        connect_peer();
+        say(POST CLOSE "A: folded\r\n line\r\nContent-Length: 2\r\n\r\nhi");
+        fail_allocations_after(allowed);
+        const char *reply = receive_to_close();
+        refused = allow_allocations();
+        hang_up();
+        /* A reply may be cut short, but must not look complete without being so. */
+        if (!refused || strstr(reply, "\r\n0\r\n\r\n"))
+            CHECK_CONTAINS(reply, "\r\n\r\n2\r\nhi\r\n0\r\n\r\n");
+    }
+    stop_server();
+    libevent_global_shutdown();
+    CHECK_EQ(live_allocations(), 0);
+}
