@@ -336,13 +336,12 @@ TEST(the_program_may_disable_and_enable_around_its_reply)
     stop_server();
 }
 
-TEST(cancelling_a_waiting_request_closes_its_connection)
+TEST(cancelling_a_waiting_request_answers_it_with_400)
 {
     start_and_ask(GET "\r\n");
     trace_everything();
     evhttp_cancel_request(held);
-    CHECK_TRACE("close");
-    EXPECT_CLOSE();
-    evhttp_request_free(held);
+    CHECK_EQ(receive_status_and_close(), 400);
+    CHECK_TRACE("complete freed close");
     stop_server();
 }

@@ -270,7 +270,7 @@ TEST(the_404_page_shows_the_escaped_target)
     start_server(NULL);
     connect_peer();
     say("GET /<a>?b&%20 HTTP/1.1\r\n\r\n");
-    EXPECT_LAST_REPLY(ERROR_HEAD("404 Not Found", 160)
+    EXPECT_LAST_REPLY(ERROR_HEAD("404 Not Found", 161)
                       "<html><head><title>404 Not Found</title></head><body><h1>Not Found</h1><p>The requested "
                       "URL /&lt;a&gt;?b&amp;%20 was not found on this server.</p></body></html>\n");
     stop_server();

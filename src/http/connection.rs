@@ -225,15 +225,7 @@ impl Shared<Connection> {
 
     /// Sets one timeout; `None` means none.
     pub fn set_phase_timeout(&self, wait: Wait, timeout: Option<timeval>) {
-        let present = |direction| {
-            let settings = &self.server()?.settings;
-            if direction == Direction::Read {
-                &settings.read_timeout
-            } else {
-                &settings.write_timeout
-            }
-            .get()
-        };
+        let present = |direction| self.transport.raw_timeout(direction);
         match (self.client(), wait) {
             (Some(client), _) => client.set_phase_timeout(wait, timeout),
             (None, Wait::Read) => self.set_socket_timeouts(timeout, present(Direction::Write)),
@@ -289,6 +281,7 @@ pub(super) fn close_socket(transport: &Shared<BufferEvent>) {
     for layer in layers(transport) {
         // A pair has no descriptor to take away.
         _ = layer.set_fd(-1);
+        layer.forget_notices();
         layer.input().clear();
         layer.output().clear();
     }

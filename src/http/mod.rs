@@ -14,11 +14,11 @@ pub mod parser;
 mod receive;
 mod request;
 mod server;
-mod status;
+pub(crate) mod status;
 pub mod uri;
 mod verb;
 
-pub use client::{Client, ClientFlags, Destination, Failure, Resolver, Wait};
+pub use client::{Client, ClientFlags, Destination, Failure, Wait};
 pub use connection::Connection;
 pub use request::{Fields, Request};
 pub use server::{BoundSocket, Handler, RouteError, Server, Upgraded};

@@ -133,6 +133,7 @@ impl Request {
     /// Takes the request from its connection, and frees it unless the program owns it.
     pub(super) fn retire(&self) {
         self.detach();
+        self.on_response.take();
         if !self.is_owned() {
             self.release();
         }

@@ -5,14 +5,14 @@ use std::ffi::{CStr, c_int};
 use std::time::Duration;
 
 use super::{Client, ClientFlags, Failure, Phase};
-use crate::abi::addrinfo::{AddressList, Hints};
-use crate::bufferevent::{BufferEvent, Directions, Events};
+use crate::bufferevent::{Directions, Events};
+use crate::dns::{self, Resolver};
 use crate::error::Failed;
 use crate::event::{OwnedEvent, What};
 use crate::http::Request;
 use crate::http::connection::{Connection, Peer};
 use crate::http::server::local_address;
-use crate::mem::{CText, List, Method, OutOfMemory, Shared};
+use crate::mem::{CText, List, OutOfMemory, Shared};
 use crate::sys::Errno;
 use crate::sys::net::{self, SocketAddress, SocketOption};
 
@@ -191,7 +191,7 @@ impl Client<'_> {
             (Remote::Host(resolver), None) => {
                 let family = self.state.route.family.get();
                 let (host, port) = self.peer();
-                connect_hostname(
+                dns::connect_hostname(
                     &self.transport,
                     resolver.as_ref(),
                     family,
@@ -256,25 +256,4 @@ impl Client<'_> {
         }
         self.free_if_done();
     }
-}
-
-/// `struct evdns_base`, of which the library cannot make one yet.
-pub enum Resolver {}
-
-fn connect_hostname(
-    transport: &Shared<BufferEvent>,
-    _: Option<&Shared<Resolver>>,
-    family: c_int,
-    host: &CStr,
-    port: c_int,
-) -> Result<(), Failed> {
-    let hints = Hints { family, socket_type: libc::SOCK_STREAM, ..Hints::default() };
-    let mut service = crate::mem::Text::new();
-    write!(service, "{port}")?;
-    let found = AddressList::look_up(Some(host), Some(&service.into_c_text()?), hints);
-    let address =
-        found.map(|list| list.iter().next().map_or(SocketAddress::EMPTY, |entry| entry.address));
-    transport.begin_lookup(Method::new(transport, |_, ()| {}))?;
-    transport.finish_lookup(address.as_ref().map_err(|error| error.0));
-    Ok(())
 }

@@ -11,7 +11,7 @@ use std::ptr;
 
 use bitflags::bitflags;
 
-pub use connect::{Destination, Resolver};
+pub use connect::Destination;
 use connect::{Retries, Route};
 use timeouts::Timeouts;
 pub use timeouts::Wait;
