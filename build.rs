@@ -19,4 +19,6 @@ fn link_as_libevent() {
     println!("cargo::rustc-link-arg-cdylib=-Wl,-Bsymbolic-functions");
     // Signal handlers and thread-local destructors may outlive a dlclose.
     println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
+    // Otherwise a missing symbol would come to light only when a program loads the library.
+    println!("cargo::rustc-link-arg-cdylib=-Wl,-z,defs");
 }

@@ -209,7 +209,7 @@ def test_abi_2_2_has_its_own_sonames_and_layouts(built_for_libevent, tmp_path):
     make("install", "ABI=2.2", "PROFILE=dev", f"PREFIX={prefix}")
     program = link(tmp_path, *flags_of(prefix, PARTS))
     assert origin(program, version="2.2.1-alpha-dev") == prefix / "lib/libevent-2.2.so.1"
-    assert "libevent_core-2.2.so.1" in run("objdump", "-p", program)
+    assert "libevent_pthreads-2.2.so.1" in run("objdump", "-p", program)
     with pytest.raises(AssertionError, match=r"it needs libevent\w*-2\.1\.so\.7"):
         run(prefix / "bin/eventide", built_for_libevent)
 
