@@ -3,6 +3,7 @@
 
 #include <sys/un.h>
 
+#include <event2/bufferevent_struct.h>
 #include <event2/dns.h>
 #include <event2/dns_struct.h>
 #include <event2/event_compat.h>
@@ -96,6 +97,53 @@ DIFFERENCE(a_connection_is_usable_after_its_retries_ran_out)
     start_listening();
     get("b");
     SERVE_GET("b");
+    finish();
+}
+
+TEST(a_successful_connect_resets_the_retry_count)
+{
+    start_refusing();
+    evhttp_connection_set_retries(connection, 1);
+    evhttp_connection_set_initial_retry_tv(connection, MS(200));
+    get("a");
+    event_base_loop(base, EVLOOP_ONCE);
+    start_listening();
+    ACCEPT_GET("a");
+    close(listener);
+    reply(CLOSING_REPLY);
+    AWAIT_TRACE("close a(200,ok)");
+    CHECK(time_until_refused(1, 50) >= 40);
+    finish();
+}
+
+DIFFERENCE(raising_the_limit_carries_the_doubling_on)
+{
+    start_refusing();
+    time_until_refused(2, 20);
+    CHECK(time_until_refused(3, 20) >= 80 - 15);
+    finish();
+}
+
+static long read_timeout(void)
+{
+    struct bufferevent *transport = evhttp_connection_get_bufferevent(connection);
+    CHECK_EQ(transport->timeout_write.tv_sec, transport->timeout_read.tv_sec);
+    return transport->timeout_read.tv_sec;
+}
+
+TEST(the_default_timeouts_return_at_the_connect_after_a_zero)
+{
+    start();
+    for (int i = 0; i < 2; i++) {
+        get("a");
+        CHECK_EQ(read_timeout(), 45);
+        ACCEPT_GET("a");
+        CHECK_EQ(read_timeout(), 50);
+        evhttp_connection_set_timeout(connection, 0);
+        CHECK_EQ(read_timeout(), 0);
+        reply(CLOSING_REPLY);
+        AWAIT_TRACE("close a(200,ok)");
+    }
     finish();
 }
 
@@ -258,7 +306,8 @@ static void start_with_name(const char *host)
 
 static void finish_with_name(void)
 {
-    free_connection(NULL);
+    if (connection)
+        free_connection(NULL);
     settle();
     evdns_base_free(resolver, 0);
     evdns_close_server_port(name_server);
@@ -289,6 +338,26 @@ TEST(the_last_address_can_be_reused)
 {
     connect_twice(EVHTTP_CON_REUSE_CONNECTED_ADDR);
     CHECK_EQ(lookups, 1);
+}
+
+TEST(even_an_address_that_refused_is_reused)
+{
+    start_with_name("known.test");
+    close(listener);
+    CHECK_EQ(evhttp_connection_set_flags(connection, EVHTTP_CON_REUSE_CONNECTED_ADDR), 0);
+    time_until_refused(2, 1);
+    CHECK_EQ(lookups, 1);
+    finish_with_name();
+}
+
+TEST(a_name_resolves_without_a_family_hint)
+{
+    start_with_name("known.test");
+    evhttp_connection_set_family(connection, AF_UNSPEC);
+    get("a");
+    SERVE_GET("a");
+    CHECK_EQ(lookups, 1);
+    finish_with_name();
 }
 
 TEST(a_failed_lookup_is_not_retried)
@@ -325,6 +394,9 @@ TEST(a_lookup_that_fails_at_once_calls_back_inside_the_request)
     use_connection(evhttp_connection_base_new(base, resolver, memset(name, 'a', sizeof name - 1), port));
     get("a");
     CHECK_TRACE("a:eof a(NULL)");
+    after_done = free_connection;
+    get("b");
+    CHECK_TRACE("b:eof b(NULL)");
     finish_with_name();
 }
 

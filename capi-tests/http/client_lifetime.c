@@ -149,6 +149,24 @@ static void get_another(struct evhttp_request *request UNUSED)
     get("b");
 }
 
+static void note_output(struct evhttp_request *request UNUSED)
+{
+    struct evbuffer *output = bufferevent_get_output(evhttp_connection_get_bufferevent(connection));
+    note("%zu", evbuffer_get_length(output));
+}
+
+TEST(the_next_request_starts_before_the_completion_callback)
+{
+    start();
+    after_done = note_output;
+    get("a");
+    get("b");
+    ACCEPT_GET("a");
+    reply(OK_REPLY);
+    AWAIT_TRACE("a(200,ok) 19");
+    finish();
+}
+
 TEST(a_completion_callback_may_make_another_request)
 {
     start();
