@@ -294,6 +294,17 @@ TEST(an_underlying_one_that_is_not_owned_can_be_used_again_at_once)
     close_all();
 }
 
+TEST(the_underlying_one_may_be_freed_first)
+{
+    capture_log();
+    open_filter(NULL, 0);
+    bufferevent_free(below);
+    write_pattern(bev, 5);
+    RUN_UNTIL(peer_has_received() == 5);
+    close_all();
+    CHECK(!is_open(own_fd));
+}
+
 static void free_the_filter(UNUSED struct bufferevent *on, UNUSED void *label)
 {
     free_bev();

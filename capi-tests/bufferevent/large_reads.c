@@ -157,6 +157,56 @@ TEST(large_reads_stop_at_the_high_watermark)
     close_all();
 }
 
+enum { PIECE = 1 << 17 };
+
+static struct bufferevent *relay_in, *relay_out, *sink;
+static size_t produced;
+
+static void produce(struct bufferevent *to, UNUSED void *label)
+{
+    if (produced == PATTERN_SIZE) {
+        CHECK_EQ(output_length(to), 0);
+        note("drained");
+        return;
+    }
+    CHECK_EQ(bufferevent_write(to, pattern() + produced, PIECE), 0);
+    produced += PIECE;
+}
+
+static void pass_on(struct bufferevent *from, UNUSED void *label)
+{
+    bufferevent_write_buffer(relay_out, bufferevent_get_input(from));
+}
+
+static void take_until_done(struct bufferevent *from, void *label)
+{
+    take_everything(from, label);
+    if (taken == PATTERN_SIZE)
+        event_base_loopexit(base, MS(1));
+}
+
+TEST(a_stream_passes_through_a_relay_whole_and_its_producer_hears_of_the_end_once)
+{
+    int onward[2];
+    open_with(tcp_pair, 0);
+    tcp_pair(onward);
+    relay_in = bufferevent_socket_new(base, peer_fd, 0);
+    relay_out = bufferevent_socket_new(base, onward[0], 0);
+    sink = bufferevent_socket_new(base, onward[1], 0);
+    bufferevent_setcb(bev, NULL, produce, NULL, NULL);
+    bufferevent_setcb(relay_in, pass_on, NULL, NULL, NULL);
+    bufferevent_setcb(sink, take_until_done, NULL, NULL, NULL);
+    bufferevent_enable(bev, EV_WRITE);
+    bufferevent_enable(relay_in, EV_READ);
+    bufferevent_enable(sink, EV_READ);
+    CHECK_EQ(event_base_dispatch(base), 0);
+    CHECK_RECORD("drained");
+    bufferevent_free(relay_in);
+    bufferevent_free(relay_out);
+    bufferevent_free(sink);
+    close_all();
+}
+
 DIFFERENCE(reads_grow_while_they_come_back_full)
 {
     open_socket(0);

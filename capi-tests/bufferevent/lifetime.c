@@ -131,6 +131,17 @@ TEST(a_reference_keeps_a_freed_bufferevent_working)
     close_all();
 }
 
+TEST(each_free_gives_up_one_reference)
+{
+    open_socket(BEV_OPT_CLOSE_ON_FREE);
+    bufferevent_incref(bev);
+    bufferevent_free(bev);
+    settle();
+    CHECK(is_open(own_fd));
+    close_all();
+    CHECK(!is_open(own_fd));
+}
+
 TEST(locking_holds_a_reference)
 {
     open_socket(BEV_OPT_CLOSE_ON_FREE);

@@ -221,7 +221,6 @@ TEST(output_too_large_for_one_datagram_is_split)
     CHECK_EQ(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK, 0, fds), 0);
     open_on(fds[0], 0);
     peer_fd = fds[1];
-    bufferevent_setwatermark(bev, EV_WRITE, 0, 0);
     write_pattern(bev, PATTERN_SIZE);
     check_slow_peer_gets(PATTERN_SIZE);
 }

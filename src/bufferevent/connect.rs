@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::ffi::c_int;
 
-use super::{BufferEvent, Connect, Direction, Events, Failed, Pause, Result};
+use super::{BufferEvent, Connect, Direction, Events, Failed, Kind, Pause, Result};
 use crate::mem::Method;
 use crate::sys::net::{self, SocketAddress};
 use crate::sys::{Errno, Fd};
@@ -67,7 +67,7 @@ impl BufferEvent {
         self.cancel_lookup();
         record.dns_error.set(0);
         record.cancel_lookup.set(Some(cancel));
-        self.add_reference();
+        self.begin_call();
         Direction::BOTH.into_iter().for_each(|direction| self.pause(direction, Pause::LOOKUP));
         Ok(())
     }
@@ -106,13 +106,13 @@ impl BufferEvent {
         for direction in Direction::BOTH {
             // With no descriptor there is nothing to resume, and waiting on none would keep the
             // loop alive after a failure.
-            if self.fd() < 0 {
+            if matches!(self.kind, Kind::Socket(_)) && self.fd() < 0 {
                 self.paused[direction].set(self.paused(direction) - Pause::LOOKUP);
             } else {
                 self.resume(direction, Pause::LOOKUP);
             }
         }
-        self.drop_reference();
+        self.end_call();
         Some(cancel)
     }
 }

@@ -165,6 +165,7 @@ impl Transport for Filter {
         directions.each().try_for_each(|direction| bev.restart_timer(direction))?;
         if directions.contains(Directions::READ) {
             self.below.resume(Direction::Read, Pause::ABOVE);
+            self.input_room_made(bev);
         }
         Ok(())
     }

@@ -1,9 +1,9 @@
 //! Bufferevents: an input and an output buffer, and a [`Transport`] that fills and empties them.
 //!
 //! This file has the object and its life. Two counts govern that. [`Shared`] keeps the memory, so
-//! nothing dangles. libevent's own *references* keep it working: the program has one, and so has
-//! every call in progress. When the last goes the bufferevent is *released* and falls silent; its
-//! *teardown* follows from the loop.
+//! nothing dangles. libevent's own *references* keep it working: the program starts with one. When
+//! the last has gone and no call is in progress, the bufferevent is *released* and falls silent;
+//! its *teardown* follows from the loop.
 
 #![forbid(unsafe_code)]
 
@@ -62,6 +62,8 @@ pub struct BufferEvent {
     before_poll: Deferred,
     extras: OnceCell<Box<Extras>>,
     references: Cell<u32>,
+    /// Calls in progress, which put off the release.
+    calls: Cell<u32>,
     due_events: Cell<Events>,
     due_errno: Cell<i16>,
     state: Cell<State>,
@@ -82,7 +84,7 @@ struct Extras {
     connecting: connect::Record,
 }
 
-/// Holds a bufferevent's lock and one of its references.
+/// Holds a bufferevent's lock, and keeps it from being released.
 #[must_use]
 pub struct Entered<'a> {
     bev: &'a BufferEvent,
@@ -92,7 +94,7 @@ pub struct Entered<'a> {
 impl Drop for Entered<'_> {
     #[inline]
     fn drop(&mut self) {
-        self.bev.drop_reference();
+        self.bev.end_call();
     }
 }
 
@@ -117,6 +119,7 @@ impl BufferEvent {
             before_poll: Deferred::default(),
             extras: OnceCell::new(),
             references: Cell::new(1),
+            calls: Cell::new(0),
             due_events: Cell::default(),
             due_errno: Cell::new(0),
             state: Cell::default(),
@@ -246,55 +249,58 @@ impl BufferEvent {
 
     #[inline]
     fn entered<'a>(&'a self, guard: Guard<'a>) -> Entered<'a> {
-        self.add_reference();
+        self.begin_call();
         Entered { bev: self, guard }
     }
 
     /// Like [`Self::enter`], for a caller who will [`Self::unlock`].
     pub fn lock(&self) {
         self.lock.acquire();
-        self.add_reference();
+        self.begin_call();
     }
 
     pub fn unlock(&self) {
-        self.drop_reference();
+        self.end_call();
         self.lock.release();
     }
 
     pub fn incref(&self) {
         let _guard = self.lock.guard();
-        self.add_reference();
+        self.references.set(self.references.get().saturating_add(1));
     }
 
-    /// Says whether that was the last reference.
+    /// Says whether that released the bufferevent.
     pub fn decref(&self) -> bool {
         let _guard = self.lock.guard();
-        self.drop_reference()
+        self.references.set(self.references.get().saturating_sub(1));
+        self.release_if_unused();
+        self.is_released()
     }
 
-    /// Silences the bufferevent and gives up its creator's reference.
+    /// Silences the bufferevent and gives up a reference.
     pub fn free(&self) {
         let _entered = self.enter();
-        if !self.state.add(State::FREED) {
-            self.clear_callbacks();
-            self.cancel_lookup();
-            self.drop_reference();
-        }
+        self.clear_callbacks();
+        self.cancel_lookup();
+        self.decref();
     }
 
     #[inline]
-    fn add_reference(&self) {
-        self.references.set(self.references.get().wrapping_add(1));
+    fn begin_call(&self) {
+        self.calls.set(self.calls.get().wrapping_add(1));
     }
 
     #[inline]
-    fn drop_reference(&self) -> bool {
-        let left = self.references.get().wrapping_sub(1);
-        self.references.set(left);
-        if left == 0 {
+    fn end_call(&self) {
+        self.calls.set(self.calls.get().wrapping_sub(1));
+        self.release_if_unused();
+    }
+
+    #[inline]
+    fn release_if_unused(&self) {
+        if self.references.get() == 0 && self.calls.get() == 0 {
             self.release();
         }
-        left == 0
     }
 
     #[inline]

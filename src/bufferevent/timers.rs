@@ -14,8 +14,6 @@ use crate::mem::Shared;
 use crate::sys::Fd;
 use crate::sys::clock::{Micros, to_timeval};
 
-const READINESS: [What; 2] = [What::READ, What::WRITE];
-
 impl BufferEvent {
     /// `None` and zero both mean no timeout.
     pub fn set_timeouts(&self, read: Option<Duration>, write: Option<Duration>) -> Result {
@@ -85,7 +83,7 @@ impl BufferEvent {
 
     /// Makes both events idle, and persistent on `fd` at the default priority.
     pub(super) fn assign_events(&self, fd: Fd) {
-        self.bind_events(fd, READINESS.map(|readiness| readiness | What::PERSIST));
+        self.bind_events(fd, [What::READ | What::PERSIST, What::WRITE | What::PERSIST]);
     }
 
     pub(super) fn assign_timers(&self) {
@@ -146,7 +144,7 @@ impl BufferEvent {
 
     #[inline]
     pub(super) fn is_armed(&self, direction: Direction) -> bool {
-        !self.event(direction).pending(READINESS[direction]).is_empty()
+        self.event(direction).watched().is_some()
     }
 
     /// Applies new timeouts to the events that wait for the descriptor.

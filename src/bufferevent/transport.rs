@@ -18,7 +18,7 @@ pub enum Connect {
 }
 
 /// Moves bytes between a bufferevent's buffers and whatever lies below. Each hook runs with the
-/// lock and a reference held, and any callback that it causes may enter it again.
+/// bufferevent entered, and any callback that it causes may enter it again.
 pub trait Transport: Any {
     /// These directions are enabled and not paused. Also called if they were so already.
     fn start(&self, bev: &BufferEvent, directions: Directions) -> Result;
@@ -175,7 +175,9 @@ impl BufferEvent {
     /// Frees `below` if this bufferevent owns it, and otherwise leaves it fit for another use.
     pub(super) fn unstack(&self, below: &Self) {
         below.remove_handler(self.this.get());
-        if self.options.contains(Options::CLOSE_ON_FREE) {
+        let _entered = below.enter();
+        // If ours is the only reference, the program has freed it already.
+        if self.options.contains(Options::CLOSE_ON_FREE) && below.references.get() > 1 {
             below.free();
         } else {
             below.resume(Direction::Read, Pause::ABOVE);

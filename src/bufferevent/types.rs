@@ -59,15 +59,14 @@ bitflags! {
 
     #[derive(Clone, Copy, Default)]
     pub(super) struct State: u8 {
-        const FREED = 1;
-        const RELEASED = 2;
-        const READ_DUE = 4;
-        const WRITE_DUE = 8;
+        const RELEASED = 1;
+        const READ_DUE = 2;
+        const WRITE_DUE = 4;
         /// Since the read callback was last called; kept only under a high watermark.
-        const INPUT_CHANGED = 16;
+        const INPUT_CHANGED = 8;
         /// Reads do not grow, because a filter above would hide how the program takes them.
-        const SMALL_READS = 32;
-        const SMALL_WRITES = 64;
+        const SMALL_READS = 16;
+        const SMALL_WRITES = 32;
     }
 }
 

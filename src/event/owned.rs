@@ -86,11 +86,18 @@ impl OwnedEvent {
         base.map_or(Ok(()), |mut base| base.watch_io(event)).map_err(Refusal::report)
     }
 
+    /// Whether the kernel has been told of the event, or `None` if it is not waiting at all.
+    #[inline]
+    pub fn watched(&self) -> Option<bool> {
+        // SAFETY: the owner keeps the base alive.
+        let _guard = unsafe { self.0.base.get().cast::<Base>().as_ref() }?.lock.guard();
+        let event = self.handle();
+        event.has(Status::INSERTED).then(|| !event.is_marked(Marks::UNWATCHED))
+    }
+
     #[inline]
     pub fn is_watched(&self) -> bool {
-        let event = self.handle();
-        self.lock()
-            .is_some_and(|_| event.has(Status::INSERTED) && !event.is_marked(Marks::UNWATCHED))
+        self.watched() == Some(true)
     }
 
     #[inline]
@@ -100,7 +107,6 @@ impl OwnedEvent {
         }
     }
 
-    /// Stops the timeout, and forgets the interval even if the event is idle.
     /// Also waits for a callback on another thread, so the owner's lock must not be held.
     pub fn delete_and_wait(&self) {
         if self.is_bound() {
@@ -108,6 +114,7 @@ impl OwnedEvent {
         }
     }
 
+    /// Stops the timeout, and forgets the interval even if the event is idle.
     pub fn remove_timer(&self) {
         if self.is_bound() {
             let _ = self.handle().remove_timer();

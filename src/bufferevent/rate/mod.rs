@@ -178,13 +178,14 @@ impl BufferEvent {
     }
 
     /// The most that the next transfer may move. If that is 0, the direction is now paused.
-    #[inline]
+    #[inline(always)]
     pub(super) fn allowance(&self, direction: Direction) -> usize {
         let is_small = direction == Direction::Write && self.state.has(State::SMALL_WRITES);
         let default = if is_small { SMALL_WRITE } else { usize::MAX };
         if self.extras().is_none() { default } else { self.limited_allowance(direction, default) }
     }
 
+    #[inline(never)]
     fn limited_allowance(&self, direction: Direction, default: usize) -> usize {
         let single = self.max_single(direction).unwrap_or(default);
         match self.meter() {
@@ -196,8 +197,15 @@ impl BufferEvent {
     }
 
     /// Pays for a transfer, which may pause the direction or the whole group.
-    #[inline]
+    #[inline(always)]
     pub(super) fn spend(&self, direction: Direction, bytes: usize) {
+        if self.extras().is_some() {
+            self.spend_tokens(direction, bytes);
+        }
+    }
+
+    #[inline(never)]
+    fn spend_tokens(&self, direction: Direction, bytes: usize) {
         if let Some(meter) = self.meter() {
             let _ = self.take_tokens(direction, bytes.cast_signed());
             meter.group.get().inspect(|group| group.spend(direction, bytes));

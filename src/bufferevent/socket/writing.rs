@@ -27,7 +27,7 @@ impl Socket {
     /// Writes without the kernel's word that it can, and says whether that stood in for an event.
     #[inline]
     pub(super) fn write_unasked(&self, bev: &BufferEvent) -> bool {
-        if !bev.is_armed(Direction::Write) || bev.event(Direction::Write).is_watched() {
+        if bev.event(Direction::Write).watched() != Some(false) {
             return false;
         }
         self.traits.clear(Traits::WRITE_UNTRIED);
@@ -135,7 +135,7 @@ impl Socket {
     fn await_next_write(&self, bev: &BufferEvent, took_all_offered: bool) {
         if bev.output.is_empty() {
             bev.disarm(Direction::Write);
-        } else if bev.is_armed(Direction::Write) && !bev.event(Direction::Write).is_watched() {
+        } else if bev.event(Direction::Write).watched() == Some(false) {
             let _ = self.arm_write(bev);
             if !took_all_offered {
                 self.traits.clear(Traits::WRITE_UNTRIED);
@@ -147,7 +147,7 @@ impl Socket {
 
 /// Asks the kernel to say when a waiting write can go on.
 fn watch(bev: &BufferEvent) {
-    if bev.is_armed(Direction::Write) && bev.event(Direction::Write).watch().is_err() {
+    if bev.event(Direction::Write).watch().is_err() {
         bev.fail(Direction::Write, Events::ERROR);
     }
 }
