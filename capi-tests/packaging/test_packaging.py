@@ -82,6 +82,12 @@ def test_make_run_shows_the_example_or_runs_a_command():
     assert make("run", """CMD=sh -c 'echo "$LD_PRELOAD"'""").endswith(f"{REAL_LIBRARY}\n")
 
 
+def test_every_example_builds(installed, tmp_path):
+    flags = [*flags_of(installed, WHOLE), "-lssl", "-lcrypto"]
+    for example in REPOSITORY.glob("examples/*.c"):
+        run("cc", "-Wall", "-Wextra", "-Werror", "-o", tmp_path / example.stem, example, *flags)
+
+
 def test_destdir_holds_the_default_prefix_and_uninstall_empties_it(tmp_path):
     make("install", f"DESTDIR={tmp_path}")
     prefix = tmp_path / "opt/eventide"
