@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::time::Duration;
 
-use super::{BufferEvent, Direction, Directions, Events, Notice, Pause, Result, Wanted};
+use super::{BufferEvent, Direction, Directions, Events, Failed, Notice, Pause, Result, Wanted};
 use crate::abi::Callback;
 use crate::event::{Base, Deferred, OwnedEvent, Timeout, What};
 use crate::mem::{Method, Shared, Slot};
@@ -33,7 +33,22 @@ struct Closing {
     /// Set once the socket has been shut down.
     interval: Cell<Option<Duration>>,
     failure: Cell<Option<Errno>>,
-    callback: Option<CloseCallback>,
+    sequel: Cell<Option<Sequel>>,
+}
+
+/// What follows once the stream has ended.
+enum Sequel {
+    Free(Option<CloseCallback>),
+    Tell(Method),
+}
+
+/// A close that leaves the freeing to an upper layer. Dropping it stops the close silently.
+pub struct Finishing(Shared<Closing>);
+
+impl Drop for Finishing {
+    fn drop(&mut self) {
+        Closing::end(&self.0);
+    }
 }
 
 impl BufferEvent {
@@ -44,8 +59,17 @@ impl BufferEvent {
         timeout: Option<Timeout>,
         callback: Option<CloseCallback>,
     ) -> Result {
+        self.start_closing(timeout, Sequel::Free(callback)).map(drop)
+    }
+
+    /// Closes gracefully but does not free. However that goes, `on_done` is called from the loop.
+    pub fn finish(&self, timeout: Timeout, on_done: Method) -> Result<Finishing> {
+        self.start_closing(Some(timeout), Sequel::Tell(on_done)).map(Finishing)
+    }
+
+    fn start_closing(&self, timeout: Option<Timeout>, sequel: Sequel) -> Result<Shared<Closing>> {
         let _entered = self.enter();
-        let base = self.base().ok_or(super::Failed)?;
+        let base = self.base().ok_or(Failed)?;
         let closing = Shared::new(Closing {
             top: self.shared(),
             layer: Slot::default(),
@@ -55,7 +79,7 @@ impl BufferEvent {
             deadline: OwnedEvent::default(),
             interval: Cell::new(None),
             failure: Cell::new(None),
-            callback,
+            sequel: Cell::new(Some(sequel)),
         })?;
         closing.step.bind(&base, &closing, -1, What::empty(), Closing::on_step);
         closing.deadline.bind(&base, &closing, -1, What::empty(), |closing, _| {
@@ -65,10 +89,10 @@ impl BufferEvent {
         if timeout.is_some() {
             closing.deadline.add(timeout)?;
         }
-        closing.keeper.at_close(&base, &closing, Closing::end);
+        closing.keeper.at_close(&base, &closing, |closing| _ = Closing::end(closing));
         Closing::take_over(&closing, self);
         closing.step.activate(What::TIMEOUT);
-        Ok(())
+        Ok(closing)
     }
 }
 
@@ -84,9 +108,7 @@ impl Closing {
         layer.set_watermark(Directions::all(), 0, 0);
         let _ = layer.set_timeouts(None, None);
         layer.set_paused(Direction::Read, Pause::ABOVE, false);
-        if layer.fd() >= 0 || layer.partner().is_some() || layer.underlying().is_some() {
-            let _ = layer.enable(Directions::all());
-        }
+        let _ = layer.enable(Directions::all());
     }
 
     /// The work is left to [`Self::on_step`], which no hook of a transport is in the middle of.
@@ -124,17 +146,27 @@ impl Closing {
             Ok(true) => 0,
             Err(errno) => errno as c_int,
         };
-        Self::end(closing);
+        let sequel = Self::end(closing);
         drop(entered);
-        closing.callback.inspect(|callback| callback.call(error));
+        match sequel {
+            Some(Sequel::Free(Some(callback))) => callback.call(error),
+            Some(Sequel::Tell(on_done)) => on_done.call(()),
+            _ => {}
+        }
     }
 
-    fn end(closing: &Shared<Self>) {
+    /// Stops, frees the bufferevent if that is what follows, and gives whoever is to be told.
+    fn end(closing: &Shared<Self>) -> Option<Sequel> {
+        let _entered = closing.top.enter();
         closing.step.delete();
         closing.deadline.delete();
         closing.keeper.cancel(&closing.base);
         closing.layer.take().inspect(|layer| layer.remove_handler(closing));
-        closing.top.free();
+        let sequel = closing.sequel.take();
+        if matches!(sequel, Some(Sequel::Free(_))) {
+            closing.top.free();
+        }
+        sequel
     }
 
     /// Goes as far as it can, and says whether that is to the end.

@@ -24,7 +24,7 @@ use std::any::Any;
 use std::cell::{Cell, OnceCell};
 use std::ptr;
 
-pub use close::CloseCallback;
+pub use close::{CloseCallback, Finishing};
 pub use filter::FilterFunctions;
 pub use transport::{Connect, Transport};
 pub use types::{
