@@ -124,6 +124,9 @@ TEST(the_timeout_does_not_run_during_a_pause)
 {
     struct hook *output = HOOK("out", EVRPC_PAUSE), *input = HOOK("in", EVRPC_PAUSE);
     start_rpc();
+    /* The first call is the slowest, so it goes without a limit. */
+    call_echo("first");
+    AWAIT_TRACE("ok(200,first)");
     evrpc_pool_set_timeout(pool, 1);
     add_hook(pool, EVRPC_INPUT, input);
     call_echo("a");

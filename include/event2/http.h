@@ -1090,6 +1090,7 @@ struct evhttp_uri *evhttp_uri_parse_with_flags(const char *source_uri, unsigned 
  */
 void evhttp_uri_free(struct evhttp_uri *uri);
 
+#if !defined(EVENTIDE_ABI_2_2)
 /**
  * Writes `uri` as a C string into the `limit` bytes at `buf`. Userinfo and port are left out if
  * there is no host.
@@ -1100,6 +1101,20 @@ void evhttp_uri_free(struct evhttp_uri *uri);
  * Requires: `uri` is NULL or a live URI, and `buf` is NULL or has room for `limit` bytes.
  */
 char *evhttp_uri_join(struct evhttp_uri *uri, char *buf, size_t limit);
+#endif
+
+#if defined(EVENTIDE_ABI_2_2)
+/**
+ * Writes `uri` as a C string into the `limit` bytes at `buf`. Userinfo and port are left out if
+ * there is no host.
+ *
+ * Returns `buf`. Returns NULL, with `buf` untouched, if the text does not fit or a host is
+ * followed by a path that does not start with a slash.
+ *
+ * Requires: `uri` is NULL or a live URI, and `buf` is NULL or has room for `limit` bytes.
+ */
+char *evhttp_uri_join(const struct evhttp_uri *uri, char *buf, size_t limit);
+#endif
 
 /**
  * Sets the EVHTTP_URI_* flags under which the setters check and store components from now on.

@@ -13,6 +13,7 @@ pub mod listener;
 pub mod request;
 pub mod rpc;
 pub mod trace;
+pub mod uri;
 pub mod version;
 
 pub use callback::{Callback, Foreign};

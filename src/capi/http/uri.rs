@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_char, c_int, c_uint};
 use std::ptr;
 
+use crate::abi::uri::Joined;
 use crate::capi::convert::{c_bytes, status};
 use crate::http::uri::{Component, Flags, Uri};
 use crate::mem::{CText, try_box};
@@ -75,7 +76,7 @@ pub unsafe extern "C-unwind" fn evhttp_uri_free(uri: *mut Uri) {
 /// `uri` is NULL or a live URI, and `buf` is NULL or has room for `limit` bytes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn evhttp_uri_join(
-    uri: *mut Uri,
+    uri: Joined<Uri>,
     buf: *mut c_char,
     limit: usize,
 ) -> *mut c_char {
