@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 use std::ffi::{CStr, c_void};
-use std::iter;
 
 use libc::{sockaddr, sockaddr_in6, timeval};
 
@@ -15,8 +14,7 @@ use crate::abi::http_settings::CustomMethods;
 use crate::bufferevent::{BufferEvent, Direction, Directions, Events, Notice, Trigger, Wanted};
 use crate::event::Base;
 use crate::mem::{CText, Link, Linked, Method, OutOfMemory, Shared};
-use crate::sys::net::{self, SocketAddress};
-use crate::sys::{Fd, fd};
+use crate::sys::net::SocketAddress;
 
 pub type ConnectionCallback = Callback<unsafe extern "C-unwind" fn(*mut Connection, *mut c_void)>;
 
@@ -75,7 +73,7 @@ impl Linked for Connection {
 
 impl Connection {
     /// Takes over the callbacks of `transport`, which then keeps the connection alive until
-    /// [`close_transport`].
+    /// it is freed.
     pub(super) fn new(
         transport: Shared<BufferEvent>,
         peer: Peer,
@@ -259,44 +257,4 @@ impl Shared<Connection> {
             Side::Client(state) => Client::new(self, state).on_notice(notice),
         }
     }
-}
-
-/// Stops all I/O and tells the peer so, even if the program holds a duplicate of the descriptor.
-fn hang_up(transport: &BufferEvent) -> Option<Fd> {
-    _ = transport.disable_hard(Directions::all());
-    let socket = Some(transport.fd()).filter(|&socket| socket >= 0)?;
-    // The peer may have reset the connection already.
-    _ = net::shutdown(socket, libc::SHUT_WR);
-    Some(socket)
-}
-
-/// `transport` and the bufferevents below it.
-fn layers(transport: &Shared<BufferEvent>) -> impl Iterator<Item = Shared<BufferEvent>> {
-    iter::successors(Some(transport.clone()), |layer| layer.underlying())
-}
-
-/// Closes the socket under `transport`, and leaves every layer empty and ready for another.
-pub(super) fn close_socket(transport: &Shared<BufferEvent>) {
-    let socket = hang_up(transport);
-    for layer in layers(transport) {
-        // A pair has no descriptor to take away.
-        _ = layer.set_fd(-1);
-        layer.forget_notices();
-        layer.input().clear();
-        layer.output().clear();
-    }
-    if let Some(socket) = socket {
-        _ = fd::close(socket);
-    }
-}
-
-/// Frees `transport`, and sees to it that its socket is closed exactly once.
-pub(super) fn close_transport(transport: &Shared<BufferEvent>) {
-    let socket = hang_up(transport).filter(|_| !transport.closes_fd());
-    if let Some(socket) = socket {
-        // What is below may be the program's to free, and must not close the number again.
-        layers(transport).skip(1).for_each(|layer| _ = layer.set_fd(-1));
-        _ = fd::close(socket);
-    }
-    transport.free();
 }

@@ -3,7 +3,7 @@
 use std::cell::{Cell, Ref, RefCell, RefMut};
 use std::ffi::{CStr, c_int};
 
-use super::Verb;
+use super::{Verb, status};
 use super::connection::Connection;
 use super::head::Persistence;
 use super::parser::{Kind, Parser, Version};
@@ -151,9 +151,11 @@ impl Shared<Request> {
         }
     }
 
-    /// Gives up on the request, without its completion callback.
+    /// Gives up on a client's request, without its completion callback. As in libevent, a
+    /// server's is answered as a bad one.
     pub fn cancel(&self) {
         match self.connection() {
+            Some(connection) if connection.server().is_some() => self.send_error(status::BAD_REQUEST, None),
             Some(connection) => connection.give_up(self),
             None => self.retire(),
         }

@@ -16,7 +16,8 @@ use connect::{Retries, Route};
 use timeouts::Timeouts;
 pub use timeouts::Wait;
 
-use super::connection::{Connection, Side, close_socket, close_transport};
+use super::connection::{Connection, Side};
+use super::transport::{close_socket, close_transport};
 use super::parser::Version;
 use super::{Request, Verb};
 use crate::abi::keyvalq::has_line_break;

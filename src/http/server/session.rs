@@ -6,9 +6,10 @@ use std::ops::Deref;
 use super::upload::Upload;
 use super::{RequestCallback, Server};
 use crate::abi::request::{Bits, Flags, Half};
-use crate::bufferevent::{Directions, Events, Notice, Trigger};
+use crate::bufferevent::{BufferEvent, Directions, Events, Notice, Trigger};
 use crate::error::Failed;
-use crate::http::connection::{Connection, ConnectionCallback, close_transport};
+use crate::http::connection::{Connection, ConnectionCallback};
+use crate::http::transport::{close_transport, close_transport_when_written};
 use crate::http::{Request, status};
 use crate::mem::{CText, OutOfMemory, Shared};
 
@@ -244,7 +245,7 @@ impl<'a> Session<'a> {
         request.release();
         drop(request);
         if is_last {
-            self.close();
+            self.close_by(close_transport_when_written);
         } else if self.phase() != Phase::Closed {
             self.take_callbacks();
             self.await_request();
@@ -263,7 +264,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// The program has cancelled or freed the request.
+    /// The program has freed the request.
     pub fn give_up(self) {
         if let Some(request) = self.request() {
             request.exchange.on_client_left.take();
@@ -288,6 +289,10 @@ impl<'a> Session<'a> {
     }
 
     pub fn close(self) {
+        self.close_by(close_transport);
+    }
+
+    fn close_by(self, close_transport: fn(&Shared<BufferEvent>)) {
         if self.leave_server().is_err() {
             return;
         }

@@ -4,7 +4,7 @@ use super::Server;
 use super::session::{Phase, Session};
 use crate::bufferevent::{BufferEvent, Directions};
 use crate::error::Failed;
-use crate::http::connection::close_transport;
+use crate::http::transport::close_transport;
 use crate::http::{Request, status};
 use crate::mem::{Link, Linked, Method, Shared};
 

@@ -1,0 +1,56 @@
+//! Closing the bufferevent of a connection, of whatever kind the program gave us.
+
+use std::iter;
+
+use crate::bufferevent::{BufferEvent, Direction, Directions};
+use crate::mem::Shared;
+use crate::sys::{Fd, fd, net};
+
+/// Stops all I/O and tells the peer so, even if the program holds a duplicate of the descriptor.
+fn hang_up(transport: &BufferEvent) -> Option<Fd> {
+    _ = transport.disable_hard(Directions::all());
+    let socket = Some(transport.fd()).filter(|&socket| socket >= 0)?;
+    // The peer may have reset the connection already.
+    _ = net::shutdown(socket, libc::SHUT_WR);
+    Some(socket)
+}
+
+/// `transport` and the bufferevents below it.
+fn layers(transport: &Shared<BufferEvent>) -> impl Iterator<Item = Shared<BufferEvent>> {
+    iter::successors(Some(transport.clone()), |layer| layer.underlying())
+}
+
+/// Closes the socket under `transport`, and leaves every layer empty and ready for another.
+pub fn close_socket(transport: &Shared<BufferEvent>) {
+    let socket = hang_up(transport);
+    for layer in layers(transport) {
+        // A pair has no descriptor to take away.
+        _ = layer.set_fd(-1);
+        layer.forget_notices();
+        layer.input().clear();
+        layer.output().clear();
+    }
+    if let Some(socket) = socket {
+        _ = fd::close(socket);
+    }
+}
+
+/// Frees `transport`, and sees to it that its socket is closed exactly once.
+pub fn close_transport(transport: &Shared<BufferEvent>) {
+    let socket = hang_up(transport).filter(|_| !transport.closes_fd());
+    if let Some(socket) = socket {
+        // What is below may be the program's to free, and must not close the number again.
+        layers(transport).skip(1).for_each(|layer| _ = layer.set_fd(-1));
+        _ = fd::close(socket);
+    }
+    transport.free();
+}
+
+/// The same, but first lets through what a filter has passed down and counts as written.
+pub fn close_transport_when_written(transport: &Shared<BufferEvent>) {
+    let must_wait = layers(transport).any(|layer| !layer.output().is_empty()) && transport.closes_fd();
+    let timeout = || transport.raw_timeout(Direction::Write).map(Into::into);
+    if !must_wait || transport.close_gracefully(timeout(), None).is_err() {
+        close_transport(transport);
+    }
+}
