@@ -3,12 +3,12 @@
 use std::cell::{Cell, Ref, RefCell, RefMut};
 use std::ffi::{CStr, c_int};
 
-use super::{Verb, status};
 use super::connection::Connection;
 use super::head::Persistence;
 use super::parser::{Kind, Parser, Version};
 use super::server::Exchange;
 use super::uri::{Component, Uri};
+use super::{Verb, status};
 use crate::abi::keyvalq::HeaderList;
 use crate::abi::request::{self, Exposed, Flags};
 use crate::buffer::Buffer;
@@ -155,7 +155,9 @@ impl Shared<Request> {
     /// server's is answered as a bad one.
     pub fn cancel(&self) {
         match self.connection() {
-            Some(connection) if connection.server().is_some() => self.send_error(status::BAD_REQUEST, None),
+            Some(connection) if connection.server().is_some() => {
+                self.send_error(status::BAD_REQUEST, None)
+            }
             Some(connection) => connection.give_up(self),
             None => self.retire(),
         }

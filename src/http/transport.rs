@@ -48,7 +48,8 @@ pub fn close_transport(transport: &Shared<BufferEvent>) {
 
 /// The same, but first lets through what a filter has passed down and counts as written.
 pub fn close_transport_when_written(transport: &Shared<BufferEvent>) {
-    let must_wait = layers(transport).any(|layer| !layer.output().is_empty()) && transport.closes_fd();
+    let must_wait =
+        layers(transport).any(|layer| !layer.output().is_empty()) && transport.closes_fd();
     let timeout = || transport.raw_timeout(Direction::Write).map(Into::into);
     if !must_wait || transport.close_gracefully(timeout(), None).is_err() {
         close_transport(transport);

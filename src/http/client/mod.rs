@@ -17,8 +17,8 @@ use timeouts::Timeouts;
 pub use timeouts::Wait;
 
 use super::connection::{Connection, Side};
-use super::transport::{close_socket, close_transport};
 use super::parser::Version;
+use super::transport::{close_socket, close_transport};
 use super::{Request, Verb};
 use crate::abi::keyvalq::has_line_break;
 use crate::abi::request::Half;
