@@ -98,20 +98,36 @@ impl Chain {
         Ok(())
     }
 
+    /// Makes sure that the first `len` bytes are in memory.
+    pub fn load(&self, len: usize) -> Result<()> {
+        let mut loaded = 0;
+        for extent in self.data.iter() {
+            if loaded >= len {
+                break;
+            }
+            loaded += extent.bytes()?.len();
+        }
+        Ok(())
+    }
+
+    /// Removes `len` bytes, and shows `visit` those that are in memory.
     #[inline(always)]
-    pub fn drain(&mut self, mut len: usize) -> Released {
+    pub fn drain(&mut self, mut len: usize, mut visit: impl FnMut(&[u8])) -> Released {
         let mut released = Released::default();
         while let Some(first) = self.data.first() {
+            if let Some(bytes) = first.loaded_bytes() {
+                visit(&bytes[..len.min(bytes.len())]);
+            }
             if len < first.len() {
                 first.skip(len);
-                return released;
+                break;
             }
             len -= first.len();
-            if let Some(foreign) = self.data.pop_front().filter(|extent| extent.is_foreign()) {
-                released.0.push_back(foreign);
+            match self.data.pop_front() {
+                Some(foreign) if foreign.is_foreign() => released.0.push_back(foreign),
+                own => drop(own),
             }
         }
-        self.spare = Queue::new();
         released
     }
 
@@ -137,30 +153,13 @@ impl Chain {
 
     /// Makes the first `len` bytes contiguous. The first extent holds fewer, and all hold enough.
     pub fn pull_up(&mut self, len: usize) -> Result<Released> {
-        let mut sizes = self.data.iter().scan(0, |before, extent| {
-            let is_needed = *before < len;
-            *before += extent.len();
-            is_needed.then(|| extent.bytes().map(drop))
-        });
-        // Files are loaded first, so that nothing can fail half-way.
-        sizes.try_for_each(|loaded| loaded)?;
-        drop(sizes);
-
+        self.load(len)?;
         // The extra byte is for a NUL, since programs read formatted text as a C string.
         let has_room = self.data.first().is_some_and(|first| first.len() + first.room() > len);
         let reused = has_room.then(|| self.data.pop_front()).flatten();
         let joined = reused.map_or_else(|| OwnedExtent::with_room(len + 1), Ok)?;
-        let missing = len - joined.len();
-        for bytes in self.data.iter().map_while(|extent| extent.bytes().ok()) {
-            joined.append(&bytes[..bytes.len().min(len - joined.len())]);
-            if joined.len() == len {
-                break;
-            }
-        }
+        let released = self.drain(len - joined.len(), |bytes| _ = joined.append(bytes));
         joined.terminate();
-        let spare = self.spare.take();
-        let released = self.drain(missing);
-        self.spare = spare;
         self.data.prepend(joined.into());
         Ok(released)
     }

@@ -19,7 +19,7 @@ impl Buffer {
     }
 
     /// Moves up to `len` bytes to the end of `target`, and gives their number.
-    #[inline]
+    #[inline(always)]
     pub fn move_to(&self, target: &Self, len: usize) -> Result<usize> {
         self.try_move_to(target, len).map_or_else(|| self.move_extents_to(target, len), Ok)
     }

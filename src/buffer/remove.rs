@@ -3,7 +3,7 @@
 use std::ptr::NonNull;
 
 use super::storage::{Bytes, Cursor, Extent};
-use super::{Buffer, End, Eol, Error, Result, Room};
+use super::{Buffer, End, Eol, Error, Flags, Result, Room};
 use crate::mem::{CText, OutOfMemory, Text};
 
 /// A line without its terminator, in a block that C can free. It may contain NULs.
@@ -46,10 +46,20 @@ impl Buffer {
     }
 
     #[inline(never)]
-    fn remove_from_extents(&self, out: Room<'_>) -> Result<usize> {
+    fn remove_from_extents(&self, mut out: Room<'_>) -> Result<usize> {
         let _entered = self.enter();
-        let count = self.inspect_locked(|contents| self.copy_from(contents.start(), out))?;
-        self.discard(count);
+        let count = out.remaining().min(self.len.get());
+        if count > 0 {
+            self.check_thawed(End::Front)?;
+            if self.has(Flags::FOREIGN_DATA) {
+                self.chain().load(count)?;
+            }
+            self.take_front(
+                count,
+                #[inline(always)]
+                |bytes| out.put(bytes),
+            );
+        }
         Ok(count)
     }
 
@@ -58,7 +68,6 @@ impl Buffer {
     }
 
     /// Fills `out` from a place in this buffer, as far as the bytes go.
-    #[inline(always)]
     pub(crate) fn copy_from(&self, start: Cursor<'_>, mut out: Room<'_>) -> Result<usize> {
         let count = out.remaining().min(self.len.get() - start.offset());
         if count == 0 {
@@ -149,11 +158,21 @@ impl Buffer {
     pub(super) fn discard(&self, len: usize) {
         let len = len.min(self.len.get());
         if len > 0 {
-            let released = self.chain().drain(len);
-            let change = self.note_removed(len);
-            drop(released);
-            self.announce(change);
+            self.take_front(len, |_| ());
         }
+    }
+
+    #[inline(always)]
+    fn take_front(&self, len: usize, visit: impl FnMut(&[u8])) {
+        let mut chain = self.chain();
+        let released = chain.drain(len, visit);
+        if chain.data.is_empty() {
+            drop(chain.spare.take());
+        }
+        drop(chain);
+        let change = self.note_removed(len);
+        drop(released);
+        self.announce(change);
     }
 }
 

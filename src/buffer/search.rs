@@ -1,8 +1,9 @@
 //! Finding strings and line ends, which may straddle extents.
 
-use memchr::{memchr, memchr_iter, memchr2, memmem};
+use memchr::{memchr_iter, memchr2, memmem};
 
 use super::{Buffer, Cursor};
+use crate::sys;
 
 /// On a shorter slice, preparing a vectorised search costs more than it saves.
 const WORTH_A_FINDER: usize = 256;
@@ -88,8 +89,8 @@ impl Cursor<'_> {
                     }
                 }
             }
-            Eol::Lf => Some((self.find_by(|slice| memchr(b'\n', slice))?, 1)),
-            Eol::Nul => Some((self.find_by(|slice| memchr(0, slice))?, 1)),
+            Eol::Lf => Some((self.find_by(|slice| sys::bytes::find(b'\n', slice))?, 1)),
+            Eol::Nul => Some((self.find_by(|slice| sys::bytes::find(0, slice))?, 1)),
         }
     }
 
@@ -97,7 +98,7 @@ impl Cursor<'_> {
     fn find_lf_after_optional_cr(self) -> Option<(Self, usize)> {
         let mut trailing_cr = None;
         for (here, slice) in self.slices() {
-            match (memchr(b'\n', slice), trailing_cr) {
+            match (sys::bytes::find(b'\n', slice), trailing_cr) {
                 (Some(0), Some(cr)) => return Some((cr, 2)),
                 (Some(lf), _) => {
                     let cr = usize::from(slice[..lf].ends_with(b"\r"));
@@ -134,7 +135,7 @@ pub(super) fn find_eol_within(bytes: &[u8], style: Eol) -> Option<LineEnd> {
         let at = memchr2(b'\r', b'\n', bytes)?;
         return Some(LineEnd { at, len: newline_run(&bytes[at..]) });
     }
-    let last = memchr(if style == Eol::Nul { 0 } else { b'\n' }, bytes)?;
+    let last = sys::bytes::find(if style == Eol::Nul { 0 } else { b'\n' }, bytes)?;
     match style {
         Eol::Crlf | Eol::CrlfStrict if bytes[..last].ends_with(b"\r") => {
             Some(LineEnd { at: last - 1, len: 2 })

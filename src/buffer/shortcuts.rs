@@ -60,10 +60,13 @@ impl Buffer {
         self.check_plain(CALLS_BACK)?;
         target.check_plain(CALLS_BACK.union(Flags::FROZEN_BACK))?;
         (target.len.get() == 0 && len > 0).then_some(())?;
-        let copy = self.try_take(|front| {
-            let bytes = front.get(..len).filter(|_| len < front.len())?;
-            Some((len, OwnedExtent::copy_of(bytes).ok()?))
-        })?;
+        let copy = self.try_take(
+            #[inline(always)]
+            |front| {
+                let bytes = front.get(..len).filter(|_| len < front.len())?;
+                Some((len, OwnedExtent::copy_of(bytes).ok()?))
+            },
+        )?;
         target.with_data(|data| data.push_back(copy));
         target.len.set(len);
         Some(len)
@@ -85,10 +88,13 @@ impl Buffer {
     #[inline(always)]
     fn try_take<R>(&self, take: impl FnOnce(&[u8]) -> Option<(usize, R)>) -> Option<R> {
         self.check_plain(Flags::FROZEN_FRONT)?;
-        let (count, result) = self.with_data(|data| {
-            let first = data.first()?;
-            take(first.loaded_bytes()?).inspect(|&(count, _)| first.skip(count))
-        })?;
+        let (count, result) = self.with_data(
+            #[inline(always)]
+            |data| {
+                let first = data.first()?;
+                take(first.loaded_bytes()?).inspect(|&(count, _)| first.skip(count))
+            },
+        )?;
         self.tell_owner(self.note_removed(count));
         Some(result)
     }

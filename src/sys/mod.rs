@@ -3,6 +3,7 @@
 //! Descriptors are plain numbers here: most belong to the program, which may close them at any
 //! time, and the kernel checks them anyway.
 
+pub mod bytes;
 pub mod clock;
 pub mod fd;
 pub mod file_range;

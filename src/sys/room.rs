@@ -49,11 +49,11 @@ impl<'a> Room<'a> {
     }
 
     /// Copies as much of `bytes` as fits.
-    #[inline]
+    #[inline(always)]
     pub fn put(&mut self, bytes: &[u8]) {
         let count = bytes.len().min(self.remaining());
         // SAFETY: there is room for `count` bytes. C may copy a buffer's bytes onto themselves.
-        unsafe { self.as_mut_ptr().copy_from(bytes.as_ptr(), count) };
+        unsafe { super::bytes::copy(bytes.as_ptr(), self.as_mut_ptr(), count) };
         self.filled += count;
     }
 }

@@ -17,7 +17,7 @@ use super::pool::{self, Block, Class};
 use crate::abi::Callback;
 use crate::buffer::{Error, FileSegment, Result};
 use crate::mem::{OutOfMemory, Shared, hooks};
-use crate::sys::Room;
+use crate::sys::{self, Room};
 
 pub type ReferenceCleanup =
     Callback<unsafe extern "C-unwind" fn(*const c_void, usize, *mut c_void)>;
@@ -175,13 +175,13 @@ impl Extent {
     }
 
     /// Appends as much of `bytes` as there is room for, and gives the rest.
-    #[inline]
+    #[inline(always)]
     pub fn append<'a>(&self, bytes: &'a [u8]) -> &'a [u8] {
         let (fitting, rest) = bytes.split_at(bytes.len().min(self.room()));
         let end = self.end();
         self.grow(fitting.len());
         // SAFETY: that was room, to which nothing else refers.
-        unsafe { end.copy_from_nonoverlapping(fitting.as_ptr(), fitting.len()) };
+        unsafe { sys::bytes::copy(fitting.as_ptr(), end, fitting.len()) };
         rest
     }
 
@@ -264,7 +264,7 @@ impl Extent {
 struct User(NonNull<Extent>);
 
 impl Drop for User {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         // SAFETY: our count keeps the extent alive.
         let extent = unsafe { self.0.as_ref() };
@@ -307,7 +307,9 @@ impl OwnedExtent {
 
     #[inline(always)]
     pub fn copy_of(bytes: &[u8]) -> Result<Self, OutOfMemory> {
-        Self::with_room(bytes.len()).inspect(|extent| _ = extent.append(bytes))
+        let extent = Self::with_room(bytes.len())?;
+        extent.append(bytes);
+        Ok(extent)
     }
 
     /// A copy of `bytes`, placed so that more can be prepended.
