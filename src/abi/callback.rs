@@ -50,30 +50,39 @@ impl<F: Copy> Callback<F> {
 macro_rules! callable {
     ($($name:ident: $type:ident),*) => {
         impl<$($type,)* R> Foreign<unsafe extern "C-unwind" fn($($type),*) -> R> {
-            #[inline]
+            #[inline(always)]
             #[allow(clippy::too_many_arguments)]
             pub fn call(self, $($name: $type),*) -> R {
-                // SAFETY: the program vouched for the function.
-                trace::call(self.0 as usize, move || unsafe { (self.0)($($name),*) })
+                if trace::is_enabled() {
+                    // SAFETY: the program vouched for the function.
+                    return trace::timed(self.0 as usize, move || unsafe { (self.0)($($name),*) });
+                }
+                // SAFETY: as above.
+                unsafe { (self.0)($($name),*) }
             }
         }
+    };
+}
+
+macro_rules! callable_with_argument {
+    ($($name:ident: $type:ident),*) => {
+        callable!($($name: $type,)* argument: Argument);
 
         impl<$($type,)* R> Callback<unsafe extern "C-unwind" fn($($type,)* *mut c_void) -> R> {
-            #[inline]
+            #[inline(always)]
             #[allow(clippy::too_many_arguments)]
             pub fn call(self, $($name: $type),*) -> R {
-                let Self { function, argument } = self;
-                // SAFETY: the program vouched for the function and its argument.
-                trace::call(function as usize, move || unsafe { function($($name,)* argument) })
+                Foreign(self.function).call($($name,)* self.argument)
             }
         }
     };
 }
 
 callable!();
-callable!(a: A);
-callable!(a: A, b: B);
-callable!(a: A, b: B, c: C);
-callable!(a: A, b: B, c: C, d: D);
-callable!(a: A, b: B, c: C, d: D, e: E);
-callable!(a: A, b: B, c: C, d: D, e: E, f: F);
+callable_with_argument!();
+callable_with_argument!(a: A);
+callable_with_argument!(a: A, b: B);
+callable_with_argument!(a: A, b: B, c: C);
+callable_with_argument!(a: A, b: B, c: C, d: D);
+callable_with_argument!(a: A, b: B, c: C, d: D, e: E);
+callable_with_argument!(a: A, b: B, c: C, d: D, e: E, f: F);

@@ -1,15 +1,16 @@
 //! `struct event`, which the program allocates and may read.
 //!
 //! The fields that programs use sit where libevent has them. The rest, which libevent keeps for
-//! its own lists, holds ours.
+//! its own lists, holds ours. All that re-arming a timer touches lies within 40 bytes, and so
+//! often in one cache line.
 
 use std::cell::Cell;
 use std::ffi::{c_int, c_short, c_void};
 use std::ptr::NonNull;
 
 use bitflags::bitflags;
-use libc::timeval;
 
+use super::version::IS_2_2;
 use crate::sys::clock::Micros;
 
 bitflags! {
@@ -60,6 +61,8 @@ bitflags! {
         const UNWATCHED = 0x04;
         /// Its timeout has expired, and the diagnostics have not yet counted how late it runs.
         const EXPIRED = 0x08;
+        /// Its timeout is running, and it is not active, persistent, or for a descriptor or signal.
+        const ONLY_TIMING = 0x10;
     }
 }
 
@@ -102,26 +105,26 @@ pub struct Event {
     pub timer_index: Cell<u32>,
     pub timer_bucket: Cell<u16>,
     pub marks: Cell<Marks>,
-    /// Orders timers that have the same deadline.
-    pub sequence: Cell<u64>,
+    pub deadline: Cell<Micros>,
     pub fd: Cell<c_int>,
     #[cfg(feature = "abi-2-2")]
     pub events: Cell<What>,
     #[cfg(feature = "abi-2-2")]
     pub result: Cell<What>,
     pub base: Cell<*const ()>,
+    /// Orders timers that have the same deadline.
+    pub sequence: Cell<u64>,
     /// The other events on the same descriptor or signal.
     pub next_sibling: Cell<Option<NonNull<Event>>>,
     pub previous_sibling: Cell<Option<NonNull<Event>>>,
     pub interval: Cell<Micros>,
-    /// While a signal event is active: how many callbacks are due.
-    pub deliveries: Cell<c_short>,
-    _unused: [c_short; 3],
     #[cfg(not(feature = "abi-2-2"))]
     pub events: Cell<What>,
     #[cfg(not(feature = "abi-2-2"))]
     pub result: Cell<What>,
-    pub deadline: Cell<timeval>,
+    /// While a signal event is active: how many callbacks are due.
+    pub deliveries: Cell<c_short>,
+    _unused: [u64; if IS_2_2 { 1 } else { 2 }],
 }
 
-const _: () = assert!(size_of::<Event>() == if super::version::IS_2_2 { 120 } else { 128 });
+const _: () = assert!(size_of::<Event>() == if IS_2_2 { 120 } else { 128 });

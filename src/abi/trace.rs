@@ -49,19 +49,19 @@ pub fn during<R>(work: impl FnOnce() -> R) -> (R, Seen) {
 /// Names the descriptor that a deferred call is for. `fd` runs only while tracing is on.
 #[inline]
 pub fn note_descriptor(fd: impl FnOnce() -> Fd) {
-    if ENABLED.load(Relaxed) {
+    if is_enabled() {
         SEEN.set(Seen { descriptor: Some(fd()).filter(|&fd| fd >= 0), ..SEEN.get() });
     }
 }
 
 #[inline(always)]
-pub(super) fn call<R>(function: usize, call: impl FnOnce() -> R) -> R {
-    if ENABLED.load(Relaxed) { timed(function, call) } else { call() }
+pub(super) fn is_enabled() -> bool {
+    ENABLED.load(Relaxed)
 }
 
 #[cold]
 #[inline(never)]
-fn timed<R>(function: usize, call: impl FnOnce() -> R) -> R {
+pub(super) fn timed<R>(function: usize, call: impl FnOnce() -> R) -> R {
     if OWN_CODE.get().is_some_and(|code| code.contains(&function)) {
         return call();
     }

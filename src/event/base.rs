@@ -4,8 +4,7 @@ use std::cell::{RefCell, UnsafeCell};
 use std::ffi::{CStr, c_int, c_uint, c_ulong};
 use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut};
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicU8, compiler_fence};
+use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed};
 
 use bitflags::bitflags;
 
@@ -32,8 +31,9 @@ pub struct Base {
     /// It has no lock and is not in debug mode, so the hottest calls can take short cuts.
     pub(super) is_plain: bool,
     pub(super) state: UnsafeCell<State>,
-    /// Whether a [`Locked`] is using `state`, for the sake of signal handlers.
+    /// Whether a [`Locked`] is using `state`. Only debug builds keep track, to check themselves.
     pub(super) busy: AtomicBool,
+    pub(super) is_notifiable: AtomicBool,
     pub(super) got_break: AtomicBool,
     pub(super) got_exit: AtomicBool,
     pub(super) priority_count: AtomicU8,
@@ -113,18 +113,9 @@ impl Base {
         Locked { base: self, guard: Guard::NONE }
     }
 
-    /// `None` in a signal handler that has interrupted work on this base. Programs do stop their
-    /// loops from handlers, though libevent never promised that they could.
-    pub(super) fn lock_unless_interrupting(&self) -> Option<Locked<'_>> {
-        (self.lock.is_enabled() || !self.busy.load(Relaxed)).then(|| self.lock())
-    }
-
-    #[inline]
+    #[inline(always)]
     fn set_busy(&self, busy: bool) {
-        debug_assert!(self.busy.load(Relaxed) != busy, "a base was re-entered");
-        compiler_fence(SeqCst);
-        self.busy.store(busy, Relaxed);
-        compiler_fence(SeqCst);
+        debug_assert!(self.busy.swap(busy, Relaxed) != busy, "a base was re-entered");
     }
 
     /// Has the back end watch `fd` for `directions`.

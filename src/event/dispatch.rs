@@ -11,7 +11,7 @@ use super::deferred::{self, Fate};
 use super::queue::TaskRef;
 use super::{FinalizeFn, Finalizers, Handle, What};
 use crate::abi::Callback;
-use crate::abi::event_layout::{Kind, Marks};
+use crate::abi::event_layout::{Kind, Marks, Status};
 use crate::sys::clock::Micros;
 
 /// What the loop is in the middle of.
@@ -128,22 +128,26 @@ impl Locked<'_> {
     #[inline(always)]
     fn run(&mut self, task: TaskRef) -> bool {
         let event = Handle(task.0.cast());
+        let needs_only_calling = match task.kind.get() {
+            Kind::Plain => !event.has(Status::TIMING | Status::INSERTED),
+            Kind::Persistent => !event.is_marked(Marks::REPEATS),
+            _ => false,
+        };
+        if needs_only_calling {
+            self.call(event);
+        }
+        needs_only_calling || self.run_in_general(task)
+    }
+
+    #[inline(never)]
+    fn run_in_general(&mut self, task: TaskRef) -> bool {
+        let event = Handle(task.0.cast());
         match task.kind.get() {
             Kind::Plain => {
                 self.withdraw(event);
                 self.call(event);
             }
-            Kind::Persistent if !event.is_marked(Marks::REPEATS) => self.call(event),
-            _ => return self.run_uncommon(task),
-        }
-        true
-    }
-
-    #[inline(never)]
-    fn run_uncommon(&mut self, task: TaskRef) -> bool {
-        let event = Handle(task.0.cast());
-        match task.kind.get() {
-            Kind::Plain | Kind::Persistent => self.run_repeating(event),
+            Kind::Persistent => self.run_repeating(event),
             Kind::Signal => self.run_signal(event),
             Kind::Once => self.run_once(event),
             Kind::Finalizer | Kind::FreeingFinalizer => self.run_finalizer(event),
@@ -209,6 +213,7 @@ impl Locked<'_> {
     pub fn finish_callback(&mut self) {
         self.running.event = None;
         if self.running.awaited {
+            std::hint::cold_path();
             self.running.awaited = false;
             self.running.awaited_so_far += 1;
             self.base.callback_done.as_ref().inspect(|condition| condition.broadcast());

@@ -14,7 +14,7 @@ use crate::error::Failed;
 use crate::mem::{self, OutOfMemory, hooks};
 use crate::sync;
 use crate::sys::Fd;
-use crate::sys::clock::{self, Micros};
+use crate::sys::clock::Micros;
 use crate::util::log::warning;
 
 pub type EventFn = unsafe extern "C-unwind" fn(Fd, c_short, *mut c_void);
@@ -214,7 +214,7 @@ impl Handle {
             | when(Status::ACTIVE, self.result.get());
         let pending = all & asked & (What::IO | What::SIGNAL | What::TIMEOUT);
         let timed = wants_deadline && pending.contains(What::TIMEOUT);
-        (pending, timed.then(|| base.clock.wall_time_of(self.deadline())))
+        (pending, timed.then(|| base.clock.wall_time_of(self.deadline.get())))
     }
 
     pub fn set_priority(self, priority: c_int) -> Result<(), Failed> {
@@ -347,17 +347,6 @@ impl Handle {
     #[inline]
     pub(super) fn is_signal(self) -> bool {
         self.events.get().contains(What::SIGNAL)
-    }
-
-    #[inline]
-    pub(super) fn deadline(self) -> Micros {
-        let deadline = self.deadline.get();
-        deadline.tv_sec * clock::MICROS_PER_SECOND + deadline.tv_usec
-    }
-
-    #[inline]
-    pub(super) fn set_deadline(self, deadline: Micros) {
-        self.deadline.set(clock::to_timeval(deadline.max(0)));
     }
 
     /// Fetches each cache line that the event may lie in.

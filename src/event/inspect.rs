@@ -40,7 +40,7 @@ impl Base {
             write!(output, "  {:p} [{} {}]", event.0, source(event), event.fd.get())?;
             describe(output, event.events.get() - What::TIMEOUT)?;
             if event.has(Status::TIMING) {
-                let deadline = clock::to_timeval(event.deadline().saturating_add(wall_offset));
+                let deadline = clock::to_timeval(event.deadline.get().saturating_add(wall_offset));
                 write!(output, " Timeout={}.{:06}", deadline.tv_sec, deadline.tv_usec)?;
             }
             writeln!(output)?;

@@ -48,6 +48,7 @@ impl Base {
             is_plain: !locked && !super::debug::is_enabled(),
             state: UnsafeCell::new(State { signals, clock, ..State::default() }),
             busy: AtomicBool::new(false),
+            is_notifiable: AtomicBool::new(false),
             got_break: AtomicBool::new(false),
             got_exit: AtomicBool::new(false),
             priority_count: AtomicU8::new(0),

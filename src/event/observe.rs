@@ -58,7 +58,7 @@ impl Locked<'_> {
             _ => Handle(task.0.cast()),
         };
         let lateness =
-            event.is_marked(Marks::EXPIRED).then(|| self.clock.read() - event.deadline());
+            event.is_marked(Marks::EXPIRED).then(|| self.clock.read() - event.deadline.get());
         event.mark(Marks::EXPIRED, false);
         let (fd, what) = (event.fd.get(), event.result.get());
         (if event.is_signal() { Cause::Signal(fd) } else { Cause::Event { fd, what } }, lateness)

@@ -46,11 +46,6 @@ impl Base {
             unsafe { &*base.cast::<Base>() }.got_exit.store(true, Relaxed);
         }
 
-        if self.lock_unless_interrupting().is_none() {
-            // No event can be added now, and exiting early is better than not at all.
-            self.got_exit.store(true, Relaxed);
-            return Ok(());
-        }
         let base = ptr::from_ref(self);
         let argument = base.cast_mut().cast();
         let assignment =

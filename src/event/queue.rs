@@ -5,6 +5,7 @@
 use std::ops::Deref;
 use std::ptr::NonNull;
 
+use super::Handle;
 use super::base::State;
 use crate::abi::event_layout::{Status, Task};
 use crate::mem::{OutOfMemory, TryGrowVec};
@@ -77,8 +78,9 @@ impl Queue {
     pub fn pop(&mut self) -> Option<TaskRef> {
         let task = self.first?;
         self.first = task.next.get().map(TaskRef);
-        if self.first.is_none() {
-            self.last = None;
+        match self.first {
+            Some(next) => Handle(next.0.cast()).prefetch(),
+            None => self.last = None,
         }
         Some(task)
     }

@@ -46,8 +46,9 @@ impl Base {
     /// Ends the loop when the current callback returns.
     pub fn break_loop(&self) {
         self.got_break.store(true, Relaxed);
-        if let Some(mut base) = self.lock_unless_interrupting() {
-            base.wake();
+        // Programs call this from signal handlers, which is safe while it touches only the flag.
+        if self.is_notifiable.load(Relaxed) {
+            self.lock().wake();
         }
     }
 

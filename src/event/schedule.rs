@@ -90,9 +90,8 @@ impl Locked<'_> {
     /// calls overlap.
     #[inline(always)]
     pub fn push_back(&mut self, event: Handle, timeout: Timeout) -> bool {
-        let is_plain_timer = event.task.status.get() == Status::INITIALIZED | Status::TIMING
-            && !event.events.get().intersects(What::IO | What::SIGNAL | What::PERSIST);
-        let Some(now) = self.clock.cached().filter(|_| is_plain_timer) else { return false };
+        let now = self.clock.cached().filter(|_| event.is_marked(Marks::ONLY_TIMING));
+        let Some(now) = now else { return false };
         let Span { length, is_common } = self.common_timeouts.decode(timeout);
         event.mark(Marks::COMMON, is_common);
         self.timers.push_back(event, now + length)
@@ -145,6 +144,8 @@ impl Locked<'_> {
             self.timers.reschedule(event, deadline);
         } else {
             self.timers.insert(event, deadline);
+            let is_bare = !event.events.get().intersects(What::IO | What::SIGNAL | What::PERSIST);
+            event.mark(Marks::ONLY_TIMING, is_bare && !event.has(Status::ACTIVE));
             event.set(Status::TIMING, true);
             self.added.increment();
         }
@@ -154,7 +155,7 @@ impl Locked<'_> {
     pub fn repeat(&mut self, event: Handle) -> Result<(), Refusal> {
         let (now, interval) = (self.clock.now(), event.interval.get());
         // Counting from the old deadline avoids drift, but periods that were missed are dropped.
-        let on_schedule = event.deadline().saturating_add(interval);
+        let on_schedule = event.deadline.get().saturating_add(interval);
         let timed_out = event.result.get().contains(What::TIMEOUT);
         let deadline = if timed_out && on_schedule >= now {
             on_schedule
@@ -176,21 +177,20 @@ impl Locked<'_> {
     pub fn stop_timer(&mut self, event: Handle) {
         if event.has(Status::TIMING) {
             self.timers.remove(event);
-            event.set(Status::TIMING, false);
-            self.added.decrement();
+            self.note_timer_gone(event);
         }
+    }
+
+    #[inline(always)]
+    fn note_timer_gone(&mut self, event: Handle) {
+        event.mark(Marks::ONLY_TIMING, false);
+        event.set(Status::TIMING, false);
+        self.added.decrement();
     }
 
     /// Stops all waiting, and leaves an activation alone.
     #[inline(always)]
     pub fn withdraw(&mut self, event: Handle) {
-        if event.has(Status::TIMING | Status::INSERTED) {
-            self.stop_waiting(event);
-        }
-    }
-
-    #[inline]
-    fn stop_waiting(&mut self, event: Handle) {
         self.stop_timer(event);
         if event.has(Status::INSERTED) {
             self.unlist(event);
@@ -224,11 +224,15 @@ impl Locked<'_> {
 
     #[inline(always)]
     pub fn activate(&mut self, event: Handle, result: What, deliveries: c_short) {
-        if event.has(Status::ACTIVE | Status::FINALIZING) {
-            if !event.has(Status::FINALIZING) {
-                event.result.set(event.result.get() | result);
+        if event.has(Status::FINALIZING | Status::ACTIVE | Status::TIMING) {
+            std::hint::cold_path();
+            if event.has(Status::FINALIZING) {
+                return;
             }
-            return;
+            if event.has(Status::ACTIVE) {
+                return event.result.set(event.result.get() | result);
+            }
+            event.mark(Marks::ONLY_TIMING, false);
         }
         event.result.set(result);
         event.deliveries.set(deliveries);
@@ -267,9 +271,8 @@ impl Locked<'_> {
     /// Activates an event that the wheel has just given up.
     #[inline(always)]
     fn time_out(&mut self, event: Handle) {
-        event.set(Status::TIMING, false);
-        self.added.decrement();
-        self.stop_waiting(event);
+        self.note_timer_gone(event);
+        self.withdraw(event);
         event.mark(Marks::EXPIRED, true);
         self.activate(event, What::TIMEOUT, 1);
     }

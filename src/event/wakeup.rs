@@ -1,5 +1,7 @@
 //! Waking a loop that is waiting, from another thread.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::What;
 use super::base::{Base, Locked, State};
 use crate::backend::Features;
@@ -70,6 +72,7 @@ impl Locked<'_> {
             let eventfd = fd::eventfd()?;
             self.base.watch(eventfd.raw(), What::READ | What::EDGE)?;
             self.wakeup.eventfd = Some(eventfd);
+            self.base.is_notifiable.store(true, Relaxed);
         }
         Ok(())
     }

@@ -165,7 +165,7 @@ impl Wheel {
 
     #[inline]
     fn stamp(&mut self, event: Handle, deadline: Micros) {
-        event.set_deadline(deadline);
+        event.deadline.set(deadline);
         event.sequence.set(self.next_sequence);
         self.next_sequence += 1;
     }
@@ -230,7 +230,7 @@ impl Wheel {
                 upcoming.prefetch();
             }
             if !collect_if_due(&mut self.due, event, self.cursor) {
-                self.place(event, event.deadline());
+                self.place(event, event.deadline.get());
             }
         }
         self.keep_room(index, timers);
@@ -239,7 +239,7 @@ impl Wheel {
     fn sweep_strays(&mut self) {
         let Some(Bucket { timers, earliest }) = self.buckets.get_mut(STRAYS) else { return };
         timers.retain(|&event| !collect_if_due(&mut self.due, event, self.cursor));
-        *earliest = timers.iter().map(|event| event.deadline()).min().unwrap_or(Micros::MAX);
+        *earliest = timers.iter().map(|event| event.deadline.get()).min().unwrap_or(Micros::MAX);
         (0..).zip(timers).for_each(|(place, event)| event.timer_index.set(place));
     }
 }
@@ -256,7 +256,7 @@ pub(super) fn prefetching(due: &[Due]) -> impl Iterator<Item = Handle> {
 
 #[inline]
 fn collect_if_due(due: &mut Vec<Due>, event: Handle, now: Micros) -> bool {
-    let deadline = event.deadline();
+    let deadline = event.deadline.get();
     deadline <= now && due.try_push(Due { deadline, sequence: event.sequence.get(), event }).is_ok()
 }
 
