@@ -33,6 +33,25 @@ TEST(close_notify_is_end_of_file_and_writing_may_go_on)
     }
 }
 
+static void echo(struct link *link)
+{
+    bufferevent_write_buffer(link->bev, bufferevent_get_input(link->bev));
+}
+
+TEST(data_that_comes_with_close_notify_can_be_answered)
+{
+    FOR_EACH_KIND(kind) {
+        struct link link = {.kind = kind, .after_read = echo};
+        char answer[100];
+        open_link(&link);
+        peer_sends(&link, 0, sizeof answer);
+        SSL_shutdown(link.peer);
+        RUN_UNTIL(&link, SSL_read(link.peer, answer, sizeof answer) > 0);
+        CHECK_MEM(answer, pattern(), sizeof answer);
+        close_link(&link);
+    }
+}
+
 TEST(a_dirty_shutdown_is_an_error_by_default)
 {
     FOR_EACH_KIND(kind) {

@@ -91,6 +91,15 @@ TEST(disabling_both_directions_holds_the_handshake_back)
     close_link(&link);
 }
 
+TEST(a_filter_shakes_hands_even_with_both_directions_disabled)
+{
+    struct link link = {.kind = FILTER};
+    make_link(&link);
+    bufferevent_disable(link.bev, EV_READ | EV_WRITE);
+    shake_hands(&link);
+    close_link(&link);
+}
+
 /* Makes our end without a socket, and connects it to `port`. */
 static void dial(struct link *link, int port)
 {

@@ -20,7 +20,8 @@ class Identity(NamedTuple):
     def make(cls, folder: Path, names: str = f"DNS:localhost,IP:{LOOPBACK}") -> "Identity":
         """A new self-signed certificate."""
         made = cls(folder / "certificate.pem", folder / "key.pem")
-        command = "openssl req -x509 -days 1 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=test".split()
+        command = ["openssl", "req", "-x509", "-days", "1", "-nodes", "-subj", "/CN=test"]
+        command += ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"]
         command += ["-addext", f"subjectAltName={names}", "-out", str(made.certificate), "-keyout", str(made.key)]
         subprocess.run(command, check=True, capture_output=True)
         return made

@@ -8,7 +8,6 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-
 from tls.peers import LOOPBACK, PATIENCE, Identity, free_port, serving
 
 PACKAGES = ["libevent_openssl", "openssl"]
@@ -118,7 +117,7 @@ def test_the_proxy_serves_openssl_s_client(proxy, identity, origin, version):
 @pytest.fixture(scope="module")
 def fetch(compile_c):
     program = compile_c("examples/https_client.c", packages=PACKAGES)
-    return lambda *arguments: subprocess.run([program, *arguments], capture_output=True, timeout=PATIENCE)
+    return lambda *arguments: subprocess.run([program, *arguments], check=False, capture_output=True, timeout=PATIENCE)
 
 
 @contextlib.contextmanager

@@ -101,6 +101,18 @@ TEST(a_disabled_direction_waits_until_it_is_enabled)
     }
 }
 
+TEST(output_that_is_taken_back_leaves_nothing_pending)
+{
+    struct link link = {0};
+    open_link(&link);
+    bufferevent_disable(link.bev, EV_READ);
+    bufferevent_write(link.bev, "never mind", 10);
+    evbuffer_drain(bufferevent_get_output(link.bev), 10);
+    CHECK_EQ(event_base_dispatch(link.base), 1);
+    CHECK_EQ(link.writes, 0);
+    close_link(&link);
+}
+
 TEST(the_buffers_are_not_frozen)
 {
     struct link link = {0};

@@ -158,9 +158,9 @@ impl Engine {
         self.handshake.get().is_some()
     }
 
-    /// A handshake needs neither direction enabled, but stopping both holds it back.
-    pub(super) fn is_held(&self) -> bool {
-        self.halted.get().is_all()
+    /// A handshake needs neither direction enabled, but halting both holds it back.
+    pub(super) fn is_held(&self, bev: &BufferEvent) -> bool {
+        self.halted.get().is_all() || bev.is_looking_up()
     }
 
     pub(super) fn has_unfinished_write(&self) -> bool {
@@ -185,7 +185,7 @@ impl Engine {
     /// The directions in which the transport is being waited for.
     pub(super) fn interest(&self, bev: &BufferEvent) -> Directions {
         match self.handshake.get() {
-            Some(needs) if !self.is_held() => needs,
+            Some(needs) if !self.is_held(bev) => needs,
             _ => Direction::BOTH
                 .into_iter()
                 .filter_map(|task| self.need(bev, task))

@@ -90,7 +90,8 @@ impl TlsFilter {
         if self.engine.is_busy() {
             return bev.request_before_poll();
         }
-        if self.engine.is_handshaking() && !self.engine.is_held() && self.below.leads_anywhere() {
+        if self.engine.is_handshaking() && !self.engine.is_held(bev) && self.below.leads_anywhere()
+        {
             match self.engine.shake_hands(bev) {
                 Ok(()) => bev.report_event(Events::CONNECTED),
                 Err(stop) => self.note(stop),
@@ -111,12 +112,14 @@ impl TlsFilter {
 
     fn note(&self, stop: Stop) {
         if let Stop::Ended(ending) = stop {
-            self.ending.set(Some(ending));
+            self.ending.set(self.ending.get().or(Some(ending)));
         }
     }
 
     fn can(&self, bev: &BufferEvent, task: Direction) -> bool {
-        self.ending.get().is_none() && self.engine.need(bev, task).is_some()
+        // The data that came with a close_notify may still be answered.
+        let bars = |Ending(events, _)| events.intersects(task.event() | Events::ERROR);
+        !self.ending.get().is_some_and(bars) && self.engine.need(bev, task).is_some()
     }
 
     /// Decrypts what has come, calling back for about a record at a time.
@@ -222,7 +225,6 @@ impl Transport for TlsFilter {
     }
 
     fn stop(&self, bev: &BufferEvent, directions: Directions) -> Result {
-        self.engine.halt(directions);
         directions.each().for_each(|direction| bev.disarm(direction));
         self.update(bev);
         Ok(())
@@ -259,6 +261,7 @@ impl Transport for TlsFilter {
         self.engine.restart()?;
         if fd < 0 {
             // As in libevent, the bufferevent below keeps its descriptor.
+            self.engine.halt(Directions::all());
             return self.stop(bev, Directions::all());
         }
         if self.engine.is_handshaking() && self.engine.inspect(Session::traffic) != Some([0, 0]) {

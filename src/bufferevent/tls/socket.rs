@@ -75,7 +75,7 @@ impl TlsSocket {
     fn interest(&self, bev: &BufferEvent) -> Directions {
         if self.fd(bev) < 0 {
             Directions::empty()
-        } else if self.connecting.get() && !self.engine.is_held() {
+        } else if self.connecting.get() && !self.engine.is_held(bev) {
             Directions::all()
         } else if self.closing.get() {
             self.engine.interest(bev) | Directions::WRITE
@@ -148,6 +148,10 @@ impl TlsSocket {
     /// first, since it may finish the renegotiation that holds up the other.
     fn serve(&self, bev: &BufferEvent, ready: Direction) {
         let tasks = [[Direction::Read, Direction::Write], [Direction::Write, Direction::Read]];
+        if !self.engine.interest(bev).contains(ready.into()) {
+            // The program may have drained the output, which calls no hook.
+            let _ = self.go_on(bev, None, Directions::empty());
+        }
         for task in tasks[ready] {
             match task {
                 _ if self.engine.need(bev, task) != Some(ready) => {}
@@ -243,10 +247,6 @@ impl Transport for TlsSocket {
             bev.report_write();
         }
         self.serve(bev, direction);
-        // The program may have drained the output, which calls no hook.
-        if direction == Direction::Write && bev.output.is_empty() {
-            let _ = self.go_on(bev, None, Directions::empty());
-        }
     }
 
     fn before_poll(&self, bev: &BufferEvent) -> bool {
