@@ -39,5 +39,7 @@ pub mod http;
 
 pub mod rpc;
 
+pub mod ws;
+
 #[allow(unsafe_code)]
 pub mod capi;

@@ -30,3 +30,4 @@ pub mod thread;
 pub mod util;
 mod variadic;
 pub mod watch;
+pub mod ws;

@@ -1,0 +1,2 @@
+#include <event2/bufferevent.h>
+#include <event2/util.h>

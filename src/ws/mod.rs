@@ -1,0 +1,236 @@
+//! The server's side of WebSocket (RFC 6455), on a connection taken over from the HTTP server.
+
+#![forbid(unsafe_code)]
+
+pub mod decoder;
+pub mod frame;
+mod handshake;
+#[cfg(test)]
+mod tests;
+
+use std::cell::{Cell, RefCell};
+use std::ffi::{c_int, c_void};
+use std::time::Duration;
+
+use self::decoder::{Decoder, Item};
+use self::frame::{MAX_HEADER, Opcode, Status};
+use self::handshake::Offer;
+use crate::abi::Callback;
+use crate::bufferevent::{BufferEvent, Directions, Events, Finishing, Notice, Trigger, Wanted};
+use crate::error::Failed;
+use crate::http::{Request, Upgraded, status};
+use crate::mem::{Method, Shared, Slot};
+
+/// With more output than this waiting, only the latest ping is answered (section 5.5.3), so that a
+/// client which never reads cannot make the output grow.
+const PONG_BACKLOG: usize = 64 << 10;
+/// How long the last bytes may take to arrive once they have left the output.
+const LINGER: Duration = Duration::from_secs(60);
+
+pub type MessageCallback =
+    Callback<unsafe extern "C-unwind" fn(*mut WebSocket, c_int, *const u8, usize, *mut c_void)>;
+pub type CloseCallback = Callback<unsafe extern "C-unwind" fn(*mut WebSocket, *mut c_void)>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    Open,
+    /// Our close frame is the last thing to send, and nothing more is delivered.
+    Closing,
+    Ended,
+}
+
+/// `struct evws_connection`. The lock of its bufferevent guards it.
+pub struct WebSocket {
+    transport: Shared<BufferEvent>,
+    connection: Cell<Option<Upgraded>>,
+    /// The count that stands for the program's pointer.
+    life: Slot<Self>,
+    finishing: Cell<Option<Finishing>>,
+    phase: Cell<Phase>,
+    decoder: RefCell<Decoder>,
+    owed_pong: Cell<Option<Vec<u8>>>,
+    on_message: Option<MessageCallback>,
+    on_close: Cell<Option<CloseCallback>>,
+}
+
+impl WebSocket {
+    /// Answers `request`, with 101 or else with an error.
+    pub fn accept(
+        request: &Shared<Request>,
+        on_message: Option<MessageCallback>,
+        thread_safe: bool,
+    ) -> Option<Shared<Self>> {
+        let offer = Offer::read(&request.input_headers());
+        let refusal = match offer {
+            Ok(Some(offer)) => match Self::take_over(request, &offer, on_message, thread_safe) {
+                Ok(socket) => return Some(socket),
+                Err(Failed) => status::INTERNAL_ERROR,
+            },
+            Ok(None) => status::BAD_REQUEST,
+            Err(_) => status::INTERNAL_ERROR,
+        };
+        request.send_error(refusal, None);
+        None
+    }
+
+    fn take_over(
+        request: &Shared<Request>,
+        offer: &Offer,
+        on_message: Option<MessageCallback>,
+        thread_safe: bool,
+    ) -> Result<Shared<Self>, Failed> {
+        let transport = request.connection().ok_or(Failed)?.transport().clone();
+        if thread_safe {
+            transport.enable_locking()?;
+        }
+        let socket = Shared::new(Self {
+            transport,
+            connection: Cell::new(None),
+            life: Slot::default(),
+            finishing: Cell::new(None),
+            phase: Cell::new(Phase::Open),
+            decoder: RefCell::default(),
+            owed_pong: Cell::new(None),
+            on_message,
+            on_close: Cell::new(None),
+        })?;
+        offer.accept(&mut request.output_headers())?;
+        let connection =
+            request.switch_protocols(Method::new(&socket, |socket, ()| socket.end()))?;
+        socket.connection.set(Some(connection));
+        socket.life.set(&socket);
+
+        let transport = &socket.transport;
+        transport.set_handler(Method::new(&socket, Shared::<Self>::on_notice), Wanted::all());
+        if transport.enable(Directions::READ).is_err() {
+            transport.trigger_event(Events::READING | Events::ERROR, Trigger::DEFER);
+        } else if !transport.input().is_empty() {
+            transport.trigger(Directions::READ, Trigger::DEFER);
+        }
+        Ok(socket)
+    }
+
+    pub fn bufferevent(&self) -> &Shared<BufferEvent> {
+        &self.transport
+    }
+
+    pub fn set_close_callback(&self, callback: Option<CloseCallback>) {
+        let _entered = self.transport.enter();
+        self.on_close.set(callback);
+    }
+
+    /// Sends one frame. If there is no memory for it, closes rather than leave a gap.
+    pub fn send(&self, opcode: Opcode, payload: &[u8]) {
+        let _entered = self.transport.enter();
+        if self.phase.get() == Phase::Open && self.queue(opcode, payload).is_err() {
+            self.close(Some(Status::INTERNAL_ERROR));
+        }
+    }
+
+    /// Sends a close frame behind the output. The end comes later, from the loop.
+    pub fn close(&self, status: Option<Status>) {
+        let _entered = self.transport.enter();
+        if self.phase.get() != Phase::Open {
+            return;
+        }
+        self.phase.set(Phase::Closing);
+        self.decoder.take();
+        let payload = status.map(Status::to_bytes);
+        if self.queue(Opcode::Close, payload.as_ref().map_or(&[], |code| code)).is_err() {
+            self.transport.trigger(Directions::WRITE, Trigger::DEFER);
+        }
+    }
+
+    /// Tells the program, and closes the connection with nothing more sent.
+    pub fn end(&self) {
+        let _entered = self.transport.enter();
+        if self.phase.replace(Phase::Ended) == Phase::Ended {
+            return;
+        }
+        self.finishing.take();
+        self.transport.clear_callbacks();
+        // Taken first, as the callback may free the server.
+        let (_connection, life) = (self.connection.take(), self.life.take());
+        if let (Some(life), Some(callback)) = (life, self.on_close.get()) {
+            callback.call(life.as_ptr());
+        }
+    }
+
+    fn queue(&self, opcode: Opcode, payload: &[u8]) -> Result<(), Failed> {
+        let mut room = [0; MAX_HEADER];
+        let header = frame::encode_header(opcode, payload.len(), &mut room);
+        self.transport.output().append_all(&[header, payload]).map_err(|_| Failed)
+    }
+
+    fn answer_ping(&self, payload: Vec<u8>) {
+        if self.transport.output().len() > PONG_BACKLOG {
+            self.owed_pong.set(Some(payload));
+        } else {
+            self.owed_pong.take();
+            self.send(Opcode::Pong, &payload);
+        }
+    }
+}
+
+impl Shared<WebSocket> {
+    fn on_notice(&self, notice: Notice) {
+        let _entered = self.transport.enter();
+        let is_closing = self.phase.get() == Phase::Closing;
+        match notice {
+            Notice::Read => self.receive(),
+            Notice::Write if is_closing => self.finish(),
+            Notice::Write => _ = self.owed_pong.take().map(|payload| self.answer_ping(payload)),
+            // A TLS renegotiation.
+            Notice::Event(Events::CONNECTED) => {}
+            // The client has said all that it will, and may be waiting for our close frame.
+            Notice::Event(events)
+                if is_closing && events.contains(Events::READING | Events::EOF) =>
+            {
+                if self.transport.enable(Directions::WRITE).is_err() {
+                    self.end();
+                }
+            }
+            Notice::Event(_) => self.end(),
+        }
+    }
+
+    fn receive(&self) {
+        let input = self.transport.input();
+        while self.phase.get() == Phase::Open && !input.is_empty() {
+            let piece = input.front();
+            let mut rest = &piece[..];
+            let decoded = self.decoder.borrow_mut().next(&mut rest);
+            if input.drain(piece.len() - rest.len()).is_err() {
+                return self.close(Some(Status::INTERNAL_ERROR));
+            }
+            match decoded {
+                Ok(None) => {}
+                Ok(Some(Item::Message(kind, message))) => self.deliver(kind, &message),
+                Ok(Some(Item::Ping(payload))) => self.answer_ping(payload),
+                Ok(Some(Item::Close(status))) => self.close(status),
+                Err(status) => self.close(Some(status)),
+            }
+        }
+        // Reading goes on while we close, or a client blocked on writing would never read.
+        input.clear();
+    }
+
+    fn deliver(&self, kind: Opcode, message: &[u8]) {
+        // An empty vector has no address that C could pass to `printf` or `memcpy`.
+        let start = if message.is_empty() { c"".as_ptr().cast() } else { message.as_ptr() };
+        if let Some(callback) = self.on_message {
+            callback.call(self.as_ptr(), kind as c_int, start, message.len());
+        }
+    }
+
+    /// Closing a socket on which more arrives resets it, which can cost the client our last frames.
+    fn finish(&self) {
+        if self.transport.output().is_empty() {
+            let on_done = Method::new(self, |socket, ()| socket.end());
+            match self.transport.finish(LINGER.into(), on_done) {
+                Ok(finishing) => self.finishing.set(Some(finishing)),
+                Err(Failed) => self.end(),
+            }
+        }
+    }
+}
