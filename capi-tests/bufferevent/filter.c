@@ -214,6 +214,10 @@ TEST(a_flush_calls_the_filter_whatever_the_state)
     evbuffer_add(bufferevent_get_input(below), "abc", 3);
     CHECK_EQ(bufferevent_flush(bev, EV_READ, BEV_FLUSH), 1);
     CHECK_RECORD("f(3,-1,1)");
+
+    bufferevent_enable(bev, EV_READ | EV_WRITE);
+    CHECK_EQ(bufferevent_flush(bev, EV_READ | EV_WRITE, BEV_NORMAL), 0);
+    CHECK_RECORD("f(0,-1,0)");
     close_all();
 }
 

@@ -170,6 +170,17 @@ DIFFERENCE(a_write_is_as_large_as_the_socket_takes)
     close_all();
 }
 
+DIFFERENCE(output_is_written_before_the_poll)
+{
+    open_socket(0);
+    write_pattern(bev, 5);
+    bufferevent_enable(bev, EV_READ);
+    peer_sends(1);
+    run_for(0);
+    CHECK_RECORD("w0 r1");
+    close_all();
+}
+
 static void check_slow_peer_gets(size_t length)
 {
     CHECK_EQ(fcntl(peer_fd, F_SETFL, O_NONBLOCK), 0);

@@ -211,7 +211,12 @@ impl Transport for Filter {
     fn flush(&self, bev: &BufferEvent, directions: Directions, mode: FlushMode) -> Result<bool> {
         let mut produced = false;
         for direction in directions.each() {
-            if mode != FlushMode::Normal || self.has_work(bev, direction, mode) {
+            // As in libevent, the input filter is called even if it has no bytes to work on.
+            let is_due = match direction {
+                Direction::Read => bev.is_enabled(direction) && bev.input_room() != Some(0),
+                Direction::Write => self.has_work(bev, direction, mode),
+            };
+            if is_due || mode != FlushMode::Normal {
                 produced |= match direction {
                     Direction::Read => self.run(bev, direction, mode).produced,
                     Direction::Write => self.pump_output(bev, mode),
