@@ -1,58 +1,35 @@
 //! Adding bytes to a buffer.
 
-use std::fmt;
-use std::io::Write;
 use std::mem::ManuallyDrop;
 
-use super::chain::Chain;
 use super::storage::{OwnedExtent, Reference};
 use super::{Buffer, End, Flags, Result};
-use crate::mem::{OutOfMemory, Text};
+use crate::mem::OutOfMemory;
 
 impl Buffer {
     #[inline]
     pub fn append(&self, bytes: &[u8]) -> Result<()> {
-        self.try_append(bytes).map_or_else(|| self.append_one(bytes), Ok)
+        self.try_append(bytes).map_or_else(|| self.append_past_last_extent(bytes), Ok)
     }
 
     #[inline(never)]
-    fn append_one(&self, bytes: &[u8]) -> Result<()> {
-        self.append_with(bytes.len(), |chain| chain.append(bytes))
+    fn append_past_last_extent(&self, bytes: &[u8]) -> Result<()> {
+        self.try_append_to_empty(bytes).map_or_else(|| self.append_all(&[bytes]), Ok)
     }
 
     /// Appends all the parts or none, as one change.
+    #[inline(never)]
     pub fn append_all(&self, parts: &[&[u8]]) -> Result<()> {
-        let len = parts.iter().fold(0, |len, part| part.len().saturating_add(len));
-        self.append_with(len, |chain| {
-            chain.make_room(len)?;
-            parts.iter().for_each(|part| chain.write(part));
-            Ok(())
-        })
-    }
-
-    #[inline(always)]
-    fn append_with(
-        &self,
-        len: usize,
-        append: impl FnOnce(&mut Chain) -> Result<(), OutOfMemory>,
-    ) -> Result<()> {
         let _entered = self.enter();
         self.check_thawed(End::Back)?;
+        let len = parts.iter().fold(0, |len, part| part.len().saturating_add(len));
         self.check_growth(len)?;
-        append(&mut self.chain())?;
+        let mut chain = self.chain();
+        chain.make_room(len)?;
+        parts.iter().for_each(|part| chain.write(part));
+        drop(chain);
         self.announce(self.note_added(len));
         Ok(())
-    }
-
-    /// Appends formatted text, as one change.
-    pub fn append_fmt(&self, text: fmt::Arguments<'_>) -> Result<()> {
-        let mut short = std::io::Cursor::new([0; 128]);
-        if short.write_fmt(text).is_ok() {
-            return self.append(&short.get_ref()[..short.position() as usize]);
-        }
-        let mut long = Text::new();
-        long.write_fmt(text)?;
-        self.append(&long)
     }
 
     /// Appends each part as a change of its own, and gives the number of bytes that were added.

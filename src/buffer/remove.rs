@@ -63,10 +63,6 @@ impl Buffer {
         Ok(count)
     }
 
-    pub fn copy_out(&self, offset: usize, out: &mut [u8]) -> Result<usize> {
-        self.inspect(|all| all.at(offset).map_or(Ok(0), |at| self.copy_from(at, Room::new(out))))
-    }
-
     /// Fills `out` from a place in this buffer, as far as the bytes go.
     pub(crate) fn copy_from(&self, start: Cursor<'_>, mut out: Room<'_>) -> Result<usize> {
         let count = out.remaining().min(self.len.get() - start.offset());
@@ -118,11 +114,6 @@ impl Buffer {
     #[inline]
     pub fn slice_at(&self, offset: usize) -> Bytes {
         self.inspect(|contents| contents.at(offset)?.pin()).unwrap_or_default()
-    }
-
-    /// Shows `visit` each contiguous slice in turn. It must not use the buffer.
-    pub fn for_each_slice(&self, mut visit: impl FnMut(&[u8])) {
-        self.inspect(|contents| contents.start().slices().for_each(|(_, slice)| visit(slice)));
     }
 
     /// The first `len` bytes, made contiguous. Fails if there are fewer.

@@ -1,6 +1,11 @@
 //! The commonest calls in their commonest case: no lock, no callback of the program's, and no
 //! extent to finish or to cross. These are small enough to inline, and cost little more than the
 //! copy. Each gives `None`, having changed nothing, if the general code is needed.
+//!
+//! They take no count on the buffer, so telling its owner is the last thing that they do.
+
+use std::cell::Cell;
+use std::mem::ManuallyDrop;
 
 use super::search::find_eol_within;
 use super::storage::{Extent, OwnedExtent, Queue};
@@ -20,13 +25,24 @@ impl Buffer {
         added.map(drop)
     }
 
+    #[inline(always)]
+    pub(super) fn try_append_to_empty(&self, bytes: &[u8]) -> Option<()> {
+        self.check_plain(Flags::FROZEN_BACK)?;
+        let has_spare = with_queue(&self.spare, |spare| !spare.is_empty());
+        (self.len.get() == 0 && !has_spare && !bytes.is_empty()).then_some(())?;
+        let copy = OwnedExtent::copy_of(bytes).ok()?;
+        with_queue(&self.data, |data| data.push_back(copy));
+        self.tell_owner(self.note_added(bytes.len()));
+        Some(())
+    }
+
     /// Lets `add` append to the last extent, and say how many bytes it added.
     #[inline(always)]
     pub(super) fn try_add(&self, add: impl FnOnce(&Extent) -> Option<usize>) -> Option<usize> {
         self.check_plain(Flags::FROZEN_BACK)?;
         // No extent has room for this much.
         self.check_growth(Self::MAX_LEN / 2).ok()?;
-        let added = self.with_data(|data| add(data.last()?))?;
+        let added = with_queue(&self.data, |data| add(data.last()?))?;
         self.tell_owner(self.note_added(added));
         Some(added)
     }
@@ -67,7 +83,7 @@ impl Buffer {
                 Some((len, OwnedExtent::copy_of(bytes).ok()?))
             },
         )?;
-        target.with_data(|data| data.push_back(copy));
+        with_queue(&target.data, |data| data.push_back(copy));
         target.len.set(len);
         Some(len)
     }
@@ -79,7 +95,7 @@ impl Buffer {
         // Without foreign data, the lengths are those of real memory and cannot overflow.
         let extents = source.data.take();
         let len = source.note_removed(source.len.get()).removed;
-        self.with_data(|data| data.append(extents));
+        with_queue(&self.data, |data| data.append(extents));
         self.note_added(len);
         Some(())
     }
@@ -88,7 +104,8 @@ impl Buffer {
     #[inline(always)]
     fn try_take<R>(&self, take: impl FnOnce(&[u8]) -> Option<(usize, R)>) -> Option<R> {
         self.check_plain(Flags::FROZEN_FRONT)?;
-        let (count, result) = self.with_data(
+        let (count, result) = with_queue(
+            &self.data,
             #[inline(always)]
             |data| {
                 let first = data.first()?;
@@ -103,13 +120,13 @@ impl Buffer {
     fn check_plain(&self, absent: Flags) -> Option<()> {
         (self.extras.get().is_none() && !self.has(absent)).then_some(())
     }
+}
 
-    /// [`Self::chain`] for the data alone, and for work that cannot unwind.
-    #[inline(always)]
-    fn with_data<R>(&self, work: impl FnOnce(&mut Queue) -> R) -> R {
-        let mut data = std::mem::ManuallyDrop::new(self.data.take());
-        let result = work(&mut data);
-        std::mem::forget(self.data.replace(data.take()));
-        result
-    }
+/// [`Buffer::chain`] for one of the two queues, and for work that does not unwind.
+#[inline(always)]
+fn with_queue<R>(home: &Cell<Queue>, work: impl FnOnce(&mut Queue) -> R) -> R {
+    let mut queue = ManuallyDrop::new(home.take());
+    let result = work(&mut queue);
+    std::mem::forget(home.replace(queue.take()));
+    result
 }

@@ -8,13 +8,14 @@ pub fn find(byte: u8, bytes: &[u8]) -> Option<usize> {
     (!found.is_null()).then(|| found.addr() - bytes.as_ptr().addr())
 }
 
-/// Copies `len` bytes, which may overlap.
+/// Copies `len` bytes.
 ///
-/// `memmove` picks one of half a dozen methods by the length, and when lengths vary the processor
-/// guesses wrong so often that the choice costs more than the copy. Here there are two.
+/// `memcpy` picks one of a dozen methods by the length, and when lengths vary the processor
+/// guesses wrong so often that the choice costs more than the copy. Here there are three,
+/// and libc takes over where the choice no longer matters.
 ///
 /// # Safety
-/// `len` bytes are readable at `from` and writable at `to`.
+/// `len` bytes are readable at `from` and writable at `to`, and the two do not overlap.
 #[inline(always)]
 pub unsafe fn copy(from: *const u8, to: *mut u8, len: usize) {
     // SAFETY: the caller vouches for the ranges, and each length suits its pieces.
@@ -22,7 +23,7 @@ pub unsafe fn copy(from: *const u8, to: *mut u8, len: usize) {
         match len {
             16..=128 => copy_in_pieces::<u128, 8>(from, to, len),
             4..16 => copy_in_pieces::<u32, 4>(from, to, len),
-            _ => to.copy_from(from, len),
+            _ => copy_other(from, to, len),
         }
     }
 }
@@ -42,5 +43,56 @@ unsafe fn copy_in_pieces<Piece: Copy, const N: usize>(from: *const u8, to: *mut 
     for (index, piece) in pieces.into_iter().enumerate() {
         // SAFETY: as above.
         unsafe { to.add(offset(index)).cast::<Piece>().write_unaligned(piece) };
+    }
+}
+
+/// # Safety
+/// As for [`copy`].
+#[inline(never)]
+unsafe fn copy_other(from: *const u8, to: *mut u8, len: usize) {
+    #[cfg(target_arch = "x86_64")]
+    if (128..=8192).contains(&len) && is_x86_feature_detected!("avx2") {
+        // SAFETY: the caller vouches for the ranges, and the rest was just checked.
+        return unsafe { copy_in_blocks(from, to, len) };
+    }
+    // SAFETY: the caller vouches for the ranges.
+    unsafe { to.copy_from_nonoverlapping(from, len) }
+}
+
+/// Copies two blocks of 128 bytes at a time. Those that would pass the end are moved back.
+///
+/// # Safety
+/// As for [`copy`], and `len` is at least one block.
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2")]
+unsafe fn copy_in_blocks(from: *const u8, to: *mut u8, len: usize) {
+    const BLOCK: usize = 128;
+    let last = len - BLOCK;
+    let mut first = 0;
+    loop {
+        let second = last.min(first + BLOCK);
+        for offset in [first, second] {
+            // SAFETY: no block starts after `last`.
+            unsafe { to.add(offset).copy_from_nonoverlapping(from.add(offset), BLOCK) };
+        }
+        if second == last {
+            break;
+        }
+        first = last.min(second + BLOCK);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_length_is_copied_exactly() {
+        let source: [u8; 8300] = std::array::from_fn(|index| (index % 251 + 1) as u8);
+        for len in 0..source.len() {
+            let mut target = [0; 8302];
+            // SAFETY: both arrays hold `len` bytes from there on.
+            unsafe { super::copy(source.as_ptr(), target[1..].as_mut_ptr(), len) };
+            assert_eq!(target[1..=len], source[..len]);
+            assert_eq!((target[0], target[len + 1]), (0, 0));
+        }
     }
 }

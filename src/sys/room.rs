@@ -52,7 +52,7 @@ impl<'a> Room<'a> {
     #[inline(always)]
     pub fn put(&mut self, bytes: &[u8]) {
         let count = bytes.len().min(self.remaining());
-        // SAFETY: there is room for `count` bytes. C may copy a buffer's bytes onto themselves.
+        // SAFETY: there is room for `count` bytes, and nothing else uses it.
         unsafe { super::bytes::copy(bytes.as_ptr(), self.as_mut_ptr(), count) };
         self.filled += count;
     }
