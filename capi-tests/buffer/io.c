@@ -76,10 +76,12 @@ TEST(a_write_takes_at_most_128_extents)
     SCOPED struct evbuffer *buffer = evbuffer_new();
     int fds[2];
     socket_pair(fds);
-    for (int i = 0; i < 200; i++)
-        add_extent(buffer, "x", 1);
-    CHECK_EQ(evbuffer_write_atmost(buffer, fds[0], -1), 128);
-    CHECK_EQ(evbuffer_write(buffer, fds[0]), 72);
+    for (int size = 1; size <= 100; size *= 100) {
+        for (int i = 0; i < 200; i++)
+            add_extent(buffer, pattern(), size);
+        CHECK_EQ(evbuffer_write_atmost(buffer, fds[0], -1), 128 * size);
+        CHECK_EQ(evbuffer_write(buffer, fds[0]), 72 * size);
+    }
 }
 
 TEST(writing_nothing_fails_and_leaves_errno_alone)

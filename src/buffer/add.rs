@@ -69,6 +69,7 @@ impl Buffer {
         let _entered = self.enter();
         self.check_thawed(End::Back)?;
         self.check_growth(len)?;
+        self.set(Flags::FOREIGN_DATA, true);
         if len == 0 {
             let waiting = &self.extras()?.empty_extents;
             let extent = make()?;
@@ -79,7 +80,6 @@ impl Buffer {
         }
         let extent = make()?;
         self.chain().data.push_back(extent);
-        self.set(Flags::FOREIGN_DATA, true);
         self.announce(self.note_added(len));
         Ok(())
     }

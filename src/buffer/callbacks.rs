@@ -53,6 +53,10 @@ pub(super) struct Callbacks {
 }
 
 impl Callbacks {
+    pub(super) fn is_empty(&self) -> bool {
+        self.entries.borrow().is_empty()
+    }
+
     fn add(&self, listener: Listener) -> Result<Shared<CallbackEntry>, OutOfMemory> {
         let serial = self.next_serial.replace(self.next_serial.get() + 1);
         let entry = Shared::new(CallbackEntry { listener, enabled: Cell::new(true), serial })?;
@@ -151,8 +155,7 @@ impl Buffer {
     #[inline(never)]
     fn tell_program(&self, extras: &Extras, change: Change) {
         drop(extras.empty_extents.take());
-        let has_listeners = !extras.callbacks.entries.borrow().is_empty();
-        if has_listeners && !extras.deferral.postpone(self, change) {
+        if !extras.callbacks.is_empty() && !extras.deferral.postpone(self, change) {
             extras.callbacks.run(self, change);
         }
     }

@@ -4,12 +4,14 @@ use std::ffi::c_int;
 use std::io::IoSlice;
 
 use super::storage::{Extent, Queue};
-use super::{Buffer, Error, FdKind, Flags, Result};
+use super::{Buffer, Error, FdKind, Flags, Result, Room};
 use crate::sys::{Errno, Fd, transfer};
 
 const DEFAULT_MAX_READ: usize = 4096;
 const DEFAULT_MAX_READ_OF_INPUT: usize = 16384;
 const MOST_EXTENTS_IN_A_WRITE: usize = 128;
+/// Copying this much together costs less than having the kernel gather it.
+const WORTH_JOINING: usize = 2048;
 
 impl Buffer {
     /// Says that this is a bufferevent's input, whose default for [`Self::max_read`] is larger.
@@ -74,15 +76,28 @@ fn send(extents: &Queue, fd: Fd, kind: FdKind, limit: usize) -> Result<usize, Er
     }
     match first.bytes().map_err(|_| Errno::EIO)?.get(..limit) {
         Some(all) => transfer::send(fd, kind, all),
+        None if limit <= WORTH_JOINING => send_joined(extents, fd, kind, limit),
         None => send_gathered(extents, fd, kind, limit),
     }
 }
 
+/// The bytes that one write may take: unloaded file data needs a call of its own.
+fn writable(extents: &Queue) -> impl Iterator<Item = &[u8]> {
+    extents.iter().map_while(Extent::loaded_bytes).take(MOST_EXTENTS_IN_A_WRITE)
+}
+
+fn send_joined(extents: &Queue, fd: Fd, kind: FdKind, limit: usize) -> Result<usize, Errno> {
+    let mut joined = [0; WORTH_JOINING];
+    let mut room = Room::new(&mut joined[..limit]);
+    writable(extents).for_each(|bytes| room.put(bytes));
+    let len = room.filled();
+    transfer::send(fd, kind, &joined[..len])
+}
+
 fn send_gathered(extents: &Queue, fd: Fd, kind: FdKind, mut left: usize) -> Result<usize, Errno> {
-    let in_memory = extents.iter().take_while(|extent| extent.unloaded().is_none());
     let mut parts = [IoSlice::new(&[]); MOST_EXTENTS_IN_A_WRITE];
     let mut count = 0;
-    for (part, bytes) in parts.iter_mut().zip(in_memory.map_while(|extent| extent.bytes().ok())) {
+    for (part, bytes) in parts.iter_mut().zip(writable(extents)) {
         *part = IoSlice::new(&bytes[..bytes.len().min(left)]);
         count += 1;
         left -= part.len();

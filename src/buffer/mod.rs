@@ -117,6 +117,8 @@ bitflags::bitflags! {
         const STANDALONE = 1 << 5;
         /// It has held extents whose release calls the program.
         const FOREIGN_DATA = 1 << 6;
+        /// With neither these nor the program's callbacks, a change runs no code that could free it.
+        const CALLS_BACK = Self::OBSERVED.bits() | Self::FOREIGN_DATA.bits();
     }
 }
 
@@ -247,17 +249,20 @@ impl Buffer {
     /// frees it.
     #[inline]
     pub fn enter(&self) -> Option<Entered<'_>> {
-        self.may_call_back().then(|| self.lock_and_hold())
-    }
-
-    #[inline(never)]
-    fn lock_and_hold(&self) -> Entered<'_> {
-        Entered { _lock: self.lock(), _count: self.hold() }
+        self.needs_entering().then(|| self.lock_and_hold_if_at_risk())
     }
 
     #[inline]
-    fn may_call_back(&self) -> bool {
-        self.extras.get().is_some() || self.has(Flags::OBSERVED | Flags::FOREIGN_DATA)
+    fn needs_entering(&self) -> bool {
+        self.extras.get().is_some() || self.has(Flags::CALLS_BACK)
+    }
+
+    #[inline(never)]
+    fn lock_and_hold_if_at_risk(&self) -> Entered<'_> {
+        let lock = self.lock();
+        let has_listeners = || self.extras.get().is_some_and(|extras| !extras.callbacks.is_empty());
+        let is_at_risk = self.has(Flags::CALLS_BACK) || has_listeners();
+        Entered { _lock: lock, _count: is_at_risk.then(|| self.hold()).flatten() }
     }
 
     /// Lets `look` read the bytes. Meanwhile it must leave the buffer alone.

@@ -123,9 +123,9 @@ impl Buffer {
 /// in the same order.
 #[inline(always)]
 fn enter_both<'a>(one: &'a Buffer, other: &'a Buffer) -> Option<[Entered<'a>; 2]> {
-    (one.may_call_back() || other.may_call_back()).then(|| {
+    (one.needs_entering() || other.needs_entering()).then(|| {
         let rank = |buffer: &Buffer| buffer.optional_lock().map_or(0, Lock::rank);
         let in_order = if rank(one) <= rank(other) { [one, other] } else { [other, one] };
-        in_order.map(Buffer::lock_and_hold)
+        in_order.map(|buffer| Entered { _lock: buffer.lock(), _count: buffer.hold() })
     })
 }

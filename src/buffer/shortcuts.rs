@@ -12,9 +12,6 @@ use super::storage::{Extent, OwnedExtent, Queue};
 use super::{Buffer, Eol, Flags, Line, Room};
 use crate::mem::CText;
 
-/// With none of these, moving bytes between two buffers runs no code that could free either.
-const CALLS_BACK: Flags = Flags::OBSERVED.union(Flags::FOREIGN_DATA);
-
 impl Buffer {
     #[inline(always)]
     pub(super) fn try_append(&self, bytes: &[u8]) -> Option<()> {
@@ -73,8 +70,8 @@ impl Buffer {
     /// Moves the start of the first extent to an empty buffer.
     #[inline(always)]
     pub(super) fn try_move_to(&self, target: &Self, len: usize) -> Option<usize> {
-        self.check_plain(CALLS_BACK)?;
-        target.check_plain(CALLS_BACK.union(Flags::FROZEN_BACK))?;
+        self.check_plain(Flags::CALLS_BACK)?;
+        target.check_plain(Flags::CALLS_BACK.union(Flags::FROZEN_BACK))?;
         (target.len.get() == 0 && len > 0).then_some(())?;
         let copy = self.try_take(
             #[inline(always)]
@@ -90,8 +87,8 @@ impl Buffer {
 
     #[inline(always)]
     pub(super) fn try_append_buffer(&self, source: &Self) -> Option<()> {
-        source.check_plain(CALLS_BACK.union(Flags::FROZEN_FRONT))?;
-        self.check_plain(CALLS_BACK.union(Flags::FROZEN_BACK))?;
+        source.check_plain(Flags::CALLS_BACK.union(Flags::FROZEN_FRONT))?;
+        self.check_plain(Flags::CALLS_BACK.union(Flags::FROZEN_BACK))?;
         // Without foreign data, the lengths are those of real memory and cannot overflow.
         let extents = source.data.take();
         let len = source.note_removed(source.len.get()).removed;

@@ -83,7 +83,7 @@ impl CText {
         let block = hooks::allocate(bytes.len() + 1)?;
         // SAFETY: the block has room for the bytes and the terminator.
         unsafe {
-            crate::sys::bytes::copy(bytes.as_ptr(), block.as_ptr(), bytes.len());
+            block.as_ptr().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
             block.add(bytes.len()).write(0);
         }
         Ok(Self(block.cast()))

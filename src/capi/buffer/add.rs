@@ -112,8 +112,8 @@ pub unsafe extern "C-unwind" fn evbuffer_add_vprintf(
         // SAFETY: the room is writable, and the caller vouches for the rest.
         let printed = unsafe { eventide_vsnprintf_again(room.iov_base, room.iov_len, fmt, ap) };
         match usize::try_from(printed) {
-            // SAFETY: the text has just been written there.
             Ok(len) if len < room.iov_len => {
+                // SAFETY: the text has just been written there.
                 Ok(unsafe { Written::new(iovec { iov_len: len, ..room }) })
             }
             too_long => Err(too_long.ok().map(|len| len + 1)),
