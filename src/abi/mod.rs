@@ -6,6 +6,7 @@ pub mod addrinfo;
 pub mod buffer;
 pub mod bufferevent_layout;
 mod callback;
+pub mod dns_layout;
 pub mod event_layout;
 pub mod http_settings;
 pub mod keyvalq;

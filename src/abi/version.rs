@@ -10,3 +10,9 @@ pub const VERSION_NUMBER: u32 = if IS_2_2 { 0x0202_0100 } else { 0x0201_0c00 };
 
 /// Whether `evutil_parse_sockaddr_port` zeroes the caller's bytes past the address.
 pub const PARSING_CLEARS_WHOLE_SOCKADDR: bool = !IS_2_2;
+
+/// Whether `evdns_getaddrinfo` caches what servers tell it.
+pub const LOOKUPS_FILL_THE_CACHE: bool = IS_2_2;
+
+/// Whether a DNS server port sends a client of EDNS the longer datagrams that it asks for.
+pub const DNS_SERVER_SPEAKS_EDNS: bool = IS_2_2;

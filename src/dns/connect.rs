@@ -1,33 +1,96 @@
 //! Connecting a bufferevent to a host by name.
 
+use std::cell::Cell;
 use std::ffi::{CStr, c_int};
 
-use super::Resolver;
+use super::{Lookup, LookupRecipient, Progress, Resolver};
 use crate::abi::addrinfo::{AddressList, Hints, LookupError};
 use crate::bufferevent::BufferEvent;
 use crate::error::Failed;
-use crate::mem::{Method, Shared, Text};
+use crate::mem::{Method, Shared, Slot, Text};
+
+/// The hints for a TCP connection.
+pub fn stream_hints(family: c_int) -> Hints {
+    Hints { flags: 0, family, socket_type: libc::SOCK_STREAM, protocol: libc::IPPROTO_TCP }
+}
 
 /// Looks `host` up and connects to its first address. With no resolver the lookup blocks.
+///
+/// Freeing the bufferevent or giving it a descriptor cancels the lookup, with no callback.
 pub fn connect_hostname(
     bev: &Shared<BufferEvent>,
-    _resolver: Option<&Shared<Resolver>>,
+    resolver: Option<&Shared<Resolver>>,
     family: c_int,
     host: &CStr,
     port: c_int,
 ) -> Result<(), Failed> {
-    if ![libc::AF_UNSPEC, libc::AF_INET, libc::AF_INET6].contains(&family)
-        || !(1..=65535).contains(&port)
-    {
+    connect_with_hints(bev, resolver, stream_hints(family), Some(host), port)
+}
+
+/// Like [`connect_hostname`]. No host means this machine.
+pub fn connect_with_hints(
+    bev: &Shared<BufferEvent>,
+    resolver: Option<&Shared<Resolver>>,
+    hints: Hints,
+    host: Option<&CStr>,
+    port: c_int,
+) -> Result<(), Failed> {
+    if !matches!(
+        (hints.family, port),
+        (libc::AF_UNSPEC | libc::AF_INET | libc::AF_INET6, 1..=65535)
+    ) {
         return Err(Failed);
     }
     let mut service = Text::new();
     write!(service, "{port}")?;
     let service = service.into_c_text()?;
-    bev.begin_lookup(Method::new(bev, |_, ()| {}))?;
-    let hints = Hints { family, socket_type: libc::SOCK_STREAM, ..Hints::default() };
-    let first = AddressList::look_up(Some(host), Some(&service), hints)
-        .and_then(|list| list.iter().next().map(|entry| entry.address).ok_or(LookupError::FAIL));
-    bev.finish_lookup(first.as_ref().map_err(|error| error.0));
+    let attempt = Attempt { bev: bev.clone(), lookup: Slot::default(), cancelled: false.into() };
+    let attempt = Shared::new(attempt)?;
+
+    bev.begin_lookup(Method::new(&attempt, |attempt, ()| attempt.cancel()))?;
+    let progress = match resolver {
+        Some(resolver) => {
+            let finish = Method::new(&attempt, |attempt, result| attempt.finish(result));
+            Lookup::start(resolver, host, Some(&service), hints, LookupRecipient::Library(finish))
+        }
+        None => Progress::Done(AddressList::look_up(host, Some(&service), hints)),
+    };
+    match progress {
+        Progress::Done(result) => attempt.finish(result),
+        Progress::Pending(lookup) => attempt.wait_for(&lookup),
+    }
     Ok(())
+}
+
+/// One lookup for a bufferevent, whose lock guards it.
+struct Attempt {
+    bev: Shared<BufferEvent>,
+    lookup: Slot<Lookup>,
+    cancelled: Cell<bool>,
+}
+
+impl Attempt {
+    fn wait_for(&self, lookup: &Shared<Lookup>) {
+        let _entered = self.bev.enter();
+        self.lookup.set(lookup);
+        if self.cancelled.get() {
+            self.cancel();
+        }
+    }
+
+    fn cancel(&self) {
+        self.cancelled.set(true);
+        self.lookup.take().inspect(Lookup::abandon);
+    }
+
+    fn finish(&self, result: Result<AddressList, LookupError>) {
+        let first = result.and_then(|list| {
+            list.iter().next().map(|entry| entry.address).ok_or(LookupError::FAIL)
+        });
+        let _entered = self.bev.enter();
+        // Another thread may have cancelled, and begun anew, while this result was on its way.
+        if !self.cancelled.get() {
+            self.bev.finish_lookup(first.as_ref().map_err(|error| error.0));
+        }
+    }
 }

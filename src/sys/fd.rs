@@ -1,6 +1,6 @@
 //! Calls that work on any descriptor.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::{CStr, c_int, c_void};
 
 use super::{Errno, Fd};
 
@@ -61,6 +61,11 @@ impl Drop for OwnedFd {
         let _ = close(self.0);
         Errno::set_raw(errno);
     }
+}
+
+pub fn open_for_reading(path: &CStr) -> Result<OwnedFd, Errno> {
+    // SAFETY: `path` is a C string.
+    OwnedFd::from_result(unsafe { libc::open(path.as_ptr(), libc::O_RDONLY | libc::O_CLOEXEC) })
 }
 
 /// A non-blocking, close-on-exec pipe: the end to read, then the end to write.

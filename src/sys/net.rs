@@ -203,6 +203,13 @@ pub fn socket(family: c_int, kind: c_int) -> Result<OwnedFd, Errno> {
     OwnedFd::from_result(unsafe { libc::socket(family, kind, 0) })
 }
 
+/// Makes a non-blocking, close-on-exec TCP socket. It names the protocol, as tor's sandbox demands.
+pub fn tcp_socket(family: c_int) -> Result<OwnedFd, Errno> {
+    let kind = libc::SOCK_STREAM | libc::SOCK_NONBLOCK | libc::SOCK_CLOEXEC;
+    // SAFETY: the call takes no pointer.
+    OwnedFd::from_result(unsafe { libc::socket(family, kind, libc::IPPROTO_TCP) })
+}
+
 /// Gives a socket its local address.
 pub fn bind(fd: Fd, address: &SocketAddress) -> Result<(), Errno> {
     // SAFETY: the pointer and length describe `address`.
@@ -265,6 +272,22 @@ pub fn send_to(fd: Fd, data: &[u8], to: &SocketAddress) -> Result<usize, Errno> 
     // SAFETY: the pointers and lengths describe `data` and `to`.
     let sent = unsafe {
         cancellable::sendto(fd, data.as_ptr().cast(), data.len(), 0, to.as_ptr(), to.len)
+    };
+    Errno::result(sent).map(isize::cast_unsigned)
+}
+
+/// Writes to a connection. If the peer has closed it, that is an error and no `SIGPIPE`.
+pub fn send_without_signal(fd: Fd, data: &[u8]) -> Result<usize, Errno> {
+    // SAFETY: the pointer and length describe `data`, and a connection needs no address.
+    let sent = unsafe {
+        cancellable::sendto(
+            fd,
+            data.as_ptr().cast(),
+            data.len(),
+            libc::MSG_NOSIGNAL,
+            ptr::null(),
+            0,
+        )
     };
     Errno::result(sent).map(isize::cast_unsigned)
 }

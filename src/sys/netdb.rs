@@ -1,7 +1,36 @@
 //! libc's databases of interfaces and services.
 
 use std::ffi::{CStr, c_char, c_int};
+use std::net::IpAddr;
 use std::ptr;
+
+use super::net::SocketAddress;
+
+/// This machine's name, read into `room`.
+pub fn host_name(room: &mut [u8; 256]) -> Option<&[u8]> {
+    // SAFETY: the pointer and length describe `room`.
+    let status = unsafe { libc::gethostname(room.as_mut_ptr().cast(), room.len()) };
+    CStr::from_bytes_until_nul(room).ok().filter(|_| status == 0).map(CStr::to_bytes)
+}
+
+/// Visits the IP addresses of this machine's interfaces, or none if they cannot be listed.
+pub fn for_each_interface_address(mut visit: impl FnMut(IpAddr)) {
+    let mut list = ptr::null_mut();
+    // SAFETY: `list` is writable.
+    if unsafe { libc::getifaddrs(&raw mut list) } != 0 {
+        return;
+    }
+    let mut next = list;
+    // SAFETY: the list is ours until we free it.
+    while let Some(interface) = unsafe { next.as_ref() } {
+        // SAFETY: an interface's address is null or whole.
+        let address = unsafe { SocketAddress::from_raw_inet(interface.ifa_addr) };
+        address.and_then(|address| address.inet()).inspect(|address| visit(address.ip()));
+        next = interface.ifa_next;
+    }
+    // SAFETY: nothing refers to the list any more.
+    unsafe { libc::freeifaddrs(list) };
+}
 
 /// The index of the network interface called `name`.
 pub fn interface_index(name: &[u8]) -> Option<u32> {

@@ -6,6 +6,7 @@
 
 mod control;
 mod data;
+mod hostname;
 mod kinds;
 mod rate;
 

@@ -1,0 +1,177 @@
+//! The stub resolver.
+//!
+//! One lock guards a resolver with its servers, requests and lookups. The program is called back
+//! from the loop, without that lock. The parts hold counts on the resolver and it holds counts on
+//! them, until [`Resolver::close`] lets go.
+
+mod configure;
+mod exchange;
+mod flight;
+mod health;
+mod local;
+mod lookup;
+mod nameserver;
+mod request;
+mod tcp;
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::VecDeque;
+use std::ffi::c_int;
+
+pub use configure::ConfigError;
+use flight::Flight;
+pub use lookup::{Lookup, LookupCallback, LookupRecipient, Progress};
+pub use nameserver::AddServerError;
+use nameserver::Nameserver;
+pub use request::{QueryFlags, Request, ResolveCallback};
+
+use super::cache::Cache;
+use super::config::{Hosts, Options, Scope, SearchList};
+use super::log::report;
+use super::{Error, new_lock};
+use crate::error::Failed;
+use crate::event::{self, Base, Deferred};
+use crate::mem::{List, Shared};
+use crate::sync::Lock;
+
+bitflags::bitflags! {
+    /// The `EVDNS_BASE_*` bits.
+    #[derive(Clone, Copy)]
+    pub struct ResolverFlags: c_int {
+        const READ_SYSTEM_FILES = 1;
+        const NO_CACHE = 0x10;
+        const RELEASE_LOOP_WHEN_IDLE = 0x8000;
+        const NO_DEFAULT_NAMESERVER = 0x1_0000;
+    }
+}
+
+/// `struct evdns_base`.
+pub struct Resolver {
+    /// Empty until a program in the style of 1.4 has called `event_init`.
+    base: OnceCell<Shared<Base>>,
+    lock: Lock,
+    flags: ResolverFlags,
+    closed: Cell<bool>,
+    options: Cell<Options>,
+    search_list: RefCell<SearchList>,
+    hosts: RefCell<Hosts>,
+    cache: RefCell<Cache>,
+    /// What `EVUTIL_AI_ADDRCONFIG` makes of an unspecified family.
+    configured_family: OnceCell<c_int>,
+    /// A ring, which starts at the server whose turn is next.
+    servers: RefCell<VecDeque<Shared<Nameserver>>>,
+    /// Whether the servers' sockets are watched, which keeps the loop running.
+    listening: Cell<bool>,
+    waiting: List<Request>,
+    flight: Flight,
+}
+
+impl Resolver {
+    pub fn new(base: Option<Shared<Base>>, flags: c_int) -> Result<Shared<Self>, Failed> {
+        let flags = ResolverFlags::from_bits(flags).unwrap_or_else(|| {
+            report!(
+                Warning,
+                "evdns_base_new: unknown flags {flags:#x}; reading the system's files"
+            );
+            ResolverFlags::READ_SYSTEM_FILES
+        });
+        let resolver = Shared::new(Self {
+            base: base.map_or_else(OnceCell::new, OnceCell::from),
+            lock: new_lock()?,
+            flags,
+            closed: Cell::new(false),
+            options: Cell::default(),
+            search_list: RefCell::default(),
+            hosts: RefCell::default(),
+            cache: RefCell::default(),
+            configured_family: OnceCell::new(),
+            servers: RefCell::default(),
+            listening: Cell::new(!flags.contains(ResolverFlags::RELEASE_LOOP_WHEN_IDLE)),
+            waiting: List::default(),
+            flight: Flight::default(),
+        })?;
+        if flags.contains(ResolverFlags::READ_SYSTEM_FILES) {
+            let mut scope = Scope::all();
+            let no_default = flags.contains(ResolverFlags::NO_DEFAULT_NAMESERVER);
+            scope.set(Scope::NO_DEFAULT_NAMESERVER, no_default);
+            match Self::read_resolv_conf(&resolver, scope, Some(c"/etc/resolv.conf")) {
+                Ok(()) | Err(ConfigError::NoNameserver) => {}
+                Err(_) => {
+                    resolver.close(false);
+                    return Err(Failed);
+                }
+            }
+        }
+        Ok(resolver)
+    }
+
+    /// Ends every request, with a shutdown error or silently. Later ones are refused.
+    pub fn close(&self, fail_requests: bool) {
+        let _guard = self.lock.guard();
+        self.closed.set(true);
+        for request in self.waiting.iter().chain(self.flight.iter()) {
+            if fail_requests {
+                Request::finish(&request, Error::SHUTDOWN.into());
+            } else {
+                Request::abandon(&request);
+            }
+        }
+        self.remove_servers();
+        self.hosts.take();
+        self.cache.take();
+    }
+
+    /// Forgets the servers, and puts the requests in flight ahead of those that wait.
+    pub fn suspend(&self) {
+        let _guard = self.lock.guard();
+        self.remove_servers();
+        let reversed = List::<Request>::default();
+        for request in self.flight.iter() {
+            Request::withdraw(&request);
+            reversed.push_front(&request);
+        }
+        while let Some(request) = reversed.pop_front() {
+            self.waiting.push_front(&request);
+        }
+        self.update_listening();
+    }
+
+    pub fn resume(&self) {
+        let _guard = self.lock.guard();
+        self.send_waiting();
+    }
+
+    /// Fills the room that requests have left. Whatever may have ended one calls this last.
+    fn send_waiting(&self) {
+        while self.has_room()
+            && let Some(request) = self.waiting.pop_front()
+        {
+            Request::launch(&request);
+        }
+        self.update_listening();
+    }
+
+    fn has_room(&self) -> bool {
+        self.flight.len() < self.options.get().max_in_flight.into()
+            && !self.servers.borrow().is_empty()
+    }
+
+    fn event_base(&self) -> Result<&Shared<Base>, Failed> {
+        match self.base.get() {
+            Some(base) => Ok(base),
+            None => event::current_base().map(|base| self.base.get_or_init(|| base)).ok_or(Failed),
+        }
+    }
+
+    /// Has the loop make a call to the program, in the order that results were decided.
+    fn defer<T>(
+        &self,
+        call: &Deferred,
+        owner: &Shared<T>,
+        run: impl Fn(&Shared<T>) + Copy + 'static,
+    ) {
+        if let Ok(base) = self.event_base() {
+            call.schedule(base, base.default_priority(), owner, run);
+        }
+    }
+}
