@@ -27,7 +27,9 @@ struct bufferevent;
 struct bufferevent_rate_limit_group;
 struct ev_token_bucket_cfg;
 struct evbuffer;
+struct evdns_base;
 struct event_base;
+struct evutil_addrinfo;
 struct sockaddr;
 struct timeval;
 
@@ -339,6 +341,36 @@ int bufferevent_read_buffer(struct bufferevent *bev, struct evbuffer *buf);
  * Requires: `bev` is a live bufferevent.
  */
 int bufferevent_flush(struct bufferevent *bev, short iotype, enum bufferevent_flush_mode mode);
+
+/**
+ * Looks up `hostname` and connects to its first address as bufferevent_socket_connect() does.
+ * `family` is AF_INET, AF_INET6 or AF_UNSPEC.
+ *
+ * I/O and timeouts wait for the lookup, which blocks if `evdns_base` is NULL. If it fails, the
+ * event callback gets BEV_EVENT_ERROR, perhaps before this returns, and
+ * bufferevent_socket_get_dns_error() tells why. Freeing the bufferevent or giving it a descriptor
+ * cancels the lookup.
+ *
+ * Returns 0, or -1 for another family, a port outside 1 to 65535, or want of memory.
+ *
+ * Requires: `bev` is a live bufferevent, `evdns_base` a live resolver or NULL, and `hostname` a C string.
+ */
+int bufferevent_socket_connect_hostname(struct bufferevent *bev,
+                                        struct evdns_base *evdns_base,
+                                        int family,
+                                        const char *hostname,
+                                        int port);
+
+/**
+ * Like bufferevent_socket_connect_hostname(), with the hints of evdns_getaddrinfo().
+ *
+ * Requires: As for that function, and `hints` is readable.
+ */
+int bufferevent_socket_connect_hostname_hints(struct bufferevent *bev,
+                                              struct evdns_base *evdns_base,
+                                              const struct evutil_addrinfo *hints,
+                                              const char *hostname,
+                                              int port);
 
 /**
  * Makes a bufferevent on a socket, pipe or terminal, or on none yet if `fd` is -1. The descriptor
