@@ -154,7 +154,8 @@ TEST(bytes_can_be_shared_with_a_buffer_that_has_only_reserved_space)
 EXTENSION(a_reference_with_an_offset_is_cleaned_up_from_its_start)
 {
     SCOPED struct evbuffer *buffer = evbuffer_new();
-    CHECK_EQ(evbuffer_add_reference_with_offset(buffer, "headbodytail", 4, 4, trace_cleanup, NULL), 0);
+    const char *text = "headbodytail";
+    CHECK_EQ(evbuffer_add_reference_with_offset(buffer, text, 4, 4, trace_cleanup, NULL), 0);
     CHECK_HOLDS(buffer, "body");
     evbuffer_drain(buffer, 4);
     CHECK_TRACE("cleanup(headbody)");

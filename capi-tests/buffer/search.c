@@ -124,7 +124,8 @@ TEST(each_style_finds_its_terminator)
     for (size_t i = 0; i < COUNT_OF(line_ends); i++) {
         SCOPED struct evbuffer *buffer = buffer_of(line_ends[i].text);
         size_t length = 99;
-        CHECK_EQ(evbuffer_search_eol(buffer, NULL, &length, line_ends[i].style).pos, line_ends[i].at);
+        struct evbuffer_ptr end = evbuffer_search_eol(buffer, NULL, &length, line_ends[i].style);
+        CHECK_EQ(end.pos, line_ends[i].at);
         CHECK_EQ(length, line_ends[i].length);
     }
 }

@@ -24,13 +24,6 @@ pub struct Change {
     pub removed: usize,
 }
 
-impl Change {
-    #[inline]
-    fn is_nothing(self) -> bool {
-        self.added == 0 && self.removed == 0
-    }
-}
-
 #[derive(Clone, Copy)]
 enum Listener {
     Change(ChangeCallback),
@@ -65,26 +58,30 @@ impl Callbacks {
     }
 
     /// Calls the enabled entries, newest first.
+    #[inline(always)]
     pub(super) fn run(&self, buffer: &Buffer, change: Change) {
         let Change { before, added, removed } = change;
         let info = evbuffer_cb_info { orig_size: before, n_added: added, n_deleted: removed };
         let after = before.wrapping_add(added).wrapping_sub(removed);
         let buffer = ptr::from_ref(buffer).cast_mut();
-        let mut serial = u64::MAX;
-        while let Some(listener) = self.next_older(&mut serial) {
+        let mut below = u64::MAX;
+        while let Some((listener, next)) = self.newest_below(below) {
             match listener {
                 Listener::Change(callback) => callback.call(buffer, &info),
                 Listener::Lengths(callback) => callback.call(buffer, before, after),
             }
+            let Some(next) = next else { break };
+            below = next;
         }
     }
 
-    fn next_older(&self, serial: &mut u64) -> Option<Listener> {
+    /// The newest enabled entry below a serial number, and its own unless it is the oldest.
+    #[inline]
+    fn newest_below(&self, serial: u64) -> Option<(Listener, Option<u64>)> {
         let entries = self.entries.borrow();
-        let older = &entries[..entries.partition_point(|entry| entry.serial < *serial)];
-        let entry = older.iter().rfind(|entry| entry.enabled.get())?;
-        *serial = entry.serial;
-        Some(entry.listener)
+        let older = &entries[..entries.partition_point(|entry| entry.serial < serial)];
+        let index = older.iter().rposition(|entry| entry.enabled.get())?;
+        Some((older[index].listener, (index > 0).then_some(older[index].serial)))
     }
 }
 
@@ -130,31 +127,38 @@ impl Buffer {
     /// Reports a change that is complete. The lock is held, and the chain is not borrowed.
     #[inline]
     pub(super) fn announce(&self, change: Change) {
-        if let Some(extras) = self.extras.get().filter(|_| !change.is_nothing()) {
+        if change.added == 0 && change.removed == 0 {
+            return;
+        }
+        if let Some(extras) = self.extras.get() {
             self.tell_program(extras, change);
         }
-        self.tell_owner(change);
+        if self.has(Flags::OBSERVED) {
+            self.owner.call(self, change);
+        }
     }
 
+    /// [`Self::announce`] as the last step of a call that has not entered the buffer.
     #[inline(always)]
-    pub(super) fn tell_owner(&self, change: Change) {
-        if self.has(Flags::OBSERVED) {
-            self.call_owner(change.before, change.added, change.removed);
+    pub(super) fn announce_last(&self, change: Change) {
+        if self.extras.get().is_some() || self.has(Flags::OBSERVED) {
+            self.hold_and_announce(change.before, change.added, change.removed);
         }
     }
 
     /// Takes the change in registers, so that callers need no stack frame.
     #[inline(never)]
-    fn call_owner(&self, before: usize, added: usize, removed: usize) {
-        let change = Change { before, added, removed };
-        if !change.is_nothing() {
-            self.owner.call(self, change);
-        }
+    fn hold_and_announce(&self, before: usize, added: usize, removed: usize) {
+        // The call to the owner takes a count of its own.
+        let _count = self.extras.get().and_then(|_| self.hold());
+        self.announce(Change { before, added, removed });
     }
 
     #[inline(never)]
     fn tell_program(&self, extras: &Extras, change: Change) {
-        drop(extras.empty_extents.take());
+        if self.has(Flags::FOREIGN_DATA) {
+            drop(extras.empty_extents.take());
+        }
         if !extras.callbacks.is_empty() && !extras.deferral.postpone(self, change) {
             extras.callbacks.run(self, change);
         }

@@ -32,7 +32,14 @@ impl Buffer {
 impl Deferral {
     /// Says whether the loop will report the change. Without memory for that it is better
     /// reported at once than never.
+    #[inline]
     pub(super) fn postpone(&self, buffer: &Buffer, change: Change) -> bool {
+        let is_deferred = self.base.borrow().is_some();
+        is_deferred && self.add_to_delivery(buffer, change)
+    }
+
+    #[inline(never)]
+    fn add_to_delivery(&self, buffer: &Buffer, change: Change) -> bool {
         if let Some(Change { before, added, removed }) = self.pending.get() {
             let added = added.wrapping_add(change.added);
             let removed = removed.wrapping_add(change.removed);

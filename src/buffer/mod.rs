@@ -117,7 +117,7 @@ bitflags::bitflags! {
         const STANDALONE = 1 << 5;
         /// It has held extents whose release calls the program.
         const FOREIGN_DATA = 1 << 6;
-        /// With neither these nor the program's callbacks, a change runs no code that could free it.
+        /// Without these or the program's callbacks, a change runs no code that could free it.
         const CALLS_BACK = Self::OBSERVED.bits() | Self::FOREIGN_DATA.bits();
     }
 }

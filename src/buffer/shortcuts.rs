@@ -1,16 +1,15 @@
-//! The commonest calls in their commonest case: no lock, no callback of the program's, and no
-//! extent to finish or to cross. These are small enough to inline, and cost little more than the
-//! copy. Each gives `None`, having changed nothing, if the general code is needed.
-//!
-//! They take no count on the buffer, so telling its owner is the last thing that they do.
+//! The commonest calls in their commonest case: no lock, and no extent to finish or to cross.
+//! These are small enough to inline, and cost little more than the copy. Each gives `None`, having
+//! changed nothing, if the general code is needed.
 
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
 
 use super::search::find_eol_within;
 use super::storage::{Extent, OwnedExtent, Queue};
-use super::{Buffer, Eol, Flags, Line, Room};
+use super::{Buffer, End, Eol, Flags, Line, Room};
 use crate::mem::CText;
+use crate::sync::Lock;
 
 impl Buffer {
     #[inline(always)]
@@ -24,23 +23,23 @@ impl Buffer {
 
     #[inline(always)]
     pub(super) fn try_append_to_empty(&self, bytes: &[u8]) -> Option<()> {
-        self.check_plain(Flags::FROZEN_BACK)?;
+        self.check_unlocked(End::Back)?;
         let has_spare = with_queue(&self.spare, |spare| !spare.is_empty());
         (self.len.get() == 0 && !has_spare && !bytes.is_empty()).then_some(())?;
         let copy = OwnedExtent::copy_of(bytes).ok()?;
         with_queue(&self.data, |data| data.push_back(copy));
-        self.tell_owner(self.note_added(bytes.len()));
+        self.announce_last(self.note_added(bytes.len()));
         Some(())
     }
 
     /// Lets `add` append to the last extent, and say how many bytes it added.
     #[inline(always)]
     pub(super) fn try_add(&self, add: impl FnOnce(&Extent) -> Option<usize>) -> Option<usize> {
-        self.check_plain(Flags::FROZEN_BACK)?;
+        self.check_unlocked(End::Back)?;
         // No extent has room for this much.
         self.check_growth(Self::MAX_LEN / 2).ok()?;
         let added = with_queue(&self.data, |data| add(data.last()?))?;
-        self.tell_owner(self.note_added(added));
+        self.announce_last(self.note_added(added));
         Some(added)
     }
 
@@ -60,6 +59,8 @@ impl Buffer {
 
     #[inline(always)]
     pub(super) fn try_read_line(&self, style: Eol) -> Option<Line> {
+        // The program's callbacks would have to hear of two changes.
+        self.check_plain(Flags::empty())?;
         self.try_take(|front| {
             let end = find_eol_within(front, style).filter(|end| end.at + end.len < front.len())?;
             let text = CText::new(front.get(..end.at)?).ok()?;
@@ -100,7 +101,7 @@ impl Buffer {
     /// Shows `take` the first extent, and drains the count that it gives, which is less than all.
     #[inline(always)]
     fn try_take<R>(&self, take: impl FnOnce(&[u8]) -> Option<(usize, R)>) -> Option<R> {
-        self.check_plain(Flags::FROZEN_FRONT)?;
+        self.check_unlocked(End::Front)?;
         let (count, result) = with_queue(
             &self.data,
             #[inline(always)]
@@ -109,10 +110,17 @@ impl Buffer {
                 take(first.loaded_bytes()?).inspect(|&(count, _)| first.skip(count))
             },
         )?;
-        self.tell_owner(self.note_removed(count));
+        self.announce_last(self.note_removed(count));
         Some(result)
     }
 
+    #[inline(always)]
+    fn check_unlocked(&self, thawed: End) -> Option<()> {
+        (!self.optional_lock().is_some_and(Lock::is_enabled) && !self.is_frozen(thawed))
+            .then_some(())
+    }
+
+    /// Checks that there is no lock, no callback of the program's, and none of these flags.
     #[inline(always)]
     fn check_plain(&self, absent: Flags) -> Option<()> {
         (self.extras.get().is_none() && !self.has(absent)).then_some(())
