@@ -24,21 +24,18 @@ struct Entry {
 
 impl Entry {
     /// Compares without measuring the key, since most differ in their first byte.
-    #[inline]
+    #[inline(always)]
     fn is_named(&self, name: &[u8]) -> bool {
         let Some(key) = &self.key else { return false };
-        let terminated_name = name.iter().chain(&[0]);
-        for (at, wanted) in terminated_name.enumerate() {
-            // SAFETY: the loop ends at the key's terminator.
-            let byte = unsafe { key.as_ptr().cast::<u8>().add(at).read() };
-            if !byte.eq_ignore_ascii_case(wanted) {
-                return false;
-            }
-            if byte == 0 {
-                return at == name.len();
-            }
-        }
-        false
+        // SAFETY: no caller goes on past a byte that is the key's terminator.
+        let byte = |at| unsafe { key.as_ptr().cast::<u8>().add(at).read() };
+        // Setting this bit folds case, and a few other bytes that the full test tells apart.
+        let may_match = name.first().is_none_or(|first| first | 0x20 == byte(0) | 0x20);
+        let matches = |(at, wanted): (usize, &u8)| {
+            let byte = byte(at);
+            byte != 0 && (byte == *wanted || byte.eq_ignore_ascii_case(wanted))
+        };
+        may_match && name.iter().enumerate().all(matches) && byte(name.len()) == 0
     }
 }
 
@@ -160,5 +157,6 @@ impl Drop for HeaderList {
 
 /// Whether `text` holds a CR or an LF.
 pub fn has_line_break(text: &[u8]) -> bool {
-    memchr::memchr2(b'\r', b'\n', text).is_some()
+    // With no early exit this is vectorised in place, which beats a call for text so short.
+    text.iter().fold(false, |found, byte| found | matches!(byte, b'\r' | b'\n'))
 }

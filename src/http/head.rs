@@ -86,17 +86,23 @@ impl Persistence {
     /// Through a proxy, libevent keeps a connection only if `Proxy-Connection` asks for that.
     pub fn of(headers: &HeaderList, through_proxy: bool) -> Self {
         let mut wish = Self::default();
-        for option in headers.values(CONNECTION).flat_map(list_items) {
-            wish.close |= option.eq_ignore_ascii_case(CLOSE);
-            wish.keep_alive |= option
-                .get(..KEEP_ALIVE.len())
-                .is_some_and(|start| start.eq_ignore_ascii_case(KEEP_ALIVE));
+        for value in headers.values(CONNECTION) {
+            match value {
+                KEEP_ALIVE => wish.keep_alive = true,
+                _ => list_items(value).for_each(|option| wish.note(option)),
+            }
         }
         if through_proxy {
             let asked = headers.find(PROXY_CONNECTION);
             wish.close = !asked.is_some_and(|value| value.eq_ignore_ascii_case(KEEP_ALIVE));
         }
         wish
+    }
+
+    fn note(&mut self, option: &[u8]) {
+        let start = option.get(..KEEP_ALIVE.len()).unwrap_or_default();
+        self.keep_alive |= start.eq_ignore_ascii_case(KEEP_ALIVE);
+        self.close |= option.eq_ignore_ascii_case(CLOSE);
     }
 
     /// Whether a message of this `version` ends the connection without having to say so.

@@ -1,7 +1,7 @@
 //! Header and trailer lines, with the obsolete folding that old peers still use.
 
 use super::framing::{CONTENT_LENGTH, TRANSFER_ENCODING};
-use super::lines::{check_text, is_blank, split_once, trim};
+use super::lines::{is_blank, split_once, trim};
 use super::{Error, Kind};
 use crate::mem::TryGrowVec;
 
@@ -20,6 +20,7 @@ impl FieldReader {
 
     /// Reads one line, and emits each field that is now known to be whole. `next` is the byte
     /// after the line, if it has arrived: it usually spares the field from being copied.
+    #[inline]
     pub fn take_line(
         &mut self,
         kind: Kind,
@@ -52,7 +53,6 @@ impl FieldReader {
     }
 
     fn unfold(&mut self, kind: Kind, line: &[u8]) -> Result<(), Error> {
-        check_text(line)?;
         let name = &self.held[..self.name_length.ok_or(Error::Malformed)?];
         // A proxy that does not unfold would see another length than we do.
         let gives_length = name.eq_ignore_ascii_case(CONTENT_LENGTH)
@@ -67,8 +67,8 @@ impl FieldReader {
 
 /// White space before the colon is an error in a request, and is cut from a response
 /// (RFC 9112 section 5.1).
+#[inline]
 fn split_field(kind: Kind, line: &[u8]) -> Result<(&[u8], &[u8]), Error> {
-    check_text(line)?;
     let (name, value) = split_once(line, b':').ok_or(Error::Malformed)?;
     if kind == Kind::Request && name.last().copied().is_none_or(is_blank) {
         return Err(Error::Malformed);

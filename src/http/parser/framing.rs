@@ -1,7 +1,7 @@
 //! Where a body ends (RFC 9112 sections 6 and 7).
 
 use super::Error;
-use super::lines::{check_text, split_once, trim};
+use super::lines::{split_once, trim};
 
 pub const CONTENT_LENGTH: &[u8] = b"Content-Length";
 pub const TRANSFER_ENCODING: &[u8] = b"Transfer-Encoding";
@@ -81,7 +81,6 @@ pub fn list_items(value: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 /// The size at the start of a chunk's first line. Extensions are ignored.
 pub fn chunk_size(line: &[u8]) -> Result<u64, Error> {
-    check_text(line)?;
     let end = line.iter().position(|byte| matches!(byte, b' ' | b'\t' | b';'));
     number(&line[..end.unwrap_or(line.len())], 16)
 }

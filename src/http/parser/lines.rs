@@ -14,14 +14,33 @@ impl LineReader {
         Self { partial: Vec::new() }
     }
 
-    /// Takes the next line, without its end, from the front of `input`; or keeps all of `input`
-    /// for later. A line longer than `room` gives `too_long` without waiting for its end.
+    /// Takes the next line from the front of `input`; or keeps all of `input` for later. A line
+    /// longer than `room` gives `too_long` without waiting for its end.
+    #[inline]
     pub fn next<'line, 'input: 'line>(
         &'line mut self,
         input: &mut &'input [u8],
         room: usize,
         too_long: Error,
-    ) -> Result<Option<&'line [u8]>, Error> {
+    ) -> Result<Option<Line<'line>>, Error> {
+        // Nearly every line is whole and clean, which one search can show.
+        if self.partial.is_empty()
+            && let Some(end) = memchr::memchr3(b'\r', b'\n', 0, input)
+            && let (text, [b'\r', b'\n', rest @ ..]) = input.split_at(end)
+            && end <= room
+        {
+            *input = rest;
+            return Ok(Some(Line { raw: text, is_clean: true }));
+        }
+        self.next_in_general(input, room, too_long)
+    }
+
+    fn next_in_general<'line, 'input: 'line>(
+        &'line mut self,
+        input: &mut &'input [u8],
+        room: usize,
+        too_long: Error,
+    ) -> Result<Option<Line<'line>>, Error> {
         if self.partial.ends_with(b"\n") {
             self.partial.clear();
         }
@@ -40,15 +59,21 @@ impl LineReader {
         if line.len() > room {
             return Err(too_long);
         }
-        Ok(end.map(|_| line))
+        Ok(end.map(|_| Line { raw: line, is_clean: memchr::memchr2(b'\r', 0, line).is_none() }))
     }
 }
 
-/// Refuses the bytes that another parser might take for the end of a line or of a string.
-pub fn check_text(line: &[u8]) -> Result<(), Error> {
-    match memchr::memchr2(b'\r', 0, line) {
-        Some(_) => Err(Error::Malformed),
-        None => Ok(()),
+/// A line without its end.
+#[derive(Clone, Copy)]
+pub struct Line<'a> {
+    pub raw: &'a [u8],
+    is_clean: bool,
+}
+
+impl<'a> Line<'a> {
+    /// Refuses CR and NUL, which another parser might take for the end of a line or of a string.
+    pub fn checked(self) -> Result<&'a [u8], Error> {
+        if self.is_clean { Ok(self.raw) } else { Err(Error::Malformed) }
     }
 }
 
@@ -58,6 +83,7 @@ pub fn is_blank(byte: u8) -> bool {
 }
 
 /// `text` without spaces and tabs at either end.
+#[inline]
 pub fn trim(mut text: &[u8]) -> &[u8] {
     while let [b' ' | b'\t', rest @ ..] = text {
         text = rest;
@@ -68,8 +94,9 @@ pub fn trim(mut text: &[u8]) -> &[u8] {
     text
 }
 
-/// The parts of `text` before and after the first `separator`.
+/// The parts of `text` before and after the first `separator`, which is expected soon.
+#[inline]
 pub fn split_once(text: &[u8], separator: u8) -> Option<(&[u8], &[u8])> {
-    let at = memchr::memchr(separator, text)?;
+    let at = text.iter().position(|&byte| byte == separator)?;
     Some((&text[..at], &text[at + 1..]))
 }

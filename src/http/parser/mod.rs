@@ -15,7 +15,7 @@ mod tests;
 use crate::mem::OutOfMemory;
 use fields::FieldReader;
 pub use framing::{CONTENT_LENGTH, Framing, TRANSFER_ENCODING, list_items};
-use lines::LineReader;
+use lines::{Line, LineReader};
 pub use start_line::{RequestLine, StatusLine, Version};
 
 /// The longest line that may give a chunk's size, extensions included.
@@ -234,11 +234,14 @@ impl Message {
     /// `next` is the byte after the line, if it has arrived.
     fn take_line(
         &mut self,
-        line: &[u8],
+        line: Line<'_>,
         next: Option<u8>,
         limits: Limits,
         sink: &mut impl Sink,
     ) -> Result<(), Error> {
+        // A reason phrase decides nothing, and is kept byte for byte.
+        let is_status_line = (self.state, self.kind) == (State::StartLine, Kind::Response);
+        let line = if is_status_line { line.raw } else { line.checked()? };
         match self.state {
             State::StartLine => self.take_start_line(line, sink),
             State::Headers => {

@@ -1,7 +1,7 @@
 //! The first line of a request or a response.
 
 use super::Error;
-use super::lines::{check_text, split_once};
+use super::lines::split_once;
 
 /// A protocol version, ordered by age.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,7 +41,6 @@ pub struct RequestLine<'a> {
 
 impl<'a> RequestLine<'a> {
     pub(super) fn parse(mut line: &'a [u8]) -> Result<Self, Error> {
-        check_text(line)?;
         while let [rest @ .., b' '] = line {
             line = rest;
         }

@@ -185,7 +185,13 @@ impl<'a> Session<'a> {
     pub fn on_notice(self, notice: Notice) {
         match (notice, self.phase()) {
             (_, Phase::Closed) => {}
-            (Notice::Read, Phase::Reading) => self.read_request(),
+            // A reply that is written right after its handler frees the request while that is in the
+            // cache, and one request's memory then serves all connections. Pipelined requests,
+            // which a write notice starts, still take a turn each, so they cannot starve others.
+            (Notice::Read, Phase::Reading) => match self.transport.base() {
+                Some(base) => base.hastening(|| self.read_request()),
+                None => self.read_request(),
+            },
             (Notice::Read, _) => self.disable(!self.directions_while_replying()),
             (Notice::Write, _) if !self.transport.output().is_empty() => {}
             (Notice::Write, Phase::Streaming) => self.ask_for_more(),
