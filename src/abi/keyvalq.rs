@@ -157,6 +157,5 @@ impl Drop for HeaderList {
 
 /// Whether `text` holds a CR or an LF.
 pub fn has_line_break(text: &[u8]) -> bool {
-    // With no early exit this is vectorised in place, which beats a call for text so short.
-    text.iter().fold(false, |found, byte| found | matches!(byte, b'\r' | b'\n'))
+    memchr::memchr2(b'\r', b'\n', text).is_some()
 }
