@@ -34,6 +34,64 @@ TEST(a_reply_is_written_from_the_loop_and_then_completes)
     stop_server();
 }
 
+static void answer_and_stop(struct evhttp_request *request, void *at_once)
+{
+    hold(request, NULL);
+    trace_the_end();
+    answer_ok();
+    if (at_once)
+        event_base_loopbreak(base);
+    else
+        event_base_loopexit(base, NULL);
+}
+
+static void serve_one_request(void (*handler)(struct evhttp_request *, void *), void *argument)
+{
+    evhttp_set_gencb(server, handler, argument);
+    connect_peer();
+    say(GET "\r\n");
+    event_base_dispatch(base);
+}
+
+TEST(a_handler_that_breaks_the_loop_leaves_its_reply_unwritten)
+{
+    start_server(NULL);
+    serve_one_request(answer_and_stop, "at once");
+    CHECK_TRACE("");
+    AWAIT_TRACE("complete");
+    stop_server();
+}
+
+DIFFERENCE(a_handler_that_asks_the_loop_to_exit_has_its_reply_written)
+{
+    start_server(NULL);
+    serve_one_request(answer_and_stop, NULL);
+    CHECK_TRACE("complete");
+    stop_server();
+}
+
+static void note_and_stop(struct evhttp_request *request UNUSED, void *unused UNUSED)
+{
+    note("second");
+    event_base_loopbreak(base);
+}
+
+static void answer_held_and_own(struct evhttp_request *request, void *unused UNUSED)
+{
+    answer_ok();
+    evhttp_request_set_on_complete_cb(request, note_and_stop, NULL);
+    evhttp_send_reply(request, 200, "OK", NULL);
+}
+
+TEST(replies_are_written_in_the_order_in_which_they_were_sent)
+{
+    start_and_ask(GET "\r\n");
+    trace_the_end();
+    serve_one_request(answer_held_and_own, NULL);
+    CHECK_TRACE("complete second");
+    stop_server();
+}
+
 TEST(a_waiting_request_is_left_alone)
 {
     start_server(hold);

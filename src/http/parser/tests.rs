@@ -64,6 +64,8 @@ fn parse(kind: Kind, message: &[u8], step: usize, limits: Limits) -> Result<Seen
                 parser.took(length as u64, limits)?;
                 rest = &rest[length..];
             }
+            // How many headers have been passed on so far does depend on the cuts.
+            _ if !parser.is_past_head() => return Ok(Seen { headers: Vec::new(), ..seen }),
             need => {
                 return Ok(Seen { complete: need == Need::Nothing, unused: rest.len(), ..seen });
             }

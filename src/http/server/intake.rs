@@ -173,6 +173,7 @@ impl Session<'_> {
         request.fields.borrow_mut().bits.remove(Bits::USER_DONE);
         // The program may take its time, and may take the transport too. One that replies at once
         // enables both directions again before the kernel has heard anything.
+        request.exchange.is_in_handler.set(true);
         self.transport.while_disabled(|| {
             if request.finish_upload() {
                 return;
@@ -182,6 +183,7 @@ impl Session<'_> {
                 None => request.send_not_found(),
             }
         });
+        request.exchange.is_in_handler.set(false);
         Ok(())
     }
 }

@@ -8,6 +8,7 @@ use super::session::{Phase, Session};
 use crate::abi::keyvalq::HeaderList;
 use crate::abi::request::{Bits, Flags, Half};
 use crate::buffer::Buffer;
+use crate::bufferevent::Directions;
 use crate::error::Failed;
 use crate::http::connection::ConnectionCallback;
 use crate::http::head::{
@@ -248,7 +249,13 @@ impl Session<'_> {
         // In this phase we ignore the write notices that a filter gives as we go.
         self.enter(Phase::Handling);
         self.take_callbacks();
-        self.enable(self.directions_while_replying());
+        let enable = || self.enable(self.directions_while_replying());
+        if let Some(base) = self.transport.base().filter(|_| self.may_write_early(request, phase)) {
+            base.hastening(enable);
+        } else {
+            self.server().has_queued_output.set(true);
+            enable();
+        }
         let queued = queue();
         self.enter(phase);
         match queued {
@@ -260,9 +267,20 @@ impl Session<'_> {
         }
     }
 
+    /// Whether the reply may be written as soon as its handler returns. The request is then freed
+    /// while it is in the cache, and the same memory serves the next connection's. Pipelined
+    /// requests still take a turn each, so that they cannot starve other events, and no reply
+    /// overtakes one that was sent before it.
+    fn may_write_early(self, request: &Request, phase: Phase) -> bool {
+        phase == Phase::Finishing
+            && request.exchange.is_in_handler.get()
+            && self.transport.input().is_empty()
+            && !self.server().has_queued_output.get()
+    }
+
     pub(super) fn send_continue(self, request: &Request) {
         let protocol = head::protocol(request.fields.borrow().version());
-        self.enable(crate::bufferevent::Directions::WRITE);
+        self.enable(Directions::WRITE);
         if self.transport.output().append_all(&[&protocol, b" 100 Continue\r\n\r\n"]).is_err() {
             self.report_broken();
         }

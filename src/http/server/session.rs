@@ -1,6 +1,7 @@
 //! The life of an accepted connection, which handles one request at a time.
 
 use std::cell::{Cell, RefCell};
+use std::ffi::c_int;
 use std::ops::Deref;
 
 use super::upload::Upload;
@@ -57,8 +58,10 @@ pub struct Exchange {
     /// The name of a method that is not built in.
     pub(super) unknown_method: Cell<Option<CText>>,
     /// The error to answer with once the body has been read.
-    pub(super) refusal: Cell<Option<std::ffi::c_int>>,
+    pub(super) refusal: Cell<Option<c_int>>,
     pub(super) discards_body: Cell<bool>,
+    /// Its handler is running.
+    pub(super) is_in_handler: Cell<bool>,
     /// The connection ends with the reply, whatever the headers say.
     pub(super) is_last: Cell<bool>,
     pub(super) on_drained: Cell<Option<ConnectionCallback>>,
@@ -183,15 +186,12 @@ impl<'a> Session<'a> {
     }
 
     pub fn on_notice(self, notice: Notice) {
+        if matches!(notice, Notice::Write) {
+            self.server().has_queued_output.set(false);
+        }
         match (notice, self.phase()) {
             (_, Phase::Closed) => {}
-            // A reply that is written right after its handler frees the request while that is in the
-            // cache, and one request's memory then serves all connections. Pipelined requests,
-            // which a write notice starts, still take a turn each, so they cannot starve others.
-            (Notice::Read, Phase::Reading) => match self.transport.base() {
-                Some(base) => base.hastening(|| self.read_request()),
-                None => self.read_request(),
-            },
+            (Notice::Read, Phase::Reading) => self.read_request(),
             (Notice::Read, _) => self.disable(!self.directions_while_replying()),
             (Notice::Write, _) if !self.transport.output().is_empty() => {}
             (Notice::Write, Phase::Streaming) => self.ask_for_more(),

@@ -14,7 +14,7 @@ use crate::listener::{Accepted, Listener, Options};
 use crate::mem::{CText, Link, Linked, Method, OutOfMemory, Shared, Text};
 use crate::sys::net::SocketAddress;
 use crate::sys::{Fd, fd};
-use crate::util::address::Presentation;
+use crate::util::address::{Presentation, parse_host};
 use crate::util::log::warning;
 
 const BACKLOG: c_int = 128;
@@ -137,14 +137,18 @@ fn peer_at(address: &SocketAddress) -> Result<Peer, OutOfMemory> {
     Ok(peer)
 }
 
-/// The first address of `host` that a socket can be bound to. The lookup blocks.
+/// The first address of `host` that a socket can be bound to. Looking a name up blocks.
 pub(in crate::http) fn local_address(
     host: Option<&CStr>,
     port: u16,
     family: c_int,
 ) -> Result<SocketAddress, Failed> {
-    let hints =
-        Hints { flags: libc::AI_PASSIVE, family, socket_type: libc::SOCK_STREAM, protocol: 0 };
+    if let Some(address) = host.and_then(|host| parse_host(host.to_bytes(), port)) {
+        return Ok(address.into());
+    }
+    // Without `AI_ADDRCONFIG`, "localhost" could mean ::1 on a machine that does not use IPv6.
+    let flags = libc::AI_PASSIVE | libc::AI_ADDRCONFIG;
+    let hints = Hints { flags, family, socket_type: libc::SOCK_STREAM, protocol: 0 };
     let mut service = Text::new();
     write!(service, "{port}")?;
     let found =
