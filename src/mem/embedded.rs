@@ -5,10 +5,11 @@
 
 use std::cell::Cell;
 use std::marker::PhantomData;
+use std::mem::forget;
 use std::ops::Deref;
 use std::ptr::{self, NonNull};
 
-use super::{Method, Shared, stateless};
+use super::{Shared, stateless};
 
 /// Leads from a part `P` to its owner, and to a function of the owner's that takes an `A`.
 ///
@@ -32,7 +33,8 @@ impl<P, A> Clone for Binding<P, A> {
 impl<P, A> Copy for Binding<P, A> {}
 
 struct Table<P, A> {
-    retain: unsafe fn(*const ()) -> Option<Method>,
+    retain: unsafe fn(*const ()) -> bool,
+    release: unsafe fn(*const ()),
     call: unsafe fn(*const (), &P, A),
 }
 
@@ -40,13 +42,12 @@ struct TableFor<T, F, P, A>(PhantomData<(T, F, P, A)>);
 
 impl<T: 'static, F: Fn(&Shared<T>, &P, A) + Copy, P, A> TableFor<T, F, P, A> {
     const TABLE: Table<P, A> = Table {
-        retain: |owner| {
-            // SAFETY: the link is inside the owner's block, so the block is still there.
-            let owner = unsafe { Shared::<T>::try_retain(owner.cast()) }?;
-            Some(Method::new(&owner, |_: &Shared<T>, ()| ()))
-        },
+        // SAFETY: the link is inside the owner's block, so the block is still there.
+        retain: |owner| unsafe { Shared::<T>::try_retain(owner.cast()) }.map(forget).is_some(),
+        // SAFETY: a `Held` gives up the count that `retain` took.
+        release: |owner| drop(unsafe { Shared::<T>::from_raw(owner.cast()) }),
         call: |owner, part, argument| {
-            // SAFETY: as above.
+            // SAFETY: as for `retain`.
             if let Some(owner) = unsafe { Shared::<T>::try_retain(owner.cast()) } {
                 // SAFETY: `bind` was given an `F`.
                 (unsafe { stateless::<F>() })(&owner, part, argument);
@@ -82,11 +83,16 @@ impl<P, A> OwnerLink<P, A> {
     }
 
     /// Keeps `part`, of which this link is a field, alive by a count on its owner.
+    #[inline]
     pub fn hold(&self, part: &P) -> Option<Held<P>> {
         let position = ptr::from_ref(self).addr().wrapping_sub(ptr::from_ref(part).addr());
         let (table, owner) = self.owner().filter(|_| position < size_of::<P>())?;
         // SAFETY: the table was made for this owner.
-        Some(Held { part: part.into(), _owner: unsafe { (table.retain)(owner) }? })
+        unsafe { (table.retain)(owner) }.then(|| Held {
+            part: part.into(),
+            owner,
+            release: &table.release,
+        })
     }
 
     #[inline]
@@ -100,7 +106,17 @@ impl<P, A> OwnerLink<P, A> {
 /// A counted pointer to a part of an object.
 pub struct Held<P> {
     part: NonNull<P>,
-    _owner: Method,
+    owner: *const (),
+    /// Not a copy: LLVM can tail-call one from a stack slot that it has already given up.
+    release: &'static unsafe fn(*const ()),
+}
+
+impl<P> Drop for Held<P> {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: the function was made for this owner, on which we have a count.
+        unsafe { (self.release)(self.owner) }
+    }
 }
 
 impl<P> Deref for Held<P> {
