@@ -44,7 +44,8 @@ def compile_c(prefix: Path, tmp_path_factory: pytest.TempPathFactory) -> Compile
     """
 
     def flags_for(packages: Sequence[str]) -> list[str]:
-        environment = {**os.environ, "PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig")}
+        search_path = f"{prefix}/lib/pkgconfig:{os.environ.get('PKG_CONFIG_PATH', '')}"
+        environment = {**os.environ, "PKG_CONFIG_PATH": search_path}
         flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", *packages], env=environment, text=True)
         # Unlike a RUNPATH, an RPATH holds even when LD_LIBRARY_PATH leads to the reference.
         return [*shlex.split(flags), "-Wl,--disable-new-dtags"]

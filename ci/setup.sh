@@ -21,6 +21,10 @@ is_installed() {
     [ "$(dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null | head -n 1)" = installed ]
 }
 
+version_of() {
+    cat "$packages/unpacked/$1" 2>/dev/null || dpkg-query --show --showformat='${Version}' "$1" 2>/dev/null || true
+}
+
 private_apt() {
     apt-get -qq -o Debug::NoLocking=1 -o APT::Sandbox::User="$(id -un)" \
         -o Dir::State::Lists="$packages/apt/lists" -o Dir::Cache="$packages/apt" "$@"
@@ -38,7 +42,7 @@ repair_links() {
 }
 
 unpack() {
-    local archive
+    local archive package
     echo "Fetching into target/packages: $*"
     mkdir -p "$packages"/{apt/lists/partial,apt/archives/partial,unpacked} "$UNPACKED_ROOT"
     if [ -z "$(find "$packages/apt" -maxdepth 1 -name updated -mmin -60)" ]; then
@@ -47,12 +51,15 @@ unpack() {
     fi
     private_apt install --download-only --no-install-recommends "$@"
     for archive in "$packages"/apt/archives/*.deb; do
+        package=$(dpkg-deb --field "$archive" Package)
         # A newer version of an installed package, the C library above all, must not shadow it.
-        is_installed "$(dpkg-deb --field "$archive" Package)" || dpkg-deb --extract "$archive" "$UNPACKED_ROOT"
+        if ! is_installed "$package"; then
+            dpkg-deb --extract "$archive" "$UNPACKED_ROOT"
+            dpkg-deb --field "$archive" Version >"$packages/unpacked/$package"
+        fi
         rm "$archive"
     done
     repair_links
-    (cd "$packages/unpacked" && touch "$@")
 }
 
 use_unpacked() {
@@ -65,6 +72,7 @@ use_unpacked() {
     prepend CPATH "$root/usr/include:$root/usr/include/$triplet"
     prepend LIBRARY_PATH "$root/usr/lib/$triplet"
     prepend LD_LIBRARY_PATH "$root/usr/lib/$triplet:$root/lib/$triplet:$root/usr/lib"
+    prepend PKG_CONFIG_PATH "$root/usr/lib/$triplet/pkgconfig"
     prepend CMAKE_PREFIX_PATH "$root/usr"
 }
 

@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 use crate::Result;
 
 const USAGE: &str = "usage: capi-tests PREFIX [--reference | --eventide | --valgrind] [--no-python] \
-                     [LAYER[/FILE][::PART_OF_A_NAME]]...";
+                     [--other-reference] [LAYER[/FILE][::PART_OF_A_NAME]]...";
 
 pub struct Options {
     /// Where Eventide is staged or installed.
     pub prefix: PathBuf,
     pub on_reference: bool,
+    /// Whether the reference is the very build that the tests describe, and so has to pass them.
+    pub reference_is_exact: bool,
     pub on_eventide: bool,
     pub under_valgrind: bool,
     pub with_python: bool,
@@ -28,6 +30,7 @@ impl Options {
         let mut options = Self {
             prefix: std::fs::canonicalize(&prefix).map_err(|error| format!("{prefix}: {error}"))?,
             on_reference: true,
+            reference_is_exact: true,
             on_eventide: true,
             under_valgrind: false,
             with_python: true,
@@ -37,6 +40,7 @@ impl Options {
             match argument.as_str() {
                 "--reference" => (options.on_eventide, options.with_python) = (false, false),
                 "--eventide" => options.on_reference = false,
+                "--other-reference" => options.reference_is_exact = false,
                 "--no-python" => options.with_python = false,
                 "--valgrind" => {
                     options.under_valgrind = true;

@@ -38,9 +38,11 @@ pub fn c_tests(programs: &[Program], options: &Options, report: &Report) {
         if names.is_empty() {
             return;
         }
+        let label = &program.file.label;
+        let must_pass = program.library.is_eventide || options.reference_is_exact;
         match transcript_of(command(program, backend, options).args(&names)) {
-            Ok(transcript) => judge(&transcript, &names, &program.file.label, &place, report),
-            Err(error) => report.fail(&format!("{} {place}", program.file.label), error),
+            Ok(transcript) => judge(&transcript, &names, label, &place, must_pass, report),
+            Err(error) => report.fail(&format!("{label} {place}"), error),
         }
     });
 }
@@ -69,7 +71,14 @@ fn transcript_of(command: &mut Command) -> Result<String> {
 }
 
 /// The harness ends each test's output with `ok NAME`, `skip NAME` or `FAIL NAME`.
-fn judge(transcript: &str, names: &[&str], label: &str, place: &str, report: &Report) {
+fn judge(
+    transcript: &str,
+    names: &[&str],
+    label: &str,
+    place: &str,
+    must_pass: bool,
+    report: &Report,
+) {
     let mut lines = transcript.lines();
     let mut passed = 0;
     for name in names {
@@ -83,7 +92,11 @@ fn judge(transcript: &str, names: &[&str], label: &str, place: &str, report: &Re
         match verdict {
             Some(0) => passed += 1,
             Some(1) => report.add(0, 0, 1),
-            _ => report.fail(&title, output.join("\n")),
+            _ if must_pass => report.fail(&title, output.join("\n")),
+            _ => {
+                println!("skipped {title}: this build of libevent behaves otherwise");
+                report.add(0, 0, 1);
+            }
         }
     }
     report.add(passed, 0, 0);
