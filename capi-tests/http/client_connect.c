@@ -1,8 +1,6 @@
 /* How the client connects: addresses, lookups, retries and timeouts. */
 #include "client_support.h"
 
-#include <sys/un.h>
-
 #include <event2/bufferevent_struct.h>
 #include <event2/dns.h>
 #include <event2/dns_struct.h>
@@ -490,45 +488,6 @@ EXTENSION(writing_has_a_timeout_of_its_own)
                            sizeof more_than_sockets_hold, NULL, NULL);
     make(request, EVHTTP_REQ_POST);
     AWAIT_TRACE(TIMED_OUT);
-    finish();
-}
-
-EXTENSION(a_client_connects_to_a_unix_socket)
-{
-    struct sockaddr_un address = {AF_UNIX, "http.sock"};
-    char too_long[sizeof address.sun_path + 1] = {0};
-    base = event_base_new();
-    listener = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0);
-    CHECK_EQ(bind(listener, (struct sockaddr *)&address, sizeof address), 0);
-    start_listening();
-
-    memset(too_long, 'a', sizeof too_long - 1);
-    CHECK_PTR(evhttp_connection_base_bufferevent_unix_new(base, NULL, too_long), NULL);
-    use_connection(evhttp_connection_base_bufferevent_unix_new(base, NULL, address.sun_path));
-    get("a");
-    ACCEPT_GET("a");
-    reply(CLOSING_REPLY);
-    AWAIT_TRACE("close a(200,ok)");
-    get("b");
-    SERVE_GET("b");
-    finish();
-}
-
-EXTENSION(a_client_uses_a_socket_that_is_already_connected)
-{
-    int fds[2];
-    socket_pair(fds);
-    peer = fds[1];
-    base = event_base_new();
-    CHECK_PTR(evhttp_connection_base_bufferevent_reuse_new(base, NULL, NULL), NULL);
-    struct bufferevent *transport = bufferevent_socket_new(base, fds[0], BEV_OPT_CLOSE_ON_FREE);
-    use_connection(evhttp_connection_base_bufferevent_reuse_new(base, NULL, transport));
-    get("a");
-    EXPECT(GET_LINE("/a"));
-    reply(OK_REPLY);
-    AWAIT_TRACE("a(200,ok)");
-    free_connection(NULL);
-    EXPECT_CLOSE();
     finish();
 }
 

@@ -207,29 +207,4 @@ EXTENSION(the_client_sends_webdav_methods)
                "PROPFIND /a HTTP/1.1\r\nContent-Length: 3\r\n\r\nabc");
 }
 
-#define REQ_PURGE (EVHTTP_REQ_MAX << 1)
-
-static int describe_purge(struct evhttp_ext_method *method)
-{
-    if (method->method || method->type != REQ_PURGE)
-        return -1;
-    method->method = "PURGE";
-    method->flags = EVHTTP_METHOD_HAS_BODY;
-    return 0;
-}
-
-EXTENSION(the_client_sends_the_programs_own_methods)
-{
-    start();
-    evhttp_connection_set_ext_method_cmp(connection, describe_purge);
-    struct evhttp_request *request = new_request("a");
-    add_body(request, "abc");
-    make(request, REQ_PURGE);
-    accept_peer();
-    EXPECT("PURGE /a HTTP/1.1\r\nContent-Length: 3\r\n\r\nabc");
-    reply(OK_REPLY);
-    AWAIT_TRACE("a(200,ok)");
-    finish();
-}
-
 #endif

@@ -1,20 +1,6 @@
 /* The client over a TLS bufferevent. */
 #include "client_support.h"
-
-#include <openssl/ssl.h>
-
-#include <event2/bufferevent_ssl.h>
-
-/* Anonymous key exchange, so that the tests need no certificate. */
-static SSL *new_ssl(void)
-{
-    SSL_CTX *context = SSL_CTX_new(TLS_method());
-    CHECK(SSL_CTX_set_max_proto_version(context, TLS1_2_VERSION));
-    CHECK(SSL_CTX_set_cipher_list(context, "AECDH:@SECLEVEL=0"));
-    SSL *ssl = SSL_new(context);
-    SSL_CTX_free(context);
-    return ssl;
-}
+#include "tls_support.h"
 
 enum kind { SOCKET, FILTER };
 
