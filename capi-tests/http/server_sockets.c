@@ -1,6 +1,7 @@
 /* Listening sockets, and the bufferevents of accepted ones. */
 #include "server_support.h"
 
+#include <netdb.h>
 #include <sys/un.h>
 
 #include <event2/event_compat.h>
@@ -30,6 +31,32 @@ TEST(a_bound_socket_has_the_usual_options)
     CHECK(fcntl(socket, F_GETFD) & FD_CLOEXEC);
     stop_server();
     CHECK(!is_open(socket));
+}
+
+static struct sockaddr_in6 address_bound_for(const char *host)
+{
+    struct sockaddr_in6 address = {0};
+    struct evhttp_bound_socket *bound = evhttp_bind_socket_with_handle(server, host, 0);
+    CHECK(bound);
+    getsockname(evhttp_bound_socket_get_fd(bound), (struct sockaddr *)&address, &(socklen_t){sizeof address});
+    evhttp_del_accept_socket(server, bound);
+    return address;
+}
+
+TEST(a_name_or_the_wildcard_is_bound_at_its_first_configured_address)
+{
+    const char *const hosts[] = {"localhost", NULL};
+    struct addrinfo hints = {.ai_flags = AI_PASSIVE | AI_ADDRCONFIG, .ai_socktype = SOCK_STREAM}, *first;
+    start_server(hold);
+    for (size_t i = 0; i < COUNT_OF(hosts); i++) {
+        struct sockaddr_in6 address = address_bound_for(hosts[i]);
+        /* Both families keep the port in the same place. */
+        address.sin6_port = 0;
+        CHECK_EQ(getaddrinfo(hosts[i], "0", &hints, &first), 0);
+        CHECK_MEM(&address, first->ai_addr, first->ai_addrlen);
+        freeaddrinfo(first);
+    }
+    stop_server();
 }
 
 TEST(a_failed_bind_leaves_its_errno)
