@@ -172,6 +172,27 @@ TEST(a_new_descriptor_gets_a_new_handshake)
     }
 }
 
+TEST(with_no_descriptor_it_is_idle_until_enabled_and_then_times_out)
+{
+    struct link link = {.fd = -1};
+    make_our_end(&link);
+    bufferevent_set_timeouts(link.bev, MS(10), NULL);
+    CHECK_EQ(event_base_dispatch(link.base), 1);
+    bufferevent_enable(link.bev, EV_READ);
+    CHECK_EQ(event_base_loop(link.base, EVLOOP_ONCE), 0);
+    CHECK_EQ(link.event, BEV_EVENT_TIMEOUT);
+    close_link(&link);
+}
+
+DIFFERENCE(a_tls_filter_that_is_not_reading_stops_the_reading_below)
+{
+    struct link link = {.kind = FILTER};
+    make_link(&link);
+    shake_hands(&link);
+    CHECK_EQ(event_base_dispatch(link.base), 1);
+    close_link(&link);
+}
+
 static void detach(struct link *link)
 {
     CHECK_EQ(bufferevent_setfd(link->bev, -1), 0);

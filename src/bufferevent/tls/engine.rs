@@ -163,6 +163,13 @@ impl Engine {
         self.halted.get().is_all() || bev.is_looking_up()
     }
 
+    /// The directions that are enabled, not paused, and have been started since they last halted.
+    pub(super) fn started(&self, bev: &BufferEvent) -> Directions {
+        let running = Direction::BOTH.into_iter().filter(|&direction| bev.is_running(direction));
+        running.fold(Directions::empty(), |all, direction| all | direction.into())
+            - self.halted.get()
+    }
+
     pub(super) fn has_unfinished_write(&self) -> bool {
         self.unfinished_write.get() != 0
     }

@@ -53,9 +53,12 @@ impl BufferEvent {
             nonblocking: Cell::new(None),
             streak: Cell::new(0),
         })?;
+        if fd < 0 {
+            socket.engine.halt(Directions::all());
+        }
         let bev = Self::with_transport(base, options, None, socket)?;
         bev.assign_events(fd);
-        if bev.enable(Directions::WRITE).is_err() {
+        if fd >= 0 && bev.enable(Directions::WRITE).is_err() {
             // The descriptor stays the caller's.
             bev.assign_events(-1);
             bev.free();
@@ -74,7 +77,8 @@ impl TlsSocket {
 
     fn interest(&self, bev: &BufferEvent) -> Directions {
         if self.fd(bev) < 0 {
-            Directions::empty()
+            // As on a plain socket, what the program enables now waits, and can time out.
+            self.engine.started(bev)
         } else if self.connecting.get() && !self.engine.is_held(bev) {
             Directions::all()
         } else if self.closing.get() {
@@ -267,7 +271,11 @@ impl Transport for TlsSocket {
         self.connecting.set(false);
         self.closing.set(false);
         self.nonblocking.set(None);
-        self.engine.restart()?;
+        let restarted = self.engine.restart();
+        if fd < 0 || restarted.is_err() {
+            self.engine.halt(Directions::all());
+            return restarted;
+        }
         self.update(bev, Directions::empty())
     }
 

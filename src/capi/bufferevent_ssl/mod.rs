@@ -130,7 +130,8 @@ pub unsafe extern "C-unwind" fn bufferevent_openssl_get_ssl(bev: *mut BufferEven
 }
 
 /// Starts a new handshake, whose end is reported as `BEV_EVENT_CONNECTED` again. TLS 1.3 has no
-/// renegotiation, so there it ends with nothing changed.
+/// renegotiation, so there it ends with nothing changed. A client should renegotiate only while
+/// the server is silent: OpenSSL refuses data that crosses the handshake.
 ///
 /// Returns 0 if it is under way, 1 if it is over already, and -1 on failure or for another kind.
 ///
