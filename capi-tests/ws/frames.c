@@ -106,6 +106,7 @@ DIFFERENCE(bad_frames_are_refused_with_the_status_that_names_the_fault)
         if (cases[i].before)
             send_frame(&site, cases[i].before, "a", 1);
         send_frame(&site, cases[i].first_byte, cases[i].payload, cases[i].length);
+        shutdown(site.client, SHUT_WR);
         expect_close(&site, cases[i].status);
         close_site(&site);
     }
@@ -129,6 +130,17 @@ DIFFERENCE(the_size_limit_applies_to_the_whole_message)
     expect_message(&site, WS_BINARY_FRAME, filler, LIMIT);
     send_frame(&site, BINARY, filler, 1);
     send_frame(&site, FINAL | CONTINUATION, NULL, LIMIT);
+    expect_close(&site, WS_CR_DATA_TOO_BIG);
+    close_site(&site);
+}
+
+EXTENSION(a_refused_client_may_finish_sending_before_it_reads_why)
+{
+    struct site site = {0};
+    open_site(&site);
+    send_frame(&site, FINAL | BINARY, NULL, 2 * LIMIT);
+    client_writes(&site, filler, LIMIT);
+    client_writes(&site, filler, LIMIT);
     expect_close(&site, WS_CR_DATA_TOO_BIG);
     close_site(&site);
 }

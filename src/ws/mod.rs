@@ -26,6 +26,11 @@ use crate::mem::{Method, Shared, Slot};
 const PONG_BACKLOG: usize = 64 << 10;
 /// How long the last bytes may take to arrive once they have left the output.
 const LINGER: Duration = Duration::from_secs(60);
+/// How long a refused client must be silent before we take it to have finished sending.
+const QUIET: Duration = Duration::from_millis(200);
+
+const END_OF_INPUT: Events = Events::READING.union(Events::EOF);
+const SILENCE: Events = Events::READING.union(Events::TIMEOUT);
 
 pub type MessageCallback =
     Callback<unsafe extern "C-unwind" fn(*mut WebSocket, c_int, *const u8, usize, *mut c_void)>;
@@ -34,6 +39,9 @@ pub type CloseCallback = Callback<unsafe extern "C-unwind" fn(*mut WebSocket, *m
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Phase {
     Open,
+    /// Like `Closing`, for a client that may be in the middle of sending what we refused. Cut off
+    /// there, it would see a reset in place of our status.
+    Refusing,
     /// Our close frame is the last thing to send, and nothing more is delivered.
     Closing,
     Ended,
@@ -156,6 +164,13 @@ impl WebSocket {
         }
     }
 
+    fn refuse(&self, status: Status) {
+        self.close(Some(status));
+        if self.transport.set_timeouts(Some(QUIET), Some(LINGER)).is_ok() {
+            self.phase.set(Phase::Refusing);
+        }
+    }
+
     fn queue(&self, opcode: Opcode, payload: &[u8]) -> Result<(), Failed> {
         let mut room = [0; MAX_HEADER];
         let header = frame::encode_header(opcode, payload.len(), &mut room);
@@ -175,21 +190,15 @@ impl WebSocket {
 impl Shared<WebSocket> {
     fn on_notice(&self, notice: Notice) {
         let _entered = self.transport.enter();
-        let is_closing = self.phase.get() == Phase::Closing;
+        let phase = self.phase.get();
         match notice {
             Notice::Read => self.receive(),
-            Notice::Write if is_closing => self.finish(),
+            Notice::Write if phase == Phase::Closing => self.finish(),
             Notice::Write => _ = self.owed_pong.take().map(|payload| self.answer_ping(payload)),
             // A TLS renegotiation.
             Notice::Event(Events::CONNECTED) => {}
-            // The client has said all that it will, and may be waiting for our close frame.
-            Notice::Event(events)
-                if is_closing && events.contains(Events::READING | Events::EOF) =>
-            {
-                if self.transport.enable(Directions::WRITE).is_err() {
-                    self.end();
-                }
-            }
+            Notice::Event(END_OF_INPUT) if phase != Phase::Open => self.stop_listening(),
+            Notice::Event(SILENCE) if phase == Phase::Refusing => self.stop_listening(),
             Notice::Event(_) => self.end(),
         }
     }
@@ -208,7 +217,7 @@ impl Shared<WebSocket> {
                 Ok(Some(Item::Message(kind, message))) => self.deliver(kind, &message),
                 Ok(Some(Item::Ping(payload))) => self.answer_ping(payload),
                 Ok(Some(Item::Close(status))) => self.close(status),
-                Err(status) => self.close(Some(status)),
+                Err(status) => self.refuse(status),
             }
         }
         // Reading goes on while we close, or a client blocked on writing would never read.
@@ -220,6 +229,16 @@ impl Shared<WebSocket> {
         let start = if message.is_empty() { c"".as_ptr().cast() } else { message.as_ptr() };
         if let Some(callback) = self.on_message {
             callback.call(self.as_ptr(), kind as c_int, start, message.len());
+        }
+    }
+
+    /// The client has said all that it will, and may be waiting for our close frame.
+    fn stop_listening(&self) {
+        self.phase.set(Phase::Closing);
+        let timed = self.transport.set_timeouts(None, Some(LINGER));
+        match timed.and_then(|()| self.transport.enable(Directions::WRITE)) {
+            Ok(()) => self.finish(),
+            Err(Failed) => self.end(),
         }
     }
 
