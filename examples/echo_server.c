@@ -88,8 +88,9 @@ int main(int argc, char **argv)
     long loops = 0;
     do {
         struct event_base *base = event_base_new();
-        struct evconnlistener *listener =
-            base ? evconnlistener_new_bind(base, on_accept, NULL, options, -1, address, length) : NULL;
+        struct evconnlistener *listener = NULL;
+        if (base)
+            listener = evconnlistener_new_bind(base, on_accept, NULL, options, -1, address, length);
         if (!listener || pthread_create(&thread, NULL, run, base) != 0) {
             perror(argv[1]);
             return 1;

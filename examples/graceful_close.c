@@ -18,6 +18,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static void on_closed(int error, void *exit_status)
 {
@@ -32,7 +33,7 @@ static int add_whole_file(struct evbuffer *output, const char *path)
     int fd = open(path, O_RDONLY);
     if (fd < 0 || fstat(fd, &file) != 0)
         return -1;
-    return file.st_size == 0 ? evutil_closesocket(fd) : evbuffer_add_file(output, fd, 0, file.st_size);
+    return file.st_size == 0 ? close(fd) : evbuffer_add_file(output, fd, 0, file.st_size);
 }
 
 int main(int argc, char **argv)

@@ -273,7 +273,8 @@ static void note_context_freed(void *context)
 TEST(the_context_and_the_underlying_one_go_at_teardown)
 {
     open_socket(BEV_OPT_CLOSE_ON_FREE);
-    bev = bufferevent_filter_new(bev, NULL, NULL, BEV_OPT_CLOSE_ON_FREE, note_context_freed, "freed");
+    bev = bufferevent_filter_new(bev, NULL, NULL, BEV_OPT_CLOSE_ON_FREE, note_context_freed,
+                                 "freed");
     free_bev();
     CHECK_RECORD("");
     CHECK_EQ(event_base_dispatch(base), 1);

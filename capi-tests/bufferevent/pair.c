@@ -82,7 +82,8 @@ TEST(draining_below_the_high_watermark_lets_more_through)
 TEST(freeing_one_end_tells_the_other_nothing)
 {
     open_pair();
-    CHECK(bufferevent_pair_get_partner(bev) == reader && bufferevent_pair_get_partner(reader) == bev);
+    CHECK_PTR(bufferevent_pair_get_partner(bev), reader);
+    CHECK_PTR(bufferevent_pair_get_partner(reader), bev);
     bufferevent_enable(reader, EV_READ);
     bufferevent_free(reader);
     CHECK_PTR(bufferevent_pair_get_partner(bev), NULL);

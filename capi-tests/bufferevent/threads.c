@@ -20,7 +20,8 @@ TEST(without_lock_callbacks_only_a_filter_can_ask_for_a_lock)
     open_socket(0);
     CHECK_PTR(bufferevent_socket_new(base, -1, BEV_OPT_THREADSAFE), NULL);
     CHECK_EQ(bufferevent_pair_new(base, BEV_OPT_THREADSAFE, ends), -1);
-    bev = bufferevent_filter_new(bev, NULL, NULL, BEV_OPT_THREADSAFE | BEV_OPT_CLOSE_ON_FREE, NULL, NULL);
+    bev = bufferevent_filter_new(bev, NULL, NULL, BEV_OPT_THREADSAFE | BEV_OPT_CLOSE_ON_FREE, NULL,
+                                 NULL);
     CHECK(bev);
     close_all();
 }
@@ -140,7 +141,8 @@ TEST(another_thread_can_free_busy_members_of_a_group)
     struct bufferevent_rate_limit_group *group = bufferevent_rate_limit_group_new(base, limit);
     pthread_create(&loop, NULL, run_the_loop, NULL);
     for (int round = 0; round < 30; round++) {
-        open_socket(BEV_OPT_THREADSAFE | BEV_OPT_CLOSE_ON_FREE | (round % 2 ? BEV_OPT_DEFER_CALLBACKS : 0));
+        int deferral = round % 2 ? BEV_OPT_DEFER_CALLBACKS : 0;
+        open_socket(BEV_OPT_THREADSAFE | BEV_OPT_CLOSE_ON_FREE | deferral);
         bufferevent_setcb(bev, echo, NULL, NULL, NULL);
         bufferevent_add_to_rate_limit_group(bev, group);
         bufferevent_enable(bev, EV_READ);

@@ -221,7 +221,8 @@ TEST(files_and_memory_leave_in_order)
     write_file("body", pattern(), 500000);
     open_with(tcp_pair, 0);
     write_pattern(bev, 100);
-    CHECK_EQ(evbuffer_add_file(bufferevent_get_output(bev), open("body", O_RDONLY), 100, 499900), 0);
+    int body = open("body", O_RDONLY);
+    CHECK_EQ(evbuffer_add_file(bufferevent_get_output(bev), body, 100, 499900), 0);
     bufferevent_write(bev, pattern() + 500000, 100);
     check_slow_peer_gets(500100);
 }
