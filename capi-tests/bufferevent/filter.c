@@ -310,6 +310,20 @@ TEST(the_underlying_one_may_be_freed_first)
     CHECK(!is_open(own_fd));
 }
 
+TEST(a_filter_reads_after_connecting_by_name)
+{
+    int port, listener = loopback_listener(&port);
+    open_on(-1, BEV_OPT_CLOSE_ON_FREE);
+    stack(NULL, BEV_OPT_CLOSE_ON_FREE);
+    bufferevent_setcb(bev, take_everything, NULL, NULL, NULL);
+    bufferevent_enable(bev, EV_READ);
+    CHECK_EQ(bufferevent_socket_connect_hostname(bev, NULL, AF_INET, "127.0.0.1", port), 0);
+    peer_fd = accept(listener, NULL, NULL);
+    peer_sends(5);
+    RUN_UNTIL(taken == 5);
+    close_all();
+}
+
 static void free_the_filter(UNUSED struct bufferevent *on, UNUSED void *label)
 {
     free_bev();
