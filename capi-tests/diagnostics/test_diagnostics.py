@@ -1,0 +1,130 @@
+"""Stalls and statistics, from a program that was built against libevent and knows nothing of them."""
+
+import os
+import re
+import subprocess
+
+import pytest
+
+STALL = re.compile(r"eventide\[\d+\]: stall of ([\d.]+) (ms|s): (.+), in (.+)")
+
+
+@pytest.fixture(scope="module")
+def sleeper(prefix, compile_c, compile_c_on_reference):
+    stands_in = (prefix / "lib/libevent-2.1.so.7").exists()
+    build = compile_c_on_reference if stands_in else compile_c
+    return build("capi-tests/diagnostics/sleeper.c", flags=["-rdynamic"])
+
+
+@pytest.fixture
+def run(prefix, sleeper):
+    def run(route, *options, **variables):
+        command = [prefix / "bin/eventide", *options, sleeper, route]
+        return subprocess.run(command, env=os.environ | variables, capture_output=True, text=True, check=True, timeout=60)
+
+    return run
+
+
+def longest_stall(text):
+    """(milliseconds, cause, function); a busy machine may add shorter ones."""
+    stalls = [STALL.fullmatch(line).groups() for line in text.splitlines()]
+    return max((float(time) * (1 if unit == "ms" else 1000), cause, function) for time, unit, cause, function in stalls)
+
+
+def test_nothing_is_printed_unless_asked(run):
+    assert run("timer").stderr == ""
+
+
+def test_a_callback_below_the_threshold_is_not_reported(run):
+    assert run("timer", "--stalls", "30000").stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("route", "cause", "function"),
+    [
+        ("timer", "timer", "slow_event"),
+        ("signal", "signal 10", "slow_event"),
+        ("read", "read on fd {fd}", "slow_event"),
+        ("bufferevent", "read on fd {fd}", "slow_data"),
+        ("written", "(write|deferred callback) on fd {fd}", "slow_data"),
+        ("deferred", "deferred callback on fd {fd}", "slow_data"),
+        ("listener", "read on fd {fd}", "slow_accept"),
+        ("http", r"(read|deferred callback) on fd \d+", "slow_request"),
+        ("dns", "read on fd {fd}", "slow_question"),
+    ],
+)
+def test_a_stall_names_the_programs_function(run, sleeper, route, cause, function):
+    result = run(route, "--stalls", "50")
+    milliseconds, reported_cause, place = longest_stall(result.stderr)
+    assert milliseconds >= 200
+    assert re.fullmatch(cause.format(fd=result.stdout.strip()), reported_cause)
+    assert place.startswith(f"{function} ({sleeper}+0x")
+
+
+def test_addr2line_names_a_function_that_is_not_exported(run):
+    file, offset = longest_stall(run("private", "--stalls", "50").stderr)[2].rsplit("+", 1)
+    assert subprocess.check_output(["addr2line", "-f", "-e", file, offset], text=True).startswith("slow_and_private\n")
+
+
+def test_lines_are_limited_and_the_rest_are_counted(run):
+    lines = run("many", "--stalls", "1").stderr.splitlines()
+    skipped = sum(int(count) for line in lines for count in re.findall(r"; (\d+) earlier stalls not shown", line))
+    assert len(lines) < 60
+    assert len(lines) + skipped == 101
+
+
+def test_the_table_accounts_for_the_time(run):
+    summary, lateness, heading, *rows = run("many", "--stats").stderr.splitlines()
+    turns, busy = re.fullmatch(r"eventide\[\d+\]: base 1 on epoll: (\d+) turns, .* waiting, ([\d.]+) ms busy", summary).groups()
+    assert int(turns) >= 2
+    assert float(busy) >= 400
+    median, worst = re.fullmatch(r"  101 timers late by: median (.*) ms, 99th percentile .*, worst (.*) ms", lateness).groups()
+    assert 90 <= float(median) <= float(worst)
+    assert heading.split() == ["total", "calls", "worst", "callback"]
+    assert {(row.split()[5], row.split()[2]) for row in rows} == {("brief_event", "100"), ("slow_event", "1")}
+
+
+def test_each_base_has_a_table_whether_freed_or_not(run):
+    assert re.findall(r"base (\d) on", run("twice", "--stats").stderr) == ["1", "2"]
+
+
+@pytest.mark.parametrize("route", ["timer", "daemon"])
+def test_the_log_file_gets_everything(run, tmp_path, route):
+    log = tmp_path / "loop.log"
+    log.write_text("earlier\n")
+    result = run(route, "--stalls", "50", "--stats", "--log", log)
+    assert (result.stdout, result.stderr) == ("-1\n", "")
+    assert re.match(r"earlier\n.*stall of .*\n.*base 1 on", log.read_text())
+
+
+def test_a_base_that_ignores_the_environment_is_left_alone(run):
+    assert run("ignoring", "--stalls", "50", "--stats").stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("EVENTIDE_STALLS", "soon"), ("EVENTIDE_STALLS", "-5"), ("EVENTIDE_STALLS", "nan"), ("EVENTIDE_STATS", "2")],
+)
+def test_a_bad_value_gives_one_warning(run, name, value):
+    assert re.fullmatch(rf"\[warn\] {name}={value} is ignored: .*\n", run("twice", **{name: value}).stderr)
+
+
+def test_a_log_that_cannot_be_opened_leaves_stderr(run, tmp_path):
+    warning, *rest = run("timer", EVENTIDE_STALLS="50", EVENTIDE_LOG=str(tmp_path / "none/log")).stderr.splitlines()
+    assert warning.endswith("none/log is ignored: No such file or directory")
+    assert longest_stall("\n".join(rest))[1] == "timer"
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can have two user ids")
+def test_a_setuid_program_ignores_the_variables(compile_c, tmp_path):
+    program = compile_c("capi-tests/diagnostics/sleeper.c")
+    variables = {"EVENTIDE_STALLS": "50", "EVENTIDE_STATS": "1", "EVENTIDE_LOG": str(tmp_path / "log")}
+    result = subprocess.run(
+        [program, "timer"],
+        env=variables,
+        preexec_fn=lambda: os.setresuid(65534, 0, 0),
+        capture_output=True,
+        check=True,
+    )
+    assert result.stderr == b""
+    assert not (tmp_path / "log").exists()
