@@ -5,6 +5,7 @@
 # make dist, make deb   a relocatable tarball, a Debian package; both in target/dist/
 # make check T=LAYER    a debug build and a few tests, quickly: see capi-tests/README.md
 # make bench            compare with libevent, libev and libuv; T selects workloads
+# make fuzz             fuzz each parser, or those in T, for SECONDS (300)
 # make lint, make valgrind, make headers, make clean
 
 PREFIX ?= /opt/eventide
@@ -17,7 +18,7 @@ HEADER_GENERATOR ?= cargo run --quiet --package eventide-headers --
 STAGE = target/stage/$(ABI)-$(PROFILE)
 export PREFIX DESTDIR HEADER_GENERATOR
 
-.PHONY: stage run test install uninstall dist deb check bench lint valgrind headers clean
+.PHONY: stage run test install uninstall dist deb check bench fuzz lint valgrind headers clean
 
 stage:
 	@packaging/stage $(STAGE) $(ABI) $(PROFILE)
@@ -50,6 +51,9 @@ check: stage
 
 bench: stage
 	@ci/bench $(STAGE) $(T)
+
+fuzz:
+	@ci/fuzz $(or $(SECONDS),300) $(T)
 
 lint:
 	@ci/lint
