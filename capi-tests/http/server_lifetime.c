@@ -94,13 +94,12 @@ TEST(replies_are_written_in_the_order_in_which_they_were_sent)
 
 TEST(a_waiting_request_is_left_alone)
 {
-    start_server(hold);
-    evhttp_set_timeout_tv(server, MS(250));
-    ask(GET "\r\n");
+    start_and_ask(GET "\r\n");
+    evhttp_connection_set_timeout_tv(connection, MS(50));
     trace_everything();
     CHECK_EQ(bufferevent_get_enabled(transport()), 0);
     hang_up();
-    run_for(300);
+    run_for(100);
     CHECK_TRACE("");
     CHECK_PTR(evhttp_request_get_connection(held), connection);
     answer_at_length();
@@ -264,14 +263,13 @@ DIFFERENCE(pipelined_requests_cannot_pile_up)
 TEST(a_timeout_measures_silence_and_closes_without_a_word)
 {
     start_server(hold);
-    evhttp_set_timeout_tv(server, MS(400));
+    evhttp_set_timeout_tv(server, MS(1500));
     connect_peer();
     say(GET);
-    for (int i = 0; i < 10; i++) {
-        run_for(50);
+    for (double end = now_ms() + 1700; now_ms() < end; run_for(20))
         say("A: 1\r\n");
-    }
     ask_again("\r\n");
+    evhttp_connection_set_timeout_tv(connection, MS(100));
     answer_ok();
     EXPECT_LAST_REPLY(EMPTY_REPLY);
 
@@ -307,9 +305,9 @@ TEST(a_client_that_stops_reading_times_out)
 DIFFERENCE(a_download_that_makes_progress_does_not_time_out)
 {
     start_and_ask(GET CLOSE "\r\n");
-    evhttp_connection_set_timeout_tv(connection, MS(400));
+    evhttp_connection_set_timeout_tv(connection, MS(1000));
     answer_at_length();
-    CHECK(download(30) > LARGE);
+    CHECK(download(70) > LARGE);
     stop_server();
 }
 
