@@ -281,3 +281,35 @@ DIFFERENCE(a_buffer_whose_deferred_call_is_dropped_does_not_leak)
     event_base_free(base);
     CHECK_TRACE("cleanup(abc)");
 }
+
+static void add_to_other(UNUSED struct evbuffer *buffer, UNUSED const struct evbuffer_cb_info *info,
+                         void *other)
+{
+    add_text(other, "d");
+}
+
+TEST(a_change_inside_a_move_is_reported_together_with_the_move)
+{
+    SCOPED struct evbuffer *from = buffer_of("abc"), *to = evbuffer_new();
+    evbuffer_add_cb(from, add_to_other, to);
+    evbuffer_add_cb(to, trace_change, "to");
+    CHECK_EQ(evbuffer_add_buffer(to, from), 0);
+    CHECK_TRACE("to(0+4-0)");
+}
+
+TEST(a_deferred_report_starts_again_after_a_change_that_nobody_heard)
+{
+    struct event_base *base = event_base_new();
+    struct evbuffer *buffer = evbuffer_new();
+    evbuffer_defer_callbacks(buffer, base);
+    evbuffer_add_cb(buffer, trace_change, "old");
+    add_text(buffer, "a");
+    evbuffer_remove_cb(buffer, trace_change, "old");
+    add_text(buffer, "bc");
+    evbuffer_add_cb(buffer, trace_change, "new");
+    add_text(buffer, "defg");
+    event_base_dispatch(base);
+    CHECK_TRACE("new(3+4-0)");
+    evbuffer_free(buffer);
+    event_base_free(base);
+}

@@ -24,6 +24,22 @@ pub struct Change {
     pub removed: usize,
 }
 
+impl Change {
+    #[inline]
+    pub(super) fn is_nothing(self) -> bool {
+        self.added == 0 && self.removed == 0
+    }
+
+    /// The sum of this change and the one before it, if there was one.
+    pub(super) fn following(self, earlier: Option<Self>) -> Self {
+        earlier.map_or(self, |earlier| Self {
+            before: earlier.before,
+            added: earlier.added.wrapping_add(self.added),
+            removed: earlier.removed.wrapping_add(self.removed),
+        })
+    }
+}
+
 #[derive(Clone, Copy)]
 enum Listener {
     Change(ChangeCallback),
@@ -43,6 +59,8 @@ pub(super) struct Callbacks {
     /// Oldest first.
     entries: RefCell<Vec<Shared<CallbackEntry>>>,
     next_serial: Cell<u64>,
+    /// This buffer's half of a move, while the other buffer's callbacks run.
+    untold: Cell<Option<Change>>,
 }
 
 impl Callbacks {
@@ -127,7 +145,7 @@ impl Buffer {
     /// Reports a change that is complete. The lock is held, and the chain is not borrowed.
     #[inline]
     pub(super) fn announce(&self, change: Change) {
-        if change.added == 0 && change.removed == 0 {
+        if change.is_nothing() {
             return;
         }
         if let Some(extras) = self.extras.get() {
@@ -135,6 +153,28 @@ impl Buffer {
         }
         if self.has(Flags::OBSERVED) {
             self.owner.call(self, change);
+        }
+    }
+
+    /// Reports both halves of a move. If a callback of this buffer changes `other`, the callbacks
+    /// of `other` hear of that and of the move as one change, so that their sums stay right.
+    #[inline]
+    pub(super) fn announce_before(&self, change: Change, other: &Self, other_change: Change) {
+        if change.is_nothing() {
+            return;
+        }
+        let extras = other.extras.get();
+        if let Some(Extras { callbacks, .. }) = extras.map(|extras| &**extras) {
+            callbacks.untold.set(Some(other_change.following(callbacks.untold.get())));
+        }
+        self.announce(change);
+        if let Some(extras) = extras
+            && let Some(untold) = extras.callbacks.untold.take()
+        {
+            other.tell_program(extras, untold);
+        }
+        if other.has(Flags::OBSERVED) {
+            other.owner.call(other, other_change);
         }
     }
 
@@ -156,10 +196,13 @@ impl Buffer {
 
     #[inline(never)]
     fn tell_program(&self, extras: &Extras, change: Change) {
+        let change = change.following(extras.callbacks.untold.take());
         if self.has(Flags::FOREIGN_DATA) {
             drop(extras.empty_extents.take());
         }
-        if !extras.callbacks.is_empty() && !extras.deferral.postpone(self, change) {
+        if extras.callbacks.is_empty() {
+            extras.deferral.start_again(self);
+        } else if !extras.deferral.postpone(self, change) {
             extras.callbacks.run(self, change);
         }
     }

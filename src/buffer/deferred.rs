@@ -30,6 +30,12 @@ impl Buffer {
 }
 
 impl Deferral {
+    /// A change that no callback is there for breaks the sum, so only later ones will be reported.
+    pub(super) fn start_again(&self, buffer: &Buffer) {
+        let nothing = Change { before: buffer.len.get(), added: 0, removed: 0 };
+        self.pending.set(self.pending.get().and(Some(nothing)));
+    }
+
     /// Says whether the loop will report the change. Without memory for that it is better
     /// reported at once than never.
     #[inline]
@@ -40,10 +46,8 @@ impl Deferral {
 
     #[inline(never)]
     fn add_to_delivery(&self, buffer: &Buffer, change: Change) -> bool {
-        if let Some(Change { before, added, removed }) = self.pending.get() {
-            let added = added.wrapping_add(change.added);
-            let removed = removed.wrapping_add(change.removed);
-            self.pending.set(Some(Change { before, added, removed }));
+        if self.pending.get().is_some() {
+            self.pending.set(Some(change.following(self.pending.get())));
             return true;
         }
         let Some(base) = self.base.borrow().clone() else { return false };
@@ -65,6 +69,7 @@ impl Delivery {
         delivery.has_run.set(true);
         if let Some(extras) = buffer.extras.get()
             && let Some(change) = extras.deferral.pending.take()
+            && !change.is_nothing()
         {
             extras.callbacks.run(buffer, change);
         }

@@ -87,8 +87,7 @@ impl Buffer {
         target.inherit_foreign_data(self);
         let (removed, added) = (self.note_removed(len), target.note_added(len));
         // libevent tells the two in this order only when some bytes stay behind.
-        target.announce(added);
-        self.announce(removed);
+        target.announce_before(added, self, removed);
         Ok(len)
     }
 
@@ -106,8 +105,7 @@ impl Buffer {
         }
         self.inherit_foreign_data(source);
         let (removed, added) = (source.note_removed(len), self.note_added(len));
-        source.announce(removed);
-        self.announce(added);
+        source.announce_before(removed, self, added);
         Ok(len)
     }
 
