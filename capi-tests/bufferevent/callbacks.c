@@ -189,3 +189,34 @@ TEST(the_priority_covers_io_and_deferred_callbacks)
     bufferevent_free(other);
     close_all();
 }
+
+TEST(what_was_due_to_a_removed_callback_comes_with_the_next_delivery)
+{
+    open_socket(BEV_OPT_DEFER_CALLBACKS);
+    bufferevent_trigger(bev, EV_READ, 0);
+    bufferevent_setcb(bev, NULL, NULL, NULL, NULL);
+    settle();
+    note_all(bev, NULL);
+    settle();
+    CHECK_RECORD("");
+    bufferevent_trigger(bev, EV_WRITE, 0);
+    settle();
+    CHECK_RECORD("r0 w0");
+    close_all();
+}
+
+static void lower_the_watermark(struct bufferevent *on, UNUSED void *label)
+{
+    bufferevent_setwatermark(on, EV_READ, 0, 4);
+    bufferevent_setcb(on, note_and_take, NULL, NULL, NULL);
+}
+
+TEST(a_read_callback_that_lowers_the_high_watermark_is_called_again)
+{
+    open_socket(0);
+    bufferevent_setcb(bev, lower_the_watermark, NULL, NULL, NULL);
+    bufferevent_enable(bev, EV_READ);
+    peer_sends(10);
+    AWAIT_RECORD("r10");
+    close_all();
+}

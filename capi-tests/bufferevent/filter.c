@@ -344,3 +344,59 @@ TEST(a_filter_may_be_freed_in_its_callbacks)
     CHECK(!is_open(own_fd));
     close_all();
 }
+
+static void note_name(void *name)
+{
+    note("%s", (char *)name);
+}
+
+TEST(a_stack_of_filters_is_torn_down_from_the_top)
+{
+    open_socket(BEV_OPT_CLOSE_ON_FREE);
+    bev = bufferevent_filter_new(bev, NULL, NULL, BEV_OPT_CLOSE_ON_FREE, note_name, "inner");
+    bev = bufferevent_filter_new(bev, NULL, NULL, BEV_OPT_CLOSE_ON_FREE, note_name, "outer");
+    close_all();
+    CHECK_RECORD("outer inner");
+}
+
+TEST(enabling_a_filter_takes_in_what_has_filled_the_input_below)
+{
+    open_filter(NULL, 0);
+    bufferevent_setwatermark(below, EV_READ, 0, 10);
+    peer_sends(10);
+    bufferevent_enable(bev, EV_READ);
+    bufferevent_disable(bev, EV_READ);
+    evbuffer_unfreeze(bufferevent_get_input(below), 0);
+    CHECK_EQ(evbuffer_read(bufferevent_get_input(below), own_fd, 10), 10);
+    bufferevent_trigger(below, EV_READ, 0);
+    bufferevent_enable(bev, EV_READ);
+    AWAIT_RECORD("r10");
+    close_all();
+}
+
+static void set_write_timeout(struct bufferevent *on, UNUSED void *label)
+{
+    bufferevent_set_timeouts(on, NULL, MS(1));
+}
+
+TEST(a_write_timeout_set_in_a_filters_write_callback_runs)
+{
+    open_socket(BEV_OPT_CLOSE_ON_FREE);
+    stack(NULL, BEV_OPT_CLOSE_ON_FREE);
+    bufferevent_setcb(bev, NULL, set_write_timeout, note_event, NULL);
+    write_pattern(bev, 1);
+    AWAIT_RECORD("writing|timeout");
+    close_all();
+}
+
+DIFFERENCE(a_filter_may_write_in_pieces_through_an_undeferred_filter)
+{
+    open_socket(BEV_OPT_CLOSE_ON_FREE);
+    stack(NULL, BEV_OPT_CLOSE_ON_FREE);
+    stack(step, BEV_OPT_CLOSE_ON_FREE);
+    step_size = 3;
+    write_pattern(bev, 7);
+    CHECK_RECORD("f(7,-1,0) f(4,-1,0) f(1,-1,0) w0");
+    RUN_UNTIL(peer_has_received() == 7);
+    close_all();
+}

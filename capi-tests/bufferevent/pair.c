@@ -174,3 +174,40 @@ DIFFERENCE(the_write_timer_of_a_pair_stops_once_the_output_has_gone)
     CHECK_RECORD("b:r5 a:w0");
     close_pair();
 }
+
+TEST(stacking_a_filter_lets_the_partner_hand_over_its_output)
+{
+    open_pair();
+    bufferevent_disable(reader, EV_READ);
+    write_pattern(bev, 5);
+    reader = bufferevent_filter_new(reader, NULL, NULL, BEV_OPT_CLOSE_ON_FREE, NULL, NULL);
+    CHECK_EQ(output_length(bev), 0);
+    settle();
+    close_pair();
+}
+
+DIFFERENCE(a_freed_bufferevent_stops_at_once_whatever_is_queued_for_it)
+{
+    open_pair();
+    bufferevent_disable(reader, EV_READ);
+    write_pattern(bev, 5);
+    bufferevent_trigger(bev, EV_WRITE, BEV_TRIG_IGNORE_WATERMARKS);
+    free_bev();
+    bufferevent_enable(reader, EV_READ);
+    CHECK_EQ(input_length(reader), 0);
+    bev = reader;
+    close_all();
+}
+
+DIFFERENCE(a_flush_starts_no_timer_for_a_disabled_direction)
+{
+    open_pair();
+    bufferevent_disable(reader, EV_READ);
+    bufferevent_set_timeouts(reader, MS(1000), NULL);
+    write_pattern(bev, 5);
+    bufferevent_flush(bev, EV_WRITE, BEV_FLUSH);
+    CHECK_EQ(input_length(reader), 5);
+    CHECK(!is_pending(&reader->ev_read));
+    settle();
+    close_pair();
+}

@@ -194,21 +194,33 @@ impl BufferEvent {
                 call();
             }
         };
-        if bev.due_events.clear(Events::CONNECTED) {
+        let takes = |wanted| bev.takes_now(wanted);
+        if takes(Wanted::EVENT) && bev.due_events.clear(Events::CONNECTED) {
             call(Notice::Event(Events::CONNECTED));
         }
-        if bev.state.clear(State::READ_DUE) {
+        if takes(Wanted::READ) && bev.state.clear(State::READ_DUE) {
             bev.state.clear(State::INPUT_CHANGED);
             call(Notice::Read);
             bev.repeat_read_if_full();
         }
-        if bev.state.clear(State::WRITE_DUE) {
+        if takes(Wanted::WRITE) && bev.state.clear(State::WRITE_DUE) {
             call(Notice::Write);
         }
-        let events = bev.due_events.take();
-        if !events.is_empty() {
-            call(Notice::Event(events));
+        if takes(Wanted::EVENT) && !bev.due_events.get().is_empty() {
+            call(Notice::Event(bev.due_events.take()));
         }
+    }
+
+    /// As in libevent, what is due to a callback that the program has since removed stays due until
+    /// a later delivery. An upper layer that stops listening has no use for old news.
+    fn takes_now(&self, wanted: Wanted) -> bool {
+        let callbacks = self.public.callbacks.get();
+        let is_set = match wanted {
+            Wanted::READ => callbacks.read.is_some(),
+            Wanted::WRITE => callbacks.write.is_some(),
+            _ => callbacks.event.is_some(),
+        };
+        is_set || !self.handler_owner().is_null()
     }
 
     #[inline(always)]

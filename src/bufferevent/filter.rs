@@ -58,8 +58,9 @@ impl BufferEvent {
         let _entered = below.enter();
         bev.stack_on(below);
         below.state.add(State::SMALL_READS);
-        below.pause(Direction::Read, Pause::ABOVE);
+        // In this order a pair hands over what its partner has waiting, as it does in libevent.
         let _ = below.enable(Directions::all());
+        below.pause(Direction::Read, Pause::ABOVE);
         Ok(bev)
     }
 }
@@ -78,10 +79,12 @@ impl Filter {
         }
     }
 
+    fn may_run(&self, bev: &BufferEvent, direction: Direction, mode: FlushMode) -> bool {
+        bev.is_enabled(direction) && self.room(bev, direction, mode) != Some(0)
+    }
+
     fn has_work(&self, bev: &BufferEvent, direction: Direction, mode: FlushMode) -> bool {
-        bev.is_enabled(direction)
-            && !self.source(bev, direction).is_empty()
-            && self.room(bev, direction, mode) != Some(0)
+        self.may_run(bev, direction, mode) && !self.source(bev, direction).is_empty()
     }
 
     /// Calls the filter function once, and says whether it made progress.
@@ -107,7 +110,7 @@ impl Filter {
                 break;
             }
         }
-        if run.produced && (direction == Direction::Write || bev.is_running(direction)) {
+        if run.produced && direction == Direction::Read && bev.is_running(direction) {
             let _ = bev.restart_timer(direction);
         }
         run
@@ -153,9 +156,14 @@ impl Filter {
                     bev.report_write();
                 }
                 if !run.could_go_on || !self.has_work(bev, Direction::Write, mode) {
-                    return produced;
+                    break;
                 }
             }
+            // Last, as the write callback may have set the timeout.
+            if produced {
+                let _ = bev.restart_timer(Direction::Write);
+            }
+            produced
         })
     }
 }
@@ -165,6 +173,10 @@ impl Transport for Filter {
         directions.each().try_for_each(|direction| bev.restart_timer(direction))?;
         if directions.contains(Directions::READ) {
             self.below.resume(Direction::Read, Pause::ABOVE);
+            // A full input takes no more bytes, whose arrival would have it filtered.
+            if self.below.input_room() == Some(0) {
+                self.below.trigger(Directions::READ, Trigger::DEFER);
+            }
             self.input_room_made(bev);
         }
         Ok(())
@@ -213,7 +225,7 @@ impl Transport for Filter {
         for direction in directions.each() {
             // As in libevent, the input filter is called even if it has no bytes to work on.
             let is_due = match direction {
-                Direction::Read => bev.is_enabled(direction) && bev.input_room() != Some(0),
+                Direction::Read => self.may_run(bev, direction, mode),
                 Direction::Write => self.has_work(bev, direction, mode),
             };
             if is_due || mode != FlushMode::Normal {

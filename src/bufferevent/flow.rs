@@ -101,6 +101,8 @@ impl BufferEvent {
         }
         if directions.contains(Directions::READ) {
             self.input.set_observed(high != 0);
+            // A read callback that makes its input full this way has not left it alone.
+            self.state.add(State::INPUT_CHANGED);
             self.obey_read_watermark();
             self.hooks().input_room_made(self);
         }

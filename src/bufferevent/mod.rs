@@ -316,15 +316,17 @@ impl BufferEvent {
         let this = self.shared();
         self.clear_callbacks();
         Direction::BOTH.into_iter().for_each(|direction| self.disarm(direction));
-        self.hooks().release(self);
         self.stop_refills();
-        match self.base().filter(|base| !base.is_closed()) {
-            Some(base) => {
-                self.before_poll.cancel(&base);
-                self.delivery.cancel(&base);
-                self.delivery.schedule_teardown(&base, self.priority(), &this, Self::tear_down);
-            }
-            None => Self::tear_down(&this),
+        let base = self.base().filter(|base| !base.is_closed());
+        if let Some(base) = &base {
+            self.before_poll.cancel(base);
+            self.delivery.cancel(base);
+            self.delivery.schedule_teardown(base, self.priority(), &this, Self::tear_down);
+        }
+        // This may release the bufferevent below, which a filter's cleanup must still find whole.
+        self.hooks().release(self);
+        if base.is_none() {
+            Self::tear_down(&this);
         }
         // From here on the queued teardown holds the memory.
         self.public.keeper.take();
