@@ -208,3 +208,13 @@ EXTENSION(the_client_sends_webdav_methods)
 }
 
 #endif
+
+DIFFERENCE(a_socket_that_was_promised_a_body_is_not_used_again)
+{
+    post_expecting_continue();
+    reply("HTTP/1.1 417 No\r\nContent-Length: 0\r\n\r\n");
+    AWAIT_TRACE("a:head(417) a(417,)");
+    get("b");
+    AWAIT_TRACE("close");
+    finish();
+}

@@ -342,3 +342,28 @@ TEST(a_chunk_callback_may_free_the_connection)
     CHECK_TRACE("a:head(200) a:chunk(a) close 200");
     finish();
 }
+
+TEST(a_response_without_a_body_still_shows_that_it_is_chunked)
+{
+    struct evhttp_request *request =
+        completed_by("HTTP/1.1 304 Same\r\nTransfer-Encoding: chunked\r\n\r\n");
+    CHECK(request->chunked);
+    evhttp_request_free(request);
+}
+
+TEST(bad_codings_fail_before_the_header_callback)
+{
+    evhttp_request_set_header_cb(get_streaming(), on_head);
+    reply(OK_LINE "Transfer-Encoding: chunked, gzip\r\n\r\n");
+    AWAIT_TRACE(INVALID);
+    finish();
+}
+
+DIFFERENCE(no_piece_of_a_body_that_is_declared_too_long_is_passed_on)
+{
+    get_streaming();
+    evhttp_connection_set_max_body_size(connection, 3);
+    reply(OK_LINE "Content-Length: 5\r\n\r\nabc");
+    AWAIT_TRACE("a:head(200) close a:too-long a(NULL)");
+    finish();
+}

@@ -77,6 +77,7 @@ TEST(a_malformed_line_is_refused_without_waiting_for_more)
     CHECK_EQ(REFUSAL_OF("GET /\r\n"), 400);
     CHECK_EQ(REFUSAL_OF("GET /longer/than/14\r\n"), 400);
     CHECK_EQ(REFUSAL_OF("A / HTTP/1.1\r\n"), 400);
+    CHECK_EQ(REFUSAL_OF("OPTIONS  HTTP/1.1\r\n"), 400);
     CHECK_EQ(REFUSAL_OF("GET / HTTP/2.0\r\n"), 400);
     CHECK_EQ(REFUSAL_OF("GET / http/1.1\r\n"), 400);
     CHECK_EQ(REFUSAL_OF("GET / HTTP/1.1x\r\n"), 400);
@@ -227,5 +228,15 @@ TEST(an_incomplete_request_is_dropped_in_silence)
     shutdown(peer, SHUT_WR);
     EXPECT_CLOSE();
     CHECK(!held);
+    stop_server();
+}
+
+TEST(a_malformed_proxy_request_is_refused_as_a_proxy_would)
+{
+    start_server(hold);
+    connect_peer();
+    say("GET http://elsewhere/ HTTP/1.1\r\nno colon\r\n");
+    const char *page = receive_to_close();
+    CHECK(strstr(page, " 400 ") && !strstr(page, "Connection:"));
     stop_server();
 }

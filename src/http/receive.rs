@@ -43,7 +43,9 @@ impl Request {
 
     pub(super) fn begin_body(&self, framing: Framing, limits: Limits) -> Result<(), Error> {
         self.parser.borrow_mut().begin_body(framing, limits)?;
-        self.fields.borrow_mut().bits.set(Bits::CHUNKED, framing == Framing::Chunked);
+        if framing == Framing::Chunked {
+            self.fields.borrow_mut().bits.insert(Bits::CHUNKED);
+        }
         self.publish_progress();
         Ok(())
     }

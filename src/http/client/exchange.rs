@@ -1,7 +1,7 @@
 //! Sends a request over the open socket, and reads its response.
 
 use super::{Client, ClientFlags, Failure, Phase};
-use crate::abi::request::Half;
+use crate::abi::request::{Bits, Half};
 use crate::bufferevent::{Directions, Events};
 use crate::error::Failed;
 use crate::http::head::{self, Digits, Expectation, PROXY_CONNECTION};
@@ -109,6 +109,7 @@ impl Client<'_> {
     }
 
     fn take_head(self, request: &Shared<Request>) -> Result<(), Error> {
+        request.check_codings()?;
         let is_accepted = request.announce_headers();
         let code = request.response_code();
         if !self.is_reading(request) {
@@ -195,6 +196,17 @@ impl Request {
         fields.half = Half::RESPONSE;
         fields.body_size = 0;
         fields.input_headers.clear();
+    }
+
+    /// As in libevent, codings are judged before the header callback, which can see the result.
+    fn check_codings(&self) -> Result<(), Error> {
+        let is_chunked = self.input_headers().find(TRANSFER_ENCODING).is_some() && {
+            self.response_framing()?;
+            let headers = self.input_headers();
+            Framing::of_response(|name| headers.values(name)) == Ok(Framing::Chunked)
+        };
+        self.fields.borrow_mut().bits.set(Bits::CHUNKED, is_chunked);
+        Ok(())
     }
 
     fn response_framing(&self) -> Result<Framing, Error> {

@@ -48,7 +48,8 @@ impl<'a> RequestLine<'a> {
             return Err(Error::Malformed);
         }
         let (method, rest) = split_once(line, b' ').ok_or(Error::Malformed)?;
-        let last_space = rest.iter().rposition(|&byte| byte == b' ').ok_or(Error::Malformed)?;
+        let last_space = rest.iter().rposition(|&byte| byte == b' ');
+        let last_space = last_space.filter(|&at| at > 0).ok_or(Error::Malformed)?;
         let version = Version::parse(&rest[last_space + 1..])?;
         Ok(Self { method, target: &rest[..last_space], version })
     }

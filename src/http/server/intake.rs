@@ -42,6 +42,7 @@ impl Session<'_> {
         if let Err(Refusal(code)) = self.read(&request) {
             request.abort_upload();
             if self.is_reading(&request) {
+                self.identify_proxy_request(&request);
                 request.send_error(code, None);
             }
         }
