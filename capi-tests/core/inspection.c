@@ -187,3 +187,19 @@ TEST(activating_by_signal_calls_each_event_once)
     CHECK_STR(trace, "a");
     CHECK(probe->fd == SIGUSR1 && probe->what == EV_SIGNAL);
 }
+
+static int count_visit(UNUSED const struct event_base *of, UNUSED const struct event *event,
+                       void *visits)
+{
+    ++*(int *)visits;
+    return 0;
+}
+
+DIFFERENCE(an_event_without_a_descriptor_is_visited_too)
+{
+    int visits = 0;
+    start();
+    watch('a', -1, EV_READ);
+    CHECK_EQ(event_base_foreach_event(base, count_visit, &visits), 0);
+    CHECK_EQ(visits, 1);
+}

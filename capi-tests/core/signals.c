@@ -292,3 +292,22 @@ EXTENSION(signalfd_blocks_a_signal_in_place_of_handling_it)
     CHECK_EQ(own_handler_calls, 0);
 }
 #endif
+
+static void activate_again_once(struct probe *probe)
+{
+    if (probe->calls == 1)
+        event_active(&probe->event, EV_SIGNAL, 1);
+}
+
+DIFFERENCE(the_count_of_a_signals_deliveries_is_never_overwritten)
+{
+    start();
+    struct probe *probe = then(new_probe('s', SIGUSR1, EV_SIGNAL), activate_again_once, NULL);
+    event_active(&probe->event, EV_SIGNAL, 2);
+    turn();
+    CHECK_EQ(probe->calls, 3);
+    event_active(&add(probe, MS(1000))->event, EV_SIGNAL, 2);
+    event_remove_timer(&probe->event);
+    turn();
+    CHECK_EQ(probe->calls, 5);
+}
