@@ -5,6 +5,7 @@
 # make dist, make deb   a relocatable tarball, a Debian package; both in target/dist/
 # make check T=LAYER    a debug build and a few tests, quickly: see capi-tests/README.md
 # make bench            compare with libevent, libev and libuv; T selects workloads
+# make differential     compare with libevent on SEEDS (1000) random runs from FIRST (1), in each area or those in T
 # make fuzz             fuzz each parser, or those in T, for SECONDS (300)
 # make lint, make valgrind, make headers, make clean
 
@@ -18,7 +19,7 @@ HEADER_GENERATOR ?= cargo run --quiet --package eventide-headers --
 STAGE = target/stage/$(ABI)-$(PROFILE)
 export PREFIX DESTDIR HEADER_GENERATOR
 
-.PHONY: stage run test install uninstall dist deb check bench fuzz lint valgrind headers clean
+.PHONY: stage run test install uninstall dist deb check differential bench fuzz lint valgrind headers clean
 
 stage:
 	@packaging/stage $(STAGE) $(ABI) $(PROFILE)
@@ -51,6 +52,9 @@ check: stage
 
 bench: stage
 	@ci/bench $(STAGE) $(T)
+
+differential: stage
+	@ci/differential $(STAGE) --seeds $(or $(SEEDS),1000) --first $(or $(FIRST),1) $(T)
 
 fuzz:
 	@ci/fuzz $(or $(SECONDS),300) $(T)

@@ -1,0 +1,106 @@
+/*
+ * The driver plays random, valid call sequences and prints what a program can observe.
+ * Each area is one function, which plays one seed and leaves nothing behind.
+ */
+#ifndef DIFFERENTIAL_DRIVER_H
+#define DIFFERENTIAL_DRIVER_H
+
+#define _GNU_SOURCE
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/queue.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <event2/buffer.h>
+#include <event2/event.h>
+
+#define UNUSED __attribute__((unused))
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+void play_events(void);
+void play_buffers(void);
+void play_bufferevents(void);
+void play_streams(void);
+void play_http_server(void);
+void play_http_client(void);
+void play_uris(void);
+void play_dns_resolver(void);
+void play_dns_server(void);
+
+/* Choices, all drawn from the seed. */
+
+unsigned below(unsigned limit);
+bool one_in(unsigned odds);
+
+#define PICK(array) ((array)[below(COUNT(array))])
+#define ONE_OF(...) PICK(((const long[]){__VA_ARGS__}))
+#define ANY_TEXT(...) PICK(((const char *const[]){__VA_ARGS__}))
+
+struct action {
+    unsigned weight;
+    void (*perform)(void);
+};
+
+/* Performs one action. Each seed leaves out some of the rare ones, so that the rest go deeper. */
+void perform_one(const struct action *actions, size_t count);
+
+/* The trace. Where a line ends in "at least N", Eventide's number may be the larger. */
+
+void trace(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Tracing counts as progress too. A loop that makes none for long is taken to be spinning. */
+void note_progress(void);
+unsigned long progress(void);
+/* Bytes as printable text, or as a hash if they are many. Good for the next few calls. */
+const char *shown(const void *bytes, size_t length);
+const char *shown_text(const char *text_or_null);
+const char *shown_buffer(struct evbuffer *buffer);
+
+/* Ends this seed's trace, because it has reached a difference that compatibility.md lists. */
+void stop_at(const char *difference);
+bool stopped(void);
+
+/* Time stands still until the loop waits with nothing ready; then it jumps. See waiting.c. */
+
+void reset_waiting(void);
+int64_t now_us(void);
+int64_t time_of(const struct timeval *wall_clock);
+void pass_time(int64_t microseconds);
+struct timeval duration(int64_t microseconds);
+
+struct wait_hooks {
+    /* The loop is about to sleep. */
+    void (*before_sleep)(void);
+    /* The loop's poll is about to return. */
+    void (*after_poll)(void);
+    /* Whether this poll must keep quiet about readable descriptors. */
+    bool (*hides_reads)(void);
+    /* Stands in for a TCP connect: puts a connected socket at `fd`, or refuses. */
+    bool (*connects)(int fd);
+};
+extern struct wait_hooks wait_hooks;
+
+/* Descriptors. The libraries' own differ in number, so the driver keeps to high ones. */
+
+enum { FIRST_DRIVER_FD = 100 };
+
+/* Moves `fd` to the number `FIRST_DRIVER_FD + index`, and makes it non-blocking. */
+int place_fd(int fd, int index);
+/* Connects the descriptors `index` and `index + 1`. */
+void open_socket_pair(int index, int ends[2]);
+/* Ends the driver if its own set-up failed. */
+void require(bool condition, const char *what);
+
+/* A base on a random back end. */
+struct event_base *new_base(struct event_config *config_or_null);
+/* Runs the loop until it has nothing to do without waiting. */
+void settle(struct event_base *base);
+
+#endif
