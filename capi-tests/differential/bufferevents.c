@@ -48,6 +48,12 @@ static bool ends_in_undeferred_filter(const struct stack *stack)
     return stack->height > 1 && !(stack->options[stack->height - 1] & BEV_OPT_DEFER_CALLBACKS);
 }
 
+static bool waits_to_write(void)
+{
+    return is_on_socket && stacks[0].height > 0 &&
+           event_pending(&stacks[0].layers[0]->ev_write, EV_WRITE, NULL);
+}
+
 static size_t input_length(struct bufferevent *bev)
 {
     return evbuffer_get_length(bufferevent_get_input(bev));
@@ -103,6 +109,8 @@ static void on_read(struct bufferevent *bev, void *argument)
 {
     struct stack *stack = argument;
     trace("  s%d can read %s", number_of(stack), shown_buffer(bufferevent_get_input(bev)));
+    if (is_full(bev) && waits_to_write())
+        stop_at("a write waits among repeated read callbacks");
     if (is_full(bev) || one_in(2))
         take_input(stack, one_in(2) ? 1024 : 1 + below(10));
     continue_in_callback();
@@ -138,7 +146,7 @@ static enum bufferevent_filter_result transform(struct evbuffer *from, struct ev
 {
     struct filter *filter = context;
     size_t length = evbuffer_get_length(from);
-    if (filter->stack->height > 0)
+    if (!is_freeing)
         trace("  filter %d has %zu, limit %zd, mode %d", filter->number, length, limit, mode);
     if (filter->kind == AS_OFFERED && limit >= 0 && length > (size_t)limit)
         length = limit;
@@ -288,6 +296,9 @@ static void flush(void)
 
 static void trigger(void)
 {
+    /* Whether a write comes before or after a deferred callback differs. */
+    if (waits_to_write())
+        return;
     int options =
         (one_in(2) ? BEV_TRIG_IGNORE_WATERMARKS : 0) | (one_in(2) ? BEV_TRIG_DEFER_CALLBACKS : 0);
     bool is_event = one_in(3);
@@ -295,6 +306,8 @@ static void trigger(void)
         is_event ? ONE_OF(BEV_EVENT_CONNECTED, BEV_EVENT_ERROR, BEV_EVENT_EOF) : any_directions();
     trace("s%d triggers %x with options %x", number_of(target), what, options);
     (is_event ? bufferevent_trigger_event : bufferevent_trigger)(top_of(target), what, options);
+    if (is_on_socket && depth == 0)
+        settle(base);
 }
 
 static void change_callbacks(void)
@@ -347,12 +360,6 @@ static void act(void)
     observe();
 }
 
-/* Eventide writes just before it polls. Here libevent is made to put writing first as well. */
-static bool waits_to_write(void)
-{
-    return stacks[0].height > 0 && event_pending(&stacks[0].layers[0]->ev_write, EV_WRITE, NULL);
-}
-
 static void set_up(void)
 {
     base = new_base(NULL);
@@ -367,6 +374,7 @@ static void set_up(void)
     if (is_on_socket) {
         open_socket_pair(0, ends);
         bottoms[0] = bufferevent_socket_new(base, ends[0], options);
+        /* Eventide writes just before it polls, so libevent is made to put writing first too. */
         wait_hooks.hides_reads = waits_to_write;
     } else {
         bufferevent_pair_new(base, options, bottoms);

@@ -13,7 +13,7 @@ static struct slot {
     /* As last observed, for use while the loop is polling. */
     int64_t deadline;
     bool is_finalizing, has_common_timeout;
-} slots[SLOTS];
+} slots[SLOTS], *running_slot;
 
 /* The loop watches `near`; the driver plays the other side at `far`. */
 static struct channel {
@@ -111,6 +111,7 @@ static void on_event(evutil_socket_t fd, short what, void *argument)
 {
     struct slot *slot = argument;
     /* libevent mixes up an activation made here with the deliveries that are still to come. */
+    running_slot = slot;
     running_signal = event_get_events(slot->event) & EV_SIGNAL ? fd : 0;
     trace("  e%d runs at %lld: fd %d, what %x, running %d", number_of(slot), (long long)now_us(),
           fd, what, event_base_get_running_event(base) == slot->event);
@@ -164,6 +165,9 @@ static void assign(struct slot *slot)
 static struct slot *any_slot(void)
 {
     struct slot *slot = &PICK(slots);
+    /* In libevent, deleting one signal event can drop the deliveries of another. */
+    if (running_signal && slot->event && event_get_events(slot->event) & EV_SIGNAL)
+        slot = running_slot;
     if (!slot->event)
         assign(slot);
     return slot;
