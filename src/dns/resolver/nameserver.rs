@@ -204,13 +204,14 @@ impl Resolver {
         (0..).map_while(|index| self.servers.borrow().get(index).cloned())
     }
 
-    /// Takes the turn of the next server that is up, or of the very next if none is.
+    /// Takes the turn of the next server that is up, or of any if none is.
     pub(super) fn next_server(&self) -> Option<Shared<Nameserver>> {
         let mut ring = self.servers.borrow_mut();
-        let index = ring.iter().position(|server| server.is_up()).unwrap_or(0);
-        let server = ring.get(index)?.clone();
-        ring.rotate_left(index + 1);
-        Some(server)
+        let up = ring.iter().position(|server| server.is_up());
+        let steps = up.map_or(ring.len().min(1), |index| index + 1);
+        ring.rotate_left(steps);
+        // With all down, libevent turns the ring first and then takes its head.
+        if up.is_some() { ring.back() } else { ring.front() }.cloned()
     }
 
     pub(super) fn next_server_besides(

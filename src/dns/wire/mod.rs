@@ -6,6 +6,8 @@ pub mod query;
 mod reader;
 pub mod reply;
 pub mod response;
+#[cfg(test)]
+mod tests;
 
 pub use name::{Name, NameText};
 
