@@ -85,7 +85,7 @@ TEST(the_callback_gets_every_question_and_the_sender)
     CHECK_EQ(evdns_server_request_drop(request), 0);
 }
 
-TEST(damaged_queries_are_dropped)
+DIFFERENCE(damaged_queries_are_dropped)
 {
     serve();
     struct packet whole = query("host.test"), p = whole;

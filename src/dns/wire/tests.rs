@@ -1,5 +1,6 @@
 //! Properties of the wire format.
 
+// Tests may abort when memory runs out.
 #![allow(clippy::disallowed_methods, clippy::disallowed_macros)]
 
 use proptest::collection::vec;
