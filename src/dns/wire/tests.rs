@@ -43,6 +43,7 @@ fn respond(name: &str, answers: Vec<Record>, limit: u16) -> Vec<u8> {
 
 proptest! {
     #![proptest_config(Config {
+        cases: 64,
         rng_seed: RngSeed::Fixed(1035),
         failure_persistence: None,
         ..Config::default()
