@@ -20,5 +20,8 @@ fn link_as_libevent() {
     // Signal handlers and thread-local destructors may outlive a dlclose.
     println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
     // Otherwise a missing symbol would come to light only when a program loads the library.
-    println!("cargo::rustc-link-arg-cdylib=-Wl,-z,defs");
+    // An instrumented build is meant to miss some: the fuzzer supplies them.
+    if std::env::var_os("CARGO_CFG_FUZZING").is_none() {
+        println!("cargo::rustc-link-arg-cdylib=-Wl,-z,defs");
+    }
 }
