@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::sys::clock::{self, Micros};
-use crate::sys::{Fd, symbols};
+use crate::sys::{Fd, fork, symbols};
 
 static ENABLED: AtomicBool = AtomicBool::new(false);
 static OWN_CODE: OnceLock<Range<usize>> = OnceLock::new();
@@ -34,7 +34,7 @@ thread_local! {
 }
 
 pub fn enable() {
-    OWN_CODE.get_or_init(|| symbols::own_code().unwrap_or_default());
+    fork::get_or_init(&OWN_CODE, || symbols::own_code().unwrap_or_default());
     ENABLED.store(true, Relaxed);
 }
 

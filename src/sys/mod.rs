@@ -7,6 +7,7 @@ pub mod bytes;
 pub mod clock;
 pub mod fd;
 pub mod file_range;
+pub mod fork;
 pub mod libssl;
 pub mod log_file;
 pub mod net;

@@ -94,7 +94,7 @@ impl Table {
     /// The table, or `None` if the process has no OpenSSL.
     pub fn get() -> Option<&'static Self> {
         static TABLE: OnceLock<Option<Table>> = OnceLock::new();
-        TABLE.get_or_init(Self::load).as_ref()
+        crate::sys::fork::get_or_init(&TABLE, Self::load).as_ref()
     }
 
     fn load() -> Option<Self> {
