@@ -1,14 +1,15 @@
 //! Calls that work on any descriptor.
 
-use std::ffi::{CStr, c_int, c_void};
+use std::ffi::{CStr, c_char, c_int, c_void};
 
 use super::{Errno, Fd};
 
 // These are cancellation points, so `pthread_cancel` unwinds out of them.
 mod cancellable {
-    use super::{c_int, c_void};
+    use super::{c_char, c_int, c_void};
 
     unsafe extern "C-unwind" {
+        pub fn open(path: *const c_char, flags: c_int, ...) -> c_int;
         pub fn read(fd: c_int, into: *mut c_void, len: usize) -> isize;
         pub fn write(fd: c_int, from: *const c_void, len: usize) -> isize;
         pub fn close(fd: c_int) -> c_int;
@@ -64,8 +65,18 @@ impl Drop for OwnedFd {
 }
 
 pub fn open_for_reading(path: &CStr) -> Result<OwnedFd, Errno> {
+    open(path, libc::O_RDONLY)
+}
+
+/// Creates the file if there is none.
+pub fn open_for_appending(path: &CStr) -> Result<OwnedFd, Errno> {
+    open(path, libc::O_WRONLY | libc::O_CREAT | libc::O_APPEND)
+}
+
+fn open(path: &CStr, flags: c_int) -> Result<OwnedFd, Errno> {
+    const MODE: libc::mode_t = 0o644;
     // SAFETY: `path` is a C string.
-    OwnedFd::from_result(unsafe { libc::open(path.as_ptr(), libc::O_RDONLY | libc::O_CLOEXEC) })
+    OwnedFd::from_result(unsafe { cancellable::open(path.as_ptr(), flags | libc::O_CLOEXEC, MODE) })
 }
 
 /// A non-blocking, close-on-exec pipe: the end to read, then the end to write.

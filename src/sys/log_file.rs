@@ -13,9 +13,7 @@ pub struct LogFile {
 impl LogFile {
     /// It stays open for the life of the process.
     pub fn open(path: &CStr) -> Result<Self, Errno> {
-        let flags = libc::O_WRONLY | libc::O_CREAT | libc::O_APPEND | libc::O_CLOEXEC;
-        // SAFETY: `path` is a C string.
-        let file = OwnedFd::from_result(unsafe { libc::open(path.as_ptr(), flags, 0o644) })?;
+        let file = fd::open_for_appending(path)?;
         // The lowest numbers are the ones that daemons reopen on /dev/null.
         // SAFETY: no memory is involved.
         let file =

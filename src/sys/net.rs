@@ -269,11 +269,17 @@ pub fn peer_address(fd: Fd) -> Result<SocketAddress, Errno> {
 
 /// Sends one datagram.
 pub fn send_to(fd: Fd, data: &[u8], to: &SocketAddress) -> Result<usize, Errno> {
-    // SAFETY: the pointers and lengths describe `data` and `to`.
-    let sent = unsafe {
-        cancellable::sendto(fd, data.as_ptr().cast(), data.len(), 0, to.as_ptr(), to.len)
-    };
-    Errno::result(sent).map(isize::cast_unsigned)
+    loop {
+        // SAFETY: the pointers and lengths describe `data` and `to`.
+        let sent = unsafe {
+            cancellable::sendto(fd, data.as_ptr().cast(), data.len(), 0, to.as_ptr(), to.len)
+        };
+        match Errno::result(sent) {
+            // A program's socket may block, and then a signal must not cost the datagram.
+            Err(Errno::EINTR) => {}
+            result => return result.map(isize::cast_unsigned),
+        }
+    }
 }
 
 /// Writes to a connection. If the peer has closed it, that is an error and no `SIGPIPE`.

@@ -17,7 +17,7 @@ pub fn host_name(room: &mut [u8; 256]) -> Option<&[u8]> {
 pub fn for_each_interface_address(mut visit: impl FnMut(IpAddr)) {
     let mut list = ptr::null_mut();
     // SAFETY: `list` is writable.
-    if unsafe { libc::getifaddrs(&raw mut list) } != 0 {
+    if unsafe { getifaddrs(&raw mut list) } != 0 {
         return;
     }
     let mut next = list;
@@ -79,8 +79,9 @@ pub fn describe_lookup_error(code: c_int) -> &'static CStr {
     unsafe { CStr::from_ptr(text) }
 }
 
-// The `libc` crate has only the form that is not thread-safe.
+// These are cancellation points, so `pthread_cancel` unwinds out of them.
 unsafe extern "C-unwind" {
+    fn getifaddrs(list: *mut *mut libc::ifaddrs) -> c_int;
     fn getservbyname_r(
         name: *const c_char,
         protocol: *const c_char,

@@ -43,8 +43,12 @@ impl Stream {
     }
 
     pub fn write_bytes(&mut self, bytes: &[u8]) {
+        // A cancellation point, so `pthread_cancel` unwinds out of it.
+        unsafe extern "C-unwind" {
+            fn fwrite(from: *const u8, size: usize, count: usize, to: *mut libc::FILE) -> usize;
+        }
         // SAFETY: the stream is open, and the pointer and length describe `bytes`.
-        unsafe { libc::fwrite(bytes.as_ptr().cast(), 1, bytes.len(), self.0) };
+        unsafe { fwrite(bytes.as_ptr(), 1, bytes.len(), self.0) };
     }
 }
 

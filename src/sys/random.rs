@@ -1,10 +1,8 @@
 //! The kernel's random number generator.
 
 use std::ffi::{c_uint, c_void};
-use std::fs::File;
-use std::io::Read;
 
-use super::Errno;
+use super::{Errno, fd};
 
 // A cancellation point, so `pthread_cancel` unwinds out of it.
 unsafe extern "C-unwind" {
@@ -12,21 +10,30 @@ unsafe extern "C-unwind" {
 }
 
 /// Fills `bytes` from the kernel. Nothing is kept in the process, so a fork repeats nothing.
-pub fn fill(mut bytes: &mut [u8]) -> Result<(), Errno> {
+pub fn fill(bytes: &mut [u8]) -> Result<(), Errno> {
+    let from_kernel = |into: &mut [u8]| {
+        // SAFETY: the pointer and length describe `into`.
+        let count = unsafe { getrandom(into.as_mut_ptr().cast(), into.len(), 0) };
+        Errno::result(count).map(isize::cast_unsigned)
+    };
+    fill_with(bytes, from_kernel).or_else(|_| {
+        // An old kernel, or a sandbox that predates the call.
+        let device = fd::open_for_reading(c"/dev/urandom")?;
+        fill_with(bytes, |into| fd::read(device.raw(), into))
+    })
+}
+
+fn fill_with(
+    mut bytes: &mut [u8],
+    read: impl Fn(&mut [u8]) -> Result<usize, Errno>,
+) -> Result<(), Errno> {
     while !bytes.is_empty() {
-        // SAFETY: the pointer and length describe `bytes`.
-        match Errno::result(unsafe { getrandom(bytes.as_mut_ptr().cast(), bytes.len(), 0) }) {
-            Ok(filled) => bytes = &mut bytes[filled.cast_unsigned()..],
+        match read(bytes) {
+            Ok(0) => return Err(Errno::EIO),
+            Ok(filled) => bytes = &mut bytes[filled..],
             Err(Errno::EINTR) => {}
-            // An old kernel, or a sandbox that predates the call.
-            Err(_) => return fill_from_device(bytes),
+            Err(errno) => return Err(errno),
         }
     }
     Ok(())
-}
-
-fn fill_from_device(bytes: &mut [u8]) -> Result<(), Errno> {
-    File::open("/dev/urandom")
-        .and_then(|mut device| device.read_exact(bytes))
-        .map_err(|error| error.raw_os_error().map_or(Errno::EIO, Errno::from_raw))
 }

@@ -32,8 +32,9 @@ static PIPES: [AtomicI32; SIGNAL_LIMIT] = [const { AtomicI32::new(-1) }; SIGNAL_
 extern "C" fn write_to_pipe(number: c_int) {
     let errno = Errno::last_raw();
     if let Some(signal) = Signal::new(number) {
+        // libc's `write` is a cancellation point, and what we interrupted may not be unwound.
         // SAFETY: the one byte is readable. If the pipe is full, the loop has enough to wake for.
-        unsafe { libc::write(pipe_for(signal), ptr::from_ref(&signal.0).cast(), 1) };
+        unsafe { libc::syscall(libc::SYS_write, pipe_for(signal), &raw const signal.0, 1_usize) };
     }
     Errno::set_raw(errno);
 }
