@@ -136,7 +136,9 @@ impl Lookup {
         for (slot, request) in this.requests.iter().zip(&requests) {
             slot.replace(request.clone());
         }
-        requests.iter().flatten().for_each(Request::submit);
+        // Both are the resolver's before either is sent, as the thread may be cancelled then.
+        requests.iter().flatten().for_each(|request| resolver.waiting.push_back(request));
+        resolver.send_waiting();
         Ok(this)
     }
 

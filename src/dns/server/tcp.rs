@@ -7,7 +7,7 @@ use super::{Sent, ServerPort};
 use crate::dns::MESSAGES_PER_TURN;
 use crate::dns::stream::{Broken, Stream};
 use crate::error::Failed;
-use crate::event::{OwnedEvent, What};
+use crate::event::{Deferred, OwnedEvent, What};
 use crate::listener::{Accepted, Listener};
 use crate::mem::{Link, Linked, List, Method, Shared, Slot};
 use crate::sys::fd::OwnedFd;
@@ -52,6 +52,8 @@ impl Clients {
 pub(super) struct Client {
     stream: Stream,
     idle_timer: OwnedEvent,
+    /// Closes a client that is still being written to when the base is freed.
+    keeper: Deferred,
     link: Link<Self>,
     port: Shared<ServerPort>,
     peer: SocketAddress,
@@ -78,6 +80,7 @@ impl Client {
         let this = Shared::new(Self {
             stream: Stream::default(),
             idle_timer: OwnedEvent::default(),
+            keeper: Deferred::default(),
             link: Link::default(),
             port: port.clone(),
             peer,
@@ -87,6 +90,7 @@ impl Client {
         this.idle_timer.bind(&port.base, &this, -1, What::empty(), Self::on_idle);
         this.stream.open(&port.base, &this, socket, Self::on_ready)?;
         this.restart_idle_timer()?;
+        this.keeper.at_close(&port.base, &this, Self::close);
         clients.all.push_back(&this);
         clients.count.set(clients.count.get() + 1);
         Ok(())
@@ -163,6 +167,7 @@ impl Client {
     }
 
     fn close(this: &Shared<Self>) {
+        this.keeper.cancel(&this.port.base);
         this.idle_timer.delete();
         this.stream.close();
         if let Some(clients) = this.port.clients().filter(|clients| clients.all.remove(this)) {

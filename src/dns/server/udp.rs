@@ -7,8 +7,8 @@ use super::{Sent, ServerPort};
 use crate::dns::log::report;
 use crate::dns::{DATAGRAM_ROOM, MESSAGES_PER_TURN};
 use crate::error::Failed;
-use crate::event::{OwnedEvent, What};
-use crate::mem::{Shared, Slot, TryGrow};
+use crate::event::{Deferred, OwnedEvent, What};
+use crate::mem::{Shared, TryGrow};
 use crate::sys::net::{self, SocketAddress};
 use crate::sys::{Errno, Fd, fd};
 use crate::util::log::ErrorText;
@@ -23,8 +23,8 @@ pub(super) struct Datagrams {
     /// The requests that the program holds.
     unanswered: Cell<usize>,
     backlog: RefCell<VecDeque<(Vec<u8>, SocketAddress)>>,
-    /// Keeps a port alive for its backlog after the program has closed it.
-    sender: Slot<ServerPort>,
+    /// Keeps a port alive for its backlog after the program has closed it, until the base is freed.
+    keeper: Deferred,
     /// Whether the socket is to be closed when nothing needs it any more.
     is_closing: Cell<bool>,
 }
@@ -64,9 +64,9 @@ impl Datagrams {
             Err(Errno::EAGAIN) => {
                 let mut backlog = self.backlog.borrow_mut();
                 if backlog.len() < LONGEST_BACKLOG && self.writable.add(None).is_ok() {
-                    self.sender.set(port);
+                    self.keeper.at_close(&port.base, port, Self::drop_backlog);
                     if backlog.try_push((message, peer)).is_err() && backlog.is_empty() {
-                        self.stop_sending();
+                        self.stop_sending(port);
                     }
                 }
             }
@@ -75,9 +75,16 @@ impl Datagrams {
         Sent::NotYet
     }
 
-    fn stop_sending(&self) {
+    fn stop_sending(&self, port: &ServerPort) {
         self.writable.delete();
-        self.sender.take();
+        self.keeper.cancel(&port.base);
+    }
+
+    fn drop_backlog(port: &Shared<ServerPort>) {
+        let _guard = port.lock.guard();
+        let Some(this) = port.datagrams() else { return };
+        this.backlog.take();
+        this.close_if_done();
     }
 
     fn on_writable(port: &Shared<ServerPort>, _: What) {
@@ -91,7 +98,7 @@ impl Datagrams {
             backlog.pop_front();
         }
         drop(backlog);
-        this.stop_sending();
+        this.stop_sending(port);
         this.close_if_done();
     }
 
