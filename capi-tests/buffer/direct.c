@@ -208,6 +208,17 @@ TEST(draining_part_of_an_extent_does_not_move_the_rest)
     CHECK_MEM(bytes + 4, "ef", 2);
 }
 
+TEST(drained_bytes_can_be_put_back)
+{
+    SCOPED struct evbuffer *buffer = buffer_of("abcdef");
+    const unsigned char *bytes = evbuffer_pullup(buffer, -1);
+    evbuffer_drain(buffer, 4);
+    CHECK_EQ(evbuffer_prepend(buffer, bytes + 2, 2), 0);
+    CHECK_PTR(evbuffer_pullup(buffer, -1), bytes + 2);
+    CHECK_EQ(evbuffer_prepend(buffer, bytes + 1, 2), 0);
+    CHECK_HOLDS(buffer, "bccdef");
+}
+
 TEST(a_buffer_can_be_given_its_own_bytes)
 {
     SCOPED struct evbuffer *buffer = buffer_of("abc");

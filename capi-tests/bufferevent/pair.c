@@ -211,3 +211,15 @@ DIFFERENCE(a_flush_starts_no_timer_for_a_disabled_direction)
     settle();
     close_pair();
 }
+
+TEST(a_write_of_an_impossible_size_fails)
+{
+    struct event_base *own = event_base_new();
+    struct bufferevent *ends[2];
+    CHECK_EQ(bufferevent_pair_new(own, 0, ends), 0);
+    CHECK_EQ(bufferevent_write(ends[0], "", (size_t)-1), -1);
+    CHECK_EQ(evbuffer_get_length(bufferevent_get_output(ends[0])), 0);
+    bufferevent_free(ends[0]);
+    bufferevent_free(ends[1]);
+    event_base_free(own);
+}

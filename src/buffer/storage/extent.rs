@@ -219,13 +219,19 @@ impl Extent {
         let fits = !self.has_source
             && self.users.load(Acquire) == 1
             && self.data.get().addr() - self.payload().addr() >= bytes.len();
-        if fits {
-            self.data.update(|data| data.wrapping_sub(bytes.len()));
-            self.len.update(|len| len + bytes.len());
-            // SAFETY: the space is in our block. C may put back the very bytes that it drained.
-            unsafe { self.data.get().copy_from(bytes.as_ptr(), bytes.len()) };
+        let start = self.data.get().wrapping_sub(bytes.len());
+        // C may put back bytes that it drained, and those must not change while they are borrowed.
+        let distance = start.addr().abs_diff(bytes.as_ptr().addr());
+        if !fits || (1..bytes.len()).contains(&distance) {
+            return false;
         }
-        fits
+        if distance != 0 {
+            // SAFETY: the space is in our block, and apart from `bytes`.
+            unsafe { start.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        }
+        self.data.set(start);
+        self.len.update(|len| len + bytes.len());
+        true
     }
 
     #[inline]

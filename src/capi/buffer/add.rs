@@ -35,7 +35,10 @@ unsafe extern "C-unwind" {
 /// # Safety
 /// Unless that is so, `data` points to `len` bytes that outlive `'a`.
 #[inline]
-unsafe fn checked_bytes<'a>(data: *const c_void, len: usize) -> Result<&'a [u8]> {
+pub(in crate::capi) unsafe fn checked_bytes<'a>(
+    data: *const c_void,
+    len: usize,
+) -> Result<&'a [u8]> {
     // SAFETY: the caller vouches for the range.
     (len <= Buffer::MAX_LEN).then(|| unsafe { bytes(data, len) }).ok_or(Error::Invalid)
 }

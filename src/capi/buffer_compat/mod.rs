@@ -3,7 +3,8 @@
 use std::ffi::{c_char, c_int, c_uchar, c_void};
 use std::ptr;
 
-use super::convert::{bytes, status};
+use super::buffer::add::checked_bytes;
+use super::convert::status;
 use crate::abi::Callback;
 use crate::buffer::{Buffer, Eol};
 
@@ -57,7 +58,8 @@ pub unsafe extern "C-unwind" fn evbuffer_find(
     len: usize,
 ) -> *mut c_uchar {
     // SAFETY: the caller vouches for both.
-    let (buffer, needle) = unsafe { (&*buffer, bytes(what.cast(), len)) };
+    let (buffer, needle) = unsafe { (&*buffer, checked_bytes(what.cast(), len)) };
+    let Ok(needle) = needle else { return ptr::null_mut() };
     let _entered = buffer.enter();
     let Some(offset) = buffer.find(0, needle) else { return ptr::null_mut() };
     let front = buffer.make_contiguous(offset + len).ok().flatten();

@@ -5,7 +5,8 @@ use std::ptr;
 
 use crate::buffer::{Buffer, Room};
 use crate::bufferevent::{BufferEvent, Directions, FlushMode};
-use crate::capi::convert::{bytes, status};
+use crate::capi::buffer::add::checked_bytes;
+use crate::capi::convert::status;
 use crate::mem::Shared;
 
 /// An `enum bufferevent_flush_mode`, which in C may hold any number.
@@ -44,8 +45,8 @@ pub unsafe extern "C-unwind" fn bufferevent_write(
     size: usize,
 ) -> c_int {
     // SAFETY: the caller vouches for both.
-    let (bev, data) = unsafe { (Shared::retain(bev), bytes(data, size)) };
-    status(bev.output().append(data))
+    let (bev, data) = unsafe { (Shared::retain(bev), checked_bytes(data, size)) };
+    status(data.and_then(|data| bev.output().append(data)))
 }
 
 /// Moves all of `buf` to the end of the output, without copying. Returns 0 or -1.

@@ -7,7 +7,8 @@
 use std::ffi::{c_char, c_int, c_uchar, c_void};
 use std::ptr;
 
-use super::convert::{bytes, c_bytes};
+use super::buffer::add::checked_bytes;
+use super::convert::c_bytes;
 use crate::abi::Callback;
 use crate::bufferevent::{BufferEvent, Options};
 use crate::http::Request;
@@ -91,7 +92,10 @@ pub unsafe extern "C-unwind" fn evws_send_binary(
     len: usize,
 ) {
     // SAFETY: the caller vouches for both.
-    unsafe { Shared::retain(socket).send(Opcode::Binary, bytes(data.cast(), len)) }
+    if let (socket, Ok(data)) = unsafe { (Shared::retain(socket), checked_bytes(data.cast(), len)) }
+    {
+        socket.send(Opcode::Binary, data);
+    }
 }
 
 /// Sends a close frame after the messages so far, and delivers no more. Once all has been sent the
