@@ -13,6 +13,7 @@ use crate::abi::Foreign;
 use crate::buffer::Buffer;
 use crate::mem::{Shared, try_box};
 use crate::sys::Errno;
+use crate::util::finally::finally;
 
 /// Takes the source, the destination, a limit or -1, a [`FlushMode`] and the context.
 type FilterFunction =
@@ -118,11 +119,11 @@ impl Filter {
 
     fn while_busy<R>(&self, direction: Direction, work: impl FnOnce() -> R) -> R {
         let was_busy = self.busy.add(direction.into());
-        let result = work();
-        if !was_busy {
-            self.busy.clear(direction.into());
-        }
-        result
+        finally(work, || {
+            if !was_busy {
+                self.busy.clear(direction.into());
+            }
+        })
     }
 
     /// Filters input and reports it, for as long as the read callback makes room for more.

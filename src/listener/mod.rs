@@ -16,6 +16,7 @@ use crate::mem::{Method, Shared};
 use crate::sync::{Lock, LockKind};
 use crate::sys::net::{self, SocketAddress};
 use crate::sys::{Errno, Fd, fd};
+use crate::util::finally::finally;
 use crate::util::log::{ErrorText, warning};
 
 const DEFAULT_BACKLOG: c_int = 128;
@@ -175,8 +176,10 @@ impl Listener {
         let _guard = self.lock.guard();
         self.argument.set(argument);
         self.recipient.replace(recipient);
-        // The loop has warned of a failure, and `enable` can try again.
-        let _ = self.watch();
+        // Nobody hears of this failure, so a shortage that may pass must not leave the socket deaf.
+        if self.watch().is_err() && matches!(Errno::last(), Errno::ENOMEM | Errno::ENOSPC) {
+            self.back_off(Errno::last());
+        }
     }
 
     fn watch(&self) -> Result<(), Failed> {
@@ -192,13 +195,14 @@ impl Listener {
             return;
         }
         listener.accepting.set(true);
-        if let Err(error) = Self::accept_all(listener) {
-            Self::report(listener, error);
-        }
-        listener.accepting.set(false);
-        if listener.closed.get() {
-            listener.release_socket();
-        }
+        let accept =
+            || Self::accept_all(listener).unwrap_or_else(|error| Self::report(listener, error));
+        finally(accept, || {
+            listener.accepting.set(false);
+            if listener.closed.get() {
+                listener.release_socket();
+            }
+        });
     }
 
     fn accept_all(listener: &Shared<Self>) -> Result<(), Errno> {

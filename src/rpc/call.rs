@@ -73,6 +73,7 @@ pub struct Call {
     exchange: Exchange,
     completion: Cell<Option<Completion>>,
     http: OnceCell<Shared<Request>>,
+    was_sent: Cell<bool>,
     /// Whether a pause made us keep the request beyond its completion.
     owns_http: Cell<bool>,
     timer: OwnedEvent,
@@ -94,6 +95,7 @@ impl Call {
             exchange,
             completion: Cell::new(completion),
             http: OnceCell::new(),
+            was_sent: Cell::new(false),
             owns_http: Cell::new(false),
             timer: OwnedEvent::default(),
             timer_base: OnceCell::new(),
@@ -147,6 +149,7 @@ impl Call {
             this.timer.bind(base, this, -1, What::empty(), Self::expire);
             this.timer.add(Some(limit.into())).ok()?;
         }
+        this.was_sent.set(true);
         http.on_response(Method::new(this, Self::receive));
         connection.client()?.make_request(http, Verb::POST, &this.path).ok()
     }
@@ -205,5 +208,14 @@ impl Call {
 
     fn open_pool(&self) -> Option<Shared<Pool>> {
         self.pool().filter(|pool| !pool.is_closed())
+    }
+}
+
+impl Drop for Call {
+    /// A hook or a marshalling function may have unwound before the request reached HTTP.
+    fn drop(&mut self) {
+        if let Some(http) = self.http.get().filter(|_| !self.was_sent.get()) {
+            http.free();
+        }
     }
 }

@@ -3,6 +3,7 @@
 pub mod address;
 pub mod ascii;
 pub mod date;
+pub mod finally;
 pub mod log;
 pub mod monotonic;
 pub mod random;

@@ -12,6 +12,7 @@ use crate::bufferevent::{
 use crate::mem::OutOfMemory;
 use crate::sys::Errno;
 use crate::sys::libssl::{Failure, Halt, MAX_RECORD, Role, Session, Ssl};
+use crate::util::finally::finally;
 
 bitflags::bitflags! {
     /// The `BUFFEREVENT_SSL_*` flags.
@@ -295,9 +296,8 @@ impl Engine {
             return Err(Stop::Waiting);
         };
         let before = session.traffic();
-        let outcome = work(session);
+        let outcome = finally(|| work(session), || self.busy.set(false));
         let after = session.traffic();
-        self.busy.set(false);
 
         self.needs[task].set(match outcome {
             Err(Halt::WantsRead) => Direction::Read,

@@ -27,6 +27,7 @@ use crate::error::Failed;
 use crate::event::Base;
 use crate::mem::{CText, List, Shared, try_box};
 use crate::sys::Errno;
+use crate::util::finally::finally;
 
 bitflags! {
     #[derive(Clone, Copy, Default)]
@@ -361,13 +362,15 @@ impl Shared<Request> {
             let fields = self.fields.borrow();
             (fields.on_response, fields.argument)
         };
-        match (self.on_response.take(), callback) {
+        let call = || match (self.on_response.take(), callback) {
             (Some(method), _) => method.call(Some(self.clone())),
             (None, Some(callback)) => callback.call(self.as_ptr(), argument),
             (None, None) => {}
-        }
-        if self.connection().is_none() {
-            self.retire();
-        }
+        };
+        finally(call, || {
+            if self.connection().is_none() {
+                self.retire();
+            }
+        });
     }
 }

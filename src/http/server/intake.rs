@@ -11,6 +11,7 @@ use crate::http::receive::Progress;
 use crate::http::uri::Component;
 use crate::http::{Request, Verb, status};
 use crate::mem::Shared;
+use crate::util::finally::finally;
 
 /// The status of the error page with which a request is turned away.
 struct Refusal(c_int);
@@ -175,7 +176,7 @@ impl Session<'_> {
         // The program may take its time, and may take the transport too. One that replies at once
         // enables both directions again before the kernel has heard anything.
         request.exchange.is_in_handler.set(true);
-        self.transport.while_disabled(|| {
+        let handle = || {
             if request.finish_upload() {
                 return;
             }
@@ -183,8 +184,9 @@ impl Session<'_> {
                 Some(handler) => handler.call(request),
                 None => request.send_not_found(),
             }
-        });
-        request.exchange.is_in_handler.set(false);
+        };
+        let leave = || request.exchange.is_in_handler.set(false);
+        finally(|| self.transport.while_disabled(handle), leave);
         Ok(())
     }
 }
