@@ -92,6 +92,11 @@ bool under_valgrind(void)
     return getenv("TEST_UNDER_VALGRIND") != NULL;
 }
 
+bool under_sanitizer(void)
+{
+    return dlsym(RTLD_DEFAULT, "__sanitizer_print_stack_trace") != NULL;
+}
+
 static pid_t fork_cleanly(void)
 {
     fflush(NULL);

@@ -57,6 +57,8 @@ int outcome_of(void (*function)(void));
 _Noreturn void skip_test(const char *reason);
 /* Valgrind is slow, and has its own ideas about resource limits, signals and system calls. */
 bool under_valgrind(void);
+/* So have the sanitizers. */
+bool under_sanitizer(void);
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define UNUSED __attribute__((unused))
@@ -105,6 +107,8 @@ size_t live_bytes(void);
 long total_allocations(void);
 /* Lets `count` more allocations succeed, and refuses all that follow. */
 void fail_allocations_after(long count);
+/* The same, but refuses only one. */
+void fail_one_allocation_after(long count);
 /* Lets allocations succeed again, and returns how many were refused. */
 long allow_allocations(void);
 

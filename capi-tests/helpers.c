@@ -112,12 +112,15 @@ int captured_severity(void)
 enum { UNLIMITED = -1 };
 static atomic_long blocks, requests, refusals, allowance = UNLIMITED;
 static atomic_size_t bytes_held;
+static atomic_bool refuses_only_one;
 
 static bool may_allocate(void)
 {
     requests++;
     if (allowance == 0) {
         refusals++;
+        if (refuses_only_one)
+            allowance = UNLIMITED;
         errno = ENOMEM;
         return false;
     }
@@ -174,7 +177,14 @@ long total_allocations(void)
 void fail_allocations_after(long count)
 {
     refusals = 0;
+    refuses_only_one = false;
     allowance = count;
+}
+
+void fail_one_allocation_after(long count)
+{
+    fail_allocations_after(count);
+    refuses_only_one = true;
 }
 
 long allow_allocations(void)
