@@ -7,7 +7,7 @@
 # make bench            compare with libevent, libev and libuv; T selects workloads
 # make differential     compare with libevent on SEEDS (1000) random runs from FIRST (1), in each area or those in T
 # make fuzz             fuzz each parser, or those in T, for SECONDS (300)
-# make lint, make valgrind, make headers, make clean
+# make lint, make valgrind, make sanitize, make headers, make clean
 
 PREFIX ?= /opt/eventide
 DESTDIR ?=
@@ -64,6 +64,11 @@ lint:
 
 valgrind: stage
 	@ci/check $(STAGE) --valgrind $(T)
+
+.PHONY: sanitize
+sanitize: PROFILE = dev
+sanitize: stage
+	@ci/sanitize $(STAGE) $(T)
 
 headers:
 	@$(HEADER_GENERATOR)

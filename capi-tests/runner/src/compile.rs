@@ -19,6 +19,7 @@ pub struct Library {
     /// Eventide's prefix: the one place from which its files come, and the reference's do not.
     prefix: PathBuf,
     build_folder: PathBuf,
+    sanitizer: Option<String>,
 }
 
 pub struct Program<'a> {
@@ -37,14 +38,15 @@ impl Library {
     /// libevent, wherever the compiler and the loader find it by themselves.
     pub fn reference(prefix: &Path) -> Self {
         let build_folder = "target/capi-tests/reference".into();
-        Self { is_eventide: false, prefix: prefix.to_owned(), build_folder }
+        Self { is_eventide: false, prefix: prefix.to_owned(), build_folder, sanitizer: None }
     }
 
-    pub fn eventide(prefix: &Path) -> Self {
+    pub fn eventide(prefix: &Path, sanitizer: Option<String>) -> Self {
         let relative = env::current_dir().ok().and_then(|here| prefix.strip_prefix(here).ok());
         let name = relative.unwrap_or(prefix).display().to_string().replace('/', "-");
+        let name = sanitizer.iter().fold(name, |name, sanitizer| format!("{name}+{sanitizer}"));
         let build_folder = Path::new("target/capi-tests").join(name.trim_start_matches('-'));
-        Self { is_eventide: true, prefix: prefix.to_owned(), build_folder }
+        Self { is_eventide: true, prefix: prefix.to_owned(), build_folder, sanitizer }
     }
 
     pub fn name(&self) -> &'static str {
@@ -103,6 +105,7 @@ impl Library {
             fs::create_dir_all(output.parent().unwrap_or(&self.build_folder))?;
             let mut compiler = Command::new(env::var_os("CC").unwrap_or("cc".into()));
             compiler.args(COMPILER_FLAGS.split(' ')).args(self.search_flags());
+            compiler.args(self.sanitizer.iter().map(|name| format!("-fsanitize={name}")));
             output_of(compiler.arg("-o").arg(output).args(inputs).args(last_flags.split(' ')))?;
         }
         // With libevent installed, a header that Eventide lacked would come from there unnoticed.

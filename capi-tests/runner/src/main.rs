@@ -31,7 +31,7 @@ fn main() -> ExitCode {
 fn test(options: &Options) -> Result<Report> {
     let report = Report::default();
     let suite = Suite::discover(options)?;
-    let eventide = Library::eventide(&options.prefix);
+    let eventide = Library::eventide(&options.prefix, options.sanitizer.clone());
     let reference = Library::reference(&options.prefix);
     let libraries = [(&reference, options.on_reference), (&eventide, options.on_eventide)];
 
@@ -43,7 +43,7 @@ fn test(options: &Options) -> Result<Report> {
     if options.with_python {
         run::python_tests(&suite.scripts, options, &report)?;
     }
-    if options.filters.is_empty() && options.on_eventide {
+    if options.filters.is_empty() && options.on_eventide && options.sanitizer.is_none() {
         programs.retain(|program| program.library.is_eventide);
         audit::differences_are_documented(&programs, &report)?;
         audit::exports_are_tested(&programs, &options.prefix, &report)?;

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use crate::Result;
 
 const USAGE: &str = "usage: capi-tests PREFIX [--reference | --eventide | --valgrind] [--no-python] \
-                     [--other-reference] [LAYER[/FILE][::PART_OF_A_NAME]]...";
+                     [--sanitize=address|thread] [--other-reference] \
+                     [LAYER[/FILE][::PART_OF_A_NAME]]...";
 
 pub struct Options {
     /// Where Eventide is staged or installed.
@@ -15,6 +16,8 @@ pub struct Options {
     pub reference_is_exact: bool,
     pub on_eventide: bool,
     pub under_valgrind: bool,
+    /// What the C programs are compiled with, as a value for `-fsanitize`.
+    pub sanitizer: Option<String>,
     pub with_python: bool,
     pub filters: Vec<Filter>,
 }
@@ -33,6 +36,7 @@ impl Options {
             reference_is_exact: true,
             on_eventide: true,
             under_valgrind: false,
+            sanitizer: None,
             with_python: true,
             filters: Vec::new(),
         };
@@ -44,6 +48,10 @@ impl Options {
                 "--no-python" => options.with_python = false,
                 "--valgrind" => {
                     options.under_valgrind = true;
+                    (options.on_reference, options.with_python) = (false, false);
+                }
+                flag if let Some(name) = flag.strip_prefix("--sanitize=") => {
+                    options.sanitizer = Some(name.to_owned());
                     (options.on_reference, options.with_python) = (false, false);
                 }
                 flag if flag.starts_with('-') => return Err(USAGE.into()),

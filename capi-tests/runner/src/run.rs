@@ -20,16 +20,21 @@ const BACKENDS: [Backend; 3] = [
 const LAYERS_ON_EACH_BACKEND: [&str; 2] = ["core", "bufferevent"];
 const VALGRIND_FLAGS: &str = "--quiet --error-exitcode=99 --fair-sched=yes --read-inline-info=no \
     --leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite";
+const SANITIZER_OPTIONS: [(&str, &str); 2] = [
+    ("ASAN_OPTIONS", "detect_leaks=1 allocator_may_return_null=1"),
+    ("TSAN_OPTIONS", "halt_on_error=1 allocator_may_return_null=1 atexit_sleep_ms=0"),
+];
 
 pub fn c_tests(programs: &[Program], options: &Options, report: &Report) {
+    let is_instrumented = options.under_valgrind || options.sanitizer.is_some();
     let mut jobs = Vec::new();
     for program in programs {
         let on_each = LAYERS_ON_EACH_BACKEND.contains(&&*program.file.layer);
-        let count = if on_each && !options.under_valgrind { BACKENDS.len() } else { 1 };
+        let count = if on_each && !is_instrumented { BACKENDS.len() } else { 1 };
         jobs.extend(BACKENDS[..count].iter().map(|backend| (program, backend)));
     }
     // At full speed, tests spend most of their time waiting for timers.
-    let threads_per_processor = if options.under_valgrind { 1 } else { 3 };
+    let threads_per_processor = if is_instrumented { 1 } else { 3 };
     in_parallel(&jobs, threads_per_processor, |&(program, backend)| {
         let place = format!("[{}, {}]", program.library.name(), backend.0);
         let parts = options.selectors(&program.file.label);
@@ -53,6 +58,9 @@ fn command(program: &Program, backend: &Backend, options: &Options) -> Command {
         command = Command::new("valgrind");
         command.args(VALGRIND_FLAGS.split_whitespace()).arg(&program.path);
         command.env("TEST_UNDER_VALGRIND", "1").env("TEST_TIME_LIMIT", "120");
+    }
+    if options.sanitizer.is_some() {
+        command.envs(SANITIZER_OPTIONS).env("TEST_TIME_LIMIT", "120");
     }
     command.envs(backend.1.iter().map(|variable| (variable, "1")));
     command
