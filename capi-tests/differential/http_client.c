@@ -13,7 +13,7 @@ static struct call {
 static struct event_base *base;
 static struct evhttp_connection *connection;
 static struct evbuffer *response;
-static int call_count, server, body_limit;
+static int call_count, server, headers_limit, body_limit;
 static bool closes_after_response;
 
 static void make_request(void);
@@ -172,7 +172,7 @@ static void respond(void)
         return;
     if (evbuffer_get_length(response) == 0)
         add_response(first_call());
-    send_piece(server, response);
+    send_piece(server, response, headers_limit >= 0);
     if (evbuffer_get_length(response) == 0 && closes_after_response)
         shutdown(server, SHUT_WR);
 }
@@ -191,7 +191,7 @@ static void wait_in_silence(void)
 
 static void configure(void)
 {
-    int headers_limit = one_in(6) ? 20 + (int)below(150) : -1;
+    headers_limit = one_in(6) ? 20 + (int)below(150) : -1;
     body_limit = one_in(5) ? (int)below(120) : -1;
     int timeout = ONE_OF(-1, 7), retries = ONE_OF(0, 0, 20);
     trace("limits %d and %d, timeout %d, retries %d", headers_limit, body_limit, timeout, retries);

@@ -86,12 +86,13 @@ void finish_message(struct evbuffer *message, enum framing framing, bool has_bod
         add_filler(message, size);
 }
 
-void send_piece(int fd, struct evbuffer *message)
+void send_piece(int fd, struct evbuffer *message, bool has_header_limit)
 {
     /* Within one of libevent's reads, so that both libraries see the same pieces. */
     char bytes[4000];
-    int size =
-        evbuffer_remove(message, bytes, 1 + below(ONE_OF(3, 30, 200, sizeof bytes, sizeof bytes)));
+    int size = evbuffer_remove(message, bytes, 1 + below(ONE_OF(3, 30, 200, 3999, 3999)));
+    if (has_header_limit && bytes[size - 1] == '\r')
+        size += evbuffer_remove(message, bytes + size, 1);
     trace("the peer sends %s", shown(bytes, size));
     if (write(fd, bytes, size) < 0)
         evbuffer_drain(message, evbuffer_get_length(message));

@@ -16,8 +16,9 @@ void add_filler(struct evbuffer *buffer, size_t size);
 void add_plain_headers(struct evbuffer *message);
 /* The header for `framing`, the end of the head, and a body if `has_body`. */
 void finish_message(struct evbuffer *message, enum framing framing, bool has_body);
-/* Sends the front of `message`, cut at a random byte. */
-void send_piece(int fd, struct evbuffer *message);
+/* Sends the front of `message`, cut at a random byte. With `has_header_limit` that is never a CR,
+ * which libevent would count towards the limit. */
+void send_piece(int fd, struct evbuffer *message, bool has_header_limit);
 /* Traces what has arrived. Returns false once the other side has closed. */
 bool receive(int fd, bool hides_error_page);
 

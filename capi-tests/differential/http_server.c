@@ -26,7 +26,8 @@ static void add_request(struct evbuffer *message)
     const char *version = one_in(4)
                               ? ANY_TEXT("HTTP/1.0", "HTTP/1.0", "HTTP/1.0", "HTTP/0.9", "HTTP/1.2")
                               : "HTTP/1.1";
-    if (one_in(30))
+    bool is_odd = one_in(30);
+    if (is_odd)
         evbuffer_add_printf(message, "%s",
                             ANY_TEXT("GET /", "GET / HTTP/2.0", "GET /a/long/path",
                                      "GET / HTTP/1.1x", "GET / http/1.1", "GET http://[/ HTTP/1.1",
@@ -49,7 +50,7 @@ static void add_request(struct evbuffer *message)
         evbuffer_add_printf(message, "Expect: %s\r\n",
                             ANY_TEXT("100-continue", "100-Continue", "more"));
     has_head_request |= strcmp(method, "HEAD") == 0;
-    bool may_have_body = strchr("GPDO", method[0]),
+    bool may_have_body = !is_odd && strchr("GPDO", method[0]),
          may_be_chunked = strcmp(version, "HTTP/1.1") >= 0;
     /* Trailers that pass the header limit get another status. */
     enum framing last = !may_be_chunked ? BY_LENGTH : headers_limit >= 0 ? CHUNKED : WITH_TRAILERS;
@@ -237,7 +238,7 @@ void play_http_server(void)
         if (open_reply.request)
             go_on_replying();
         else
-            send_piece(client, requests);
+            send_piece(client, requests, headers_limit >= 0);
         is_open = exchange(client);
     }
     if (one_in(2)) {
