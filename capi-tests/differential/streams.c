@@ -175,13 +175,13 @@ static size_t unsent(const struct side *side)
     return total;
 }
 
-/* Takes away every obstacle, after which all the bytes must arrive, and then the end of them. */
+/* Lets both sides take everything, after which all the bytes must arrive, and then the end of them. */
 static void finish(bool is_on_sockets)
 {
     for (struct side *side = sides; side < sides + 2; side++) {
         side->appetite = EVERYTHING;
-        bufferevent_setwatermark(side->top, EV_READ, 0, 0);
         bufferevent_enable(side->top, EV_READ | EV_WRITE);
+        consume(side, waiting(side));
         send_bytes(side, 1);
     }
     report();
