@@ -34,6 +34,14 @@ TEST(truncation_stands_if_tcp_does_not_help)
     CHECK_STR(captured_log(), "");
 }
 
+TEST(resolv_conf_chooses_tcp_only_from_version_2_2)
+{
+    struct mock *mock = serve_tcp(start(answers));
+    CHECK_EQ(parse_resolv_conf(DNS_OPTION_MISC, "options use-vc"), 0);
+    CHECK_RESOLVES("h", "192.0.2.1 ");
+    CHECK_EQ(mock->connections, LIBEVENT_VERSION_NUMBER >= 0x02020000);
+}
+
 #ifdef EVENTIDE_VERSION
 EXTENSION(a_reply_may_come_a_byte_at_a_time)
 {
@@ -88,7 +96,8 @@ EXTENSION(queries_over_tcp_share_a_connection_until_it_is_idle)
     for (int i = 0; i < 3; i++)
         ask("h", DNS_QUERY_USEVC, &results[i]);
     RUN_UNTIL(results_so_far == 3);
-    CHECK_EQ(parse_resolv_conf(DNS_OPTION_MISC, "options use-vc tcp-idle-timeout:0.02"), 0);
+    set("use-vc", "");
+    set("tcp-idle-timeout", "0.02");
     CHECK_RESOLVES("h", "192.0.2.1 ");
     CHECK(mock->queries == 4 && mock->connections == 1);
     RUN_UNTIL(mock->hangups == 1);

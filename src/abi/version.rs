@@ -16,3 +16,17 @@ pub const LOOKUPS_FILL_THE_CACHE: bool = IS_2_2;
 
 /// Whether a DNS server port sends a client of EDNS the longer datagrams that it asks for.
 pub const DNS_SERVER_SPEAKS_EDNS: bool = IS_2_2;
+
+/// The resolver options that count only when the program sets them, and not in resolv.conf.
+pub const OPTIONS_IGNORED_IN_FILES: &[&[u8]] = if IS_2_2 {
+    &[]
+} else {
+    &[
+        b"use-vc",
+        b"ignore-tc",
+        b"tcp-idle-timeout",
+        b"edns-udp-size",
+        b"max-probe-timeout",
+        b"probe-backoff-factor",
+    ]
+};

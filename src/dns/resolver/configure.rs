@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_int};
 
 use super::{AddServerError, Resolver};
+use crate::abi::version::OPTIONS_IGNORED_IN_FILES;
 use crate::dns::config::resolv_conf::{self, Directive};
 use crate::dns::config::{BadValue, Hosts, Options, Scope, SearchList};
 use crate::dns::log::report;
@@ -125,7 +126,9 @@ impl Resolver {
                 }
                 Directive::Options(fields) => {
                     for (name, value) in fields.map(resolv_conf::split_option) {
-                        if this.set_option(name, value, scope).is_err() {
+                        if !OPTIONS_IGNORED_IN_FILES.contains(&name)
+                            && this.set_option(name, value, scope).is_err()
+                        {
                             let (name, value) = (name.escape_ascii(), value.escape_ascii());
                             report!(Debug, "Ignoring the value '{value}' of the option {name}");
                         }
