@@ -1,7 +1,11 @@
 /* Listening sockets, and the bufferevents of accepted ones. */
 #include "server_support.h"
 
+#include <linux/ipv6.h>
+#include <net/if.h>
 #include <netdb.h>
+#include <sched.h>
+#include <sys/ioctl.h>
 #include <sys/un.h>
 
 #include <event2/event_compat.h>
@@ -175,22 +179,40 @@ TEST(the_program_may_make_each_connections_bufferevent)
     stop_server();
 }
 
-static struct bufferevent *make_filter(struct event_base *unused UNUSED, void *argument UNUSED)
+/* Moves the test to a network of its own, in which the loopback interface has fe80::1. */
+static void enter_a_link_local_network(void)
 {
-    struct bufferevent *below = bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE);
-    return bufferevent_filter_new(below, NULL, NULL, BEV_OPT_CLOSE_ON_FREE, NULL, NULL);
+    if (unshare(CLONE_NEWUSER | CLONE_NEWNET) != 0)
+        skip_test("no network namespace");
+    int control = socket(AF_INET6, SOCK_DGRAM, 0);
+    struct in6_ifreq address = {.ifr6_prefixlen = 64, .ifr6_ifindex = if_nametoindex("lo")};
+    inet_pton(AF_INET6, "fe80::1", &address.ifr6_addr);
+    if (ioctl(control, SIOCSIFFLAGS, &(struct ifreq){.ifr_name = "lo", .ifr_flags = IFF_UP}) ||
+        ioctl(control, SIOCSIFADDR, &address))
+        skip_test("no IPv6");
+    close(control);
 }
 
-DIFFERENCE(a_server_can_reply_through_a_filter)
+TEST(a_link_local_peer_is_named_with_its_zone)
 {
     start_server(hold);
-    evhttp_set_bevcb(server, make_filter, NULL);
-    ask(GET "\r\n");
-    answer_ok();
-    EXPECT_REPLY(EMPTY_REPLY);
-    ask_again(GET CLOSE "\r\n");
-    answer_at_length();
-    CHECK(download(0) > LARGE);
+    enter_a_link_local_network();
+    struct sockaddr_in6 address = {.sin6_family = AF_INET6, .sin6_port = htons(8080)};
+    socklen_t length = sizeof address;
+    listener = socket(AF_INET6, SOCK_STREAM | SOCK_NONBLOCK, 0);
+    CHECK_EQ(bind(listener, (void *)&address, length), 0);
+    start_listening();
+    CHECK_EQ(evhttp_accept_socket(server, listener), 0);
+    inet_pton(AF_INET6, "fe80::1", &address.sin6_addr);
+    address.sin6_scope_id = if_nametoindex("lo");
+    peer = socket(AF_INET6, SOCK_STREAM, 0);
+    struct sockaddr_in6 source = address;
+    source.sin6_port = 0;
+    /* The kernel takes a moment to make a new address usable. */
+    AWAIT(bind(peer, (void *)&source, length) == 0);
+    CHECK_EQ(connect(peer, (void *)&address, length), 0);
+    ask_again(GET "\r\n");
+    CHECK_STR(held->remote_host, "fe80::1%lo");
     stop_server();
 }
 

@@ -41,6 +41,13 @@ pub fn interface_index(name: &[u8]) -> Option<u32> {
     (index != 0).then_some(index)
 }
 
+/// The name of the network interface numbered `index`, read into `room`.
+pub fn interface_name(index: u32, room: &mut [u8; libc::IF_NAMESIZE]) -> Option<&[u8]> {
+    // SAFETY: `room` has the size that the call requires.
+    let name = unsafe { libc::if_indextoname(index, room.as_mut_ptr().cast()) };
+    CStr::from_bytes_until_nul(room).ok().filter(|_| !name.is_null()).map(CStr::to_bytes)
+}
+
 /// The port of a service such as `http`, for an `IPPROTO_*` protocol or, with any other, for all.
 pub fn service_port(name: &CStr, protocol: c_int) -> Option<u16> {
     let protocol = match protocol {

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::ffi::{CStr, c_int};
+use std::net::SocketAddr;
 
 use super::{Server, SessionState, TransportMaker};
 use crate::abi::addrinfo::{AddressList, Hints};
@@ -13,7 +14,7 @@ use crate::http::transport::close_transport;
 use crate::listener::{Accepted, Listener, Options};
 use crate::mem::{CText, Link, Linked, Method, OutOfMemory, Shared, Text};
 use crate::sys::net::SocketAddress;
-use crate::sys::{Fd, fd};
+use crate::sys::{Fd, fd, netdb};
 use crate::util::address::{Presentation, parse_host};
 use crate::util::log::warning;
 
@@ -129,12 +130,27 @@ fn peer_at(address: &SocketAddress) -> Result<Peer, OutOfMemory> {
         Some(inet) => {
             let mut host = Text::new();
             write!(host, "{}", Presentation(inet.ip()))?;
+            if let SocketAddr::V6(inet) = inet {
+                append_zone(&mut host, inet.scope_id())?;
+            }
             Peer::new(Some(host.into_c_text()?), inet.port())
         }
         None => Peer::new(Some(CText::new(b"localhost")?), 0),
     };
     peer.set_address(address);
     Ok(peer)
+}
+
+/// Without its zone, a link-local address does not say which peer is meant.
+fn append_zone(host: &mut Text, zone: u32) -> Result<(), OutOfMemory> {
+    if zone == 0 {
+        return Ok(());
+    }
+    host.append(b"%")?;
+    match netdb::interface_name(zone, &mut [0; _]) {
+        Some(name) => host.append(name),
+        None => write!(host, "{zone}"),
+    }
 }
 
 /// The first address of `host` that a socket can be bound to. Looking a name up blocks.
