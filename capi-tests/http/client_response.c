@@ -367,3 +367,21 @@ DIFFERENCE(no_piece_of_a_body_that_is_declared_too_long_is_passed_on)
     AWAIT_TRACE("a:head(200) close a:too-long a(NULL)");
     finish();
 }
+
+DIFFERENCE(a_response_that_comes_before_the_request_is_sent_keeps_to_the_limits)
+{
+    static char block[1 << 16];
+    start();
+    evhttp_connection_set_max_headers_size(connection, 1000);
+    evhttp_connection_set_max_body_size(connection, 1000);
+    struct evhttp_request *request = new_request("a");
+    for (int i = 0; i < 1024; i++)
+        evbuffer_add_reference(request->output_buffer, block, sizeof block, NULL, NULL);
+    make(request, EVHTTP_REQ_POST);
+    accept_peer();
+    for (int i = 0; i < 100; i++, turn())
+        CHECK(write(peer, block, sizeof block) > 0 || errno == EAGAIN);
+    struct bufferevent *transport = evhttp_connection_get_bufferevent(connection);
+    CHECK(evbuffer_get_length(bufferevent_get_input(transport)) < 1 << 20);
+    finish();
+}

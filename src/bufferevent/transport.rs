@@ -2,6 +2,7 @@
 
 use std::any::Any;
 
+use super::types::{FlagCell, State};
 use super::{
     BufferEvent, Direction, Directions, Events, Failed, FlushMode, Notice, Options, Pause, Result,
     Wanted,
@@ -141,6 +142,22 @@ impl BufferEvent {
         self.hooks().underlying()
     }
 
+    /// The bytes that wait in the output, and in that of every bufferevent below.
+    #[inline]
+    pub fn unsent(&self) -> usize {
+        self.output.len() + self.underlying().map_or(0, |below| below.unsent())
+    }
+
+    /// Asks for a write callback when nothing is unsent. A filter's usual one comes as soon as it
+    /// has passed its output down.
+    pub fn await_sending(&self) {
+        if let Some(below) = self.underlying() {
+            let _guard = self.lock.guard();
+            self.state.add(State::AWAITS_SENDING);
+            below.await_sending();
+        }
+    }
+
     /// Whether freeing this bufferevent closes the descriptor at the bottom of its stack.
     pub fn closes_fd(&self) -> bool {
         self.options.contains(Options::CLOSE_ON_FREE)
@@ -167,6 +184,12 @@ impl BufferEvent {
             let _entered = bev.enter();
             if !bev.is_released() {
                 bev.hooks().on_underlying(bev, notice);
+            }
+            if matches!(notice, Notice::Write)
+                && bev.unsent() == 0
+                && bev.state.clear(State::AWAITS_SENDING)
+            {
+                bev.report_write();
             }
         });
         below.set_handler(handler, Wanted::all());

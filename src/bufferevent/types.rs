@@ -67,6 +67,8 @@ bitflags! {
         /// Reads do not grow, because a filter above would hide how the program takes them.
         const SMALL_READS = 16;
         const SMALL_WRITES = 32;
+        /// A write callback is wanted once the layers below have sent everything too.
+        const AWAITS_SENDING = 64;
     }
 }
 

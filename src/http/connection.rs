@@ -16,6 +16,9 @@ use crate::event::Base;
 use crate::mem::{CText, Link, Linked, Method, OutOfMemory, Shared};
 use crate::sys::net::SocketAddress;
 
+const READ_TIMEOUT: Events = Events::TIMEOUT.union(Events::READING);
+const WRITE_TIMEOUT: Events = Events::TIMEOUT.union(Events::WRITING);
+
 pub type ConnectionCallback = Callback<unsafe extern "C-unwind" fn(*mut Connection, *mut c_void)>;
 
 /// `struct evhttp_connection`
@@ -24,6 +27,8 @@ pub struct Connection {
     pub(super) limits: Cell<Limits>,
     pub(super) custom_methods: Cell<Option<CustomMethods>>,
     on_close: Cell<Option<ConnectionCallback>>,
+    /// The low bits of what was unsent at a filter's last write timeout, to tell whether any left.
+    unsent_at_timeout: Cell<u32>,
     pub(super) peer: Peer,
     /// Its place among a server's connections.
     link: Link<Connection>,
@@ -84,6 +89,7 @@ impl Connection {
             limits: Cell::new(Limits::DEFAULT),
             custom_methods: Cell::new(None),
             on_close: Cell::new(None),
+            unsent_at_timeout: Cell::new(0),
             peer,
             link: Link::default(),
             side,
@@ -168,15 +174,38 @@ impl Connection {
     /// Makes sure of a write notice for what was just queued. A filter takes output as it is
     /// added, and gives its notice before we are ready for it.
     pub(super) fn expect_write_notice(&self) {
+        self.unsent_at_timeout.set(0);
         if self.transport.output().is_empty() {
             self.transport.trigger(Directions::WRITE, Trigger::DEFER);
         }
     }
 
-    /// Whether `events` only say that the peer is silent while we are still sending, which is no
-    /// fault: the write timeout watches over that.
-    pub(super) fn is_silence_while_sending(&self, events: Events) -> bool {
-        events == Events::TIMEOUT | Events::READING && !self.transport.output().is_empty()
+    /// Whether all that was queued has left. If not, another write notice will come.
+    pub(super) fn has_sent_all(&self) -> bool {
+        let is_sent = self.transport.unsent() == 0;
+        if !is_sent {
+            self.transport.await_sending();
+        }
+        is_sent
+    }
+
+    /// Carries on after a timeout that shows no fault, and says whether `events` were one.
+    pub(super) fn excuses_timeout(&self, events: Events) -> bool {
+        let unsent = self.transport.unsent();
+        let directions = match events {
+            // The peer may be silent while we send: the write timeout watches over that.
+            READ_TIMEOUT if unsent > 0 => Directions::READ,
+            // A filter's write timer runs with nothing to write, and sees no progress below.
+            WRITE_TIMEOUT if self.transport.underlying().is_some() => {
+                if self.unsent_at_timeout.replace(unsent as u32) == unsent as u32 && unsent > 0 {
+                    return false;
+                }
+                Directions::WRITE
+            }
+            _ => return false,
+        };
+        self.enable(directions);
+        true
     }
 
     pub(super) fn set_socket_timeouts(&self, read: Option<timeval>, write: Option<timeval>) {

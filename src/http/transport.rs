@@ -2,7 +2,7 @@
 
 use std::iter;
 
-use crate::bufferevent::{BufferEvent, Direction, Directions};
+use crate::bufferevent::{BufferEvent, Directions};
 use crate::mem::Shared;
 use crate::sys::{Fd, fd, net};
 
@@ -44,14 +44,4 @@ pub fn close_transport(transport: &Shared<BufferEvent>) {
         _ = fd::close(socket);
     }
     transport.free();
-}
-
-/// The same, but first lets through what a filter has passed down and counts as written.
-pub fn close_transport_when_written(transport: &Shared<BufferEvent>) {
-    let must_wait =
-        layers(transport).any(|layer| !layer.output().is_empty()) && transport.closes_fd();
-    let timeout = || transport.raw_timeout(Direction::Write).map(Into::into);
-    if !must_wait || transport.close_gracefully(timeout(), None).is_err() {
-        close_transport(transport);
-    }
 }

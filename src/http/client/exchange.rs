@@ -63,6 +63,14 @@ impl Client<'_> {
         Ok(self.transport.output().append_buffer(&request.output_buffer())?)
     }
 
+    /// A response is not parsed until the request has gone, so the limits cannot yet refuse it.
+    pub(super) fn limit_early_response(self) {
+        let limits = self.limits.get();
+        if self.transport.input().len().saturating_sub(limits.head) as u64 > limits.body {
+            self.disable(Directions::READ);
+        }
+    }
+
     /// All that we have to say has been written.
     pub(super) fn await_response(self) {
         if let Some(request) = self.state.queue.front() {
@@ -145,9 +153,7 @@ impl Client<'_> {
 
     pub(super) fn on_exchange_event(self, events: Events) {
         let reads_on = self.state.flags.get().contains(ClientFlags::READ_ON_WRITE_ERROR);
-        if self.is_silence_while_sending(events) {
-            self.listen();
-        } else if events.contains(Events::TIMEOUT) {
+        if events.contains(Events::TIMEOUT) {
             self.fail(Failure::Timeout);
         } else if self.phase() == Phase::Writing && reads_on {
             self.salvage_response(events);

@@ -248,6 +248,7 @@ impl<'a> Client<'a> {
         match (notice, self.phase()) {
             (Notice::Event(events), Phase::Connecting) => self.on_connect_event(events),
             (Notice::Event(events), _) if events == Events::CONNECTED => {}
+            (Notice::Event(events), _) if self.is_connected() && self.excuses_timeout(events) => {}
             (Notice::Event(events), Phase::Writing | Phase::Reading) => {
                 self.on_exchange_event(events)
             }
@@ -256,6 +257,7 @@ impl<'a> Client<'a> {
             (Notice::Write, Phase::Writing) if self.transport.output().is_empty() => {
                 self.await_response()
             }
+            (Notice::Read, Phase::Writing) => self.limit_early_response(),
             (Notice::Read, Phase::Reading) => self.read_response(),
             _ => {}
         }

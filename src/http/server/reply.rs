@@ -92,7 +92,7 @@ impl Shared<Request> {
                 self.fields.borrow_mut().bits.remove(Bits::CHUNKED);
                 if is_chunked { session.queue(b"0\r\n\r\n") } else { Ok(()) }
             });
-            !is_chunked && session.transport.output().is_empty()
+            !is_chunked && session.transport.unsent() == 0
         });
         if is_written == Some(true) {
             self.with_session(|session| session.complete_at_once());

@@ -7,10 +7,10 @@ use std::ops::Deref;
 use super::upload::Upload;
 use super::{RequestCallback, Server};
 use crate::abi::request::{Bits, Flags, Half};
-use crate::bufferevent::{BufferEvent, Directions, Events, Notice, Trigger};
+use crate::bufferevent::{Directions, Events, Notice, Trigger};
 use crate::error::Failed;
 use crate::http::connection::{Connection, ConnectionCallback};
-use crate::http::transport::{close_transport, close_transport_when_written};
+use crate::http::transport::close_transport;
 use crate::http::{Request, status};
 use crate::mem::{CText, OutOfMemory, Shared};
 
@@ -193,7 +193,7 @@ impl<'a> Session<'a> {
             (_, Phase::Closed) => {}
             (Notice::Read, Phase::Reading) => self.read_request(),
             (Notice::Read, _) => self.disable(!self.directions_while_replying()),
-            (Notice::Write, _) if !self.transport.output().is_empty() => {}
+            (Notice::Write, _) if !self.has_sent_all() => {}
             (Notice::Write, Phase::Streaming) => self.ask_for_more(),
             (Notice::Write, Phase::Finishing) => {
                 self.complete();
@@ -209,13 +209,11 @@ impl<'a> Session<'a> {
             && self
                 .request()
                 .is_some_and(|request| request.exchange.on_client_left.get().is_some());
-        if events == Events::CONNECTED {
-            // A TLS handshake has ended.
-        } else if self.is_silence_while_sending(events)
-            || (is_watching && events == Events::TIMEOUT | Events::READING)
-        {
+        if events == Events::CONNECTED || self.excuses_timeout(events) {
+            // A TLS handshake has ended, or nothing has happened.
+        } else if is_watching && events == Events::TIMEOUT | Events::READING {
             self.listen();
-        } else if self.phase() == Phase::Finishing && events == Events::EOF | Events::READING {
+        } else if self.phase() == Phase::Finishing && events - Events::READING == Events::EOF {
             // A client that only shut down its sending side still wants the reply.
             self.state.saw_eof.set(true);
             self.disable(Directions::READ);
@@ -251,7 +249,7 @@ impl<'a> Session<'a> {
         request.release();
         drop(request);
         if is_last {
-            self.close_by(close_transport_when_written);
+            self.close();
         } else if self.phase() != Phase::Closed {
             self.take_callbacks();
             self.await_request();
@@ -295,10 +293,6 @@ impl<'a> Session<'a> {
     }
 
     pub fn close(self) {
-        self.close_by(close_transport);
-    }
-
-    fn close_by(self, close_transport: fn(&Shared<BufferEvent>)) {
         if self.leave_server().is_err() {
             return;
         }
