@@ -55,11 +55,12 @@ DIFFERENCE(fragments_are_joined_and_pings_between_them_are_answered)
     close_site(&site);
 }
 
-EXTENSION(a_client_that_does_not_read_gets_only_its_last_pong)
+static void ping_without_reading(struct site site)
 {
-    struct site site = {0};
     open_site(&site);
     struct bufferevent *bev = evws_connection_get_bufferevent(site.socket);
+    if (site.make_transport)
+        bev = bufferevent_get_underlying(bev);
     bufferevent_disable(bev, EV_WRITE);
     evws_send_binary(site.socket, filler, 100000);
     size_t backlog = evbuffer_get_length(bufferevent_get_output(bev));
@@ -72,6 +73,18 @@ EXTENSION(a_client_that_does_not_read_gets_only_its_last_pong)
     expect_frame(&site, BINARY, filler, 100000);
     expect_frame(&site, PONG, &(int){99}, sizeof(int));
     close_site(&site);
+}
+
+static struct bufferevent *make_filter(struct event_base *base, void *unused UNUSED)
+{
+    struct bufferevent *below = bufferevent_socket_new(base, -1, BEV_OPT_CLOSE_ON_FREE);
+    return bufferevent_filter_new(below, NULL, NULL, BEV_OPT_CLOSE_ON_FREE, NULL, NULL);
+}
+
+EXTENSION(a_client_that_does_not_read_gets_only_its_last_pong)
+{
+    ping_without_reading((struct site){0});
+    ping_without_reading((struct site){.make_transport = make_filter});
 }
 
 DIFFERENCE(bad_frames_are_refused_with_the_status_that_names_the_fault)

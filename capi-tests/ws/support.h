@@ -17,6 +17,7 @@ enum { CONTINUATION = 0, TEXT = 1, BINARY = 2, CLOSE = 8, PING = 9, PONG = 10, F
 
 struct site {
     int options;
+    struct bufferevent *(*make_transport)(struct event_base *, void *);
     /* Run before the upgrade and at the end of each message callback, if set. */
     void (*before_upgrade)(struct evhttp_request *);
     void (*after_message)(struct site *);
@@ -111,6 +112,7 @@ static inline void send_request(struct site *site, const char *headers)
     site->http = evhttp_new(site->base);
     site->message = evbuffer_new();
     evhttp_set_gencb(site->http, on_request, site);
+    evhttp_set_bevcb(site->http, site->make_transport, NULL);
     int listener = loopback_listener(&site->port);
     evutil_make_socket_nonblocking(listener);
     CHECK_EQ(evhttp_accept_socket(site->http, listener), 0);

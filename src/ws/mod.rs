@@ -178,8 +178,9 @@ impl WebSocket {
     }
 
     fn answer_ping(&self, payload: Vec<u8>) {
-        if self.transport.output().len() > PONG_BACKLOG {
+        if self.transport.unsent() > PONG_BACKLOG {
             self.owed_pong.set(Some(payload));
+            self.transport.await_sending();
         } else {
             self.owed_pong.take();
             self.send(Opcode::Pong, &payload);
