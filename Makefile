@@ -72,6 +72,7 @@ sanitize: stage
 
 headers:
 	@$(HEADER_GENERATOR)
+	@ci/python --generate
 
 clean:
 	rm -rf target
