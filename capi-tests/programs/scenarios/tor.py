@@ -4,7 +4,7 @@ import signal
 import socket
 from pathlib import Path
 
-from harness import LOOPBACK, Context, Process, check, equal, in_parallel, takes, wait_for
+from harness import LOOPBACK, Context, Process, equal, in_parallel, takes, wait_for
 from wire import DNS_AAAA, DNS_TXT, connect, dns_udp, read_until, serve_dns, wait_listening
 
 NOT_IMPLEMENTED = 4
