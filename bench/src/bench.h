@@ -26,6 +26,7 @@ struct workload {
 };
 /* Each table ends with an empty entry. */
 extern const struct workload loop_workloads[], buffer_workloads[], net_workloads[];
+extern const struct workload poll_workloads[], latency_workloads[], tls_workloads[];
 
 _Noreturn void fail(const char *file, int line, const char *what);
 void report(double total_cost, double operations);
@@ -69,5 +70,8 @@ static inline void check_ends(const char *data, size_t len, uint64_t offset)
 enum service { ECHO, SINK, SOURCE, PROXY, HTTP };
 enum { BLOCK = 64 * 1024, BACKLOG = 256 * 1024 };
 extern long flow_bytes, reply_size, post_size;
+/* Only the libevent server has these: TLS on every connection; a further socket to echo on. */
+extern struct ssl_ctx_st *server_tls;
+extern int bulk_socket;
 /* Runs until the process is killed. */
 void serve(enum service service, int listener);

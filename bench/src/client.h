@@ -1,0 +1,25 @@
+/* The client's side of a network workload, for the workloads outside client.c. */
+#pragma once
+#include "bench.h"
+#include <netinet/in.h>
+
+enum { WAVE = 128, FLOWS = 4 };
+
+struct connection {
+    int fd;
+    long id, expected, got, sent; /* expected is -1 until an HTTP reply's head is in */
+    char head[512];
+    int head_len;
+};
+
+extern long message_size;
+extern clockid_t server_clock;
+
+int tcp_socket(int flags);
+/* A socket that listens on a free port of loopback, which it leaves in `where`. */
+int listen_on_loopback(struct sockaddr_in *where);
+void start_server(enum service which);
+void stop_server(void);
+struct connection *connect_all(long count);
+void send_request(struct connection *c);
+bool receive(struct connection *c);
