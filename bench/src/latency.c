@@ -87,7 +87,6 @@ static void latency(enum service which, long percentile)
     CHECK(bulk.got - bulk_before > SAMPLES * KIB); /* nor did the small exchanges starve the stream */
     qsort(samples, SAMPLES, sizeof *samples, ascending);
     report(samples[SAMPLES * percentile / 100] / 1e3, 1);
-    printf("bulk-bytes %ld\n", bulk.got - bulk_before);
     stop_server();
 }
 

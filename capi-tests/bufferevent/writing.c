@@ -170,6 +170,26 @@ DIFFERENCE(a_write_is_as_large_as_the_socket_takes)
     close_all();
 }
 
+TEST(a_large_write_makes_way_for_small_exchanges)
+{
+    int chat[2];
+    socket_pair(chat);
+    open_socket(0);
+    struct bufferevent *chatty = bufferevent_socket_new(base, chat[0], 0);
+    CHECK_EQ(bufferevent_enable(chatty, EV_READ), 0);
+    CHECK_EQ(write(chat[1], "?", 1), 1);
+    RUN_UNTIL(input_length(chatty) == 1);
+    write_pattern(chatty, 1);
+    RUN_UNTIL(output_length(chatty) == 0);
+
+    write_pattern(bev, 100000);
+    run_one_turn();
+    CHECK_EQ(peer_has_received(), 16384);
+    RUN_UNTIL(peer_has_received() == 100000);
+    bufferevent_free(chatty);
+    close_all();
+}
+
 DIFFERENCE(output_is_written_before_the_poll)
 {
     open_socket(0);

@@ -11,6 +11,7 @@ use bitflags::bitflags;
 use super::clock::Clock;
 use super::config::DispatchLimits;
 use super::dispatch::Running;
+use super::fairness::Fairness;
 use super::io::Descriptors;
 use super::queue::Queues;
 use super::signals::Signals;
@@ -43,6 +44,7 @@ pub struct Base {
     pub(super) method_name: &'static CStr,
     pub(super) options: backend::Options,
     pub(super) limits: Option<DispatchLimits>,
+    pub fairness: Fairness,
     pub(super) probe: Option<Box<Probe>>,
     /// Signalled when a callback returns that another thread waits for.
     pub(super) callback_done: Option<Condition>,

@@ -3,6 +3,7 @@
 use std::cell::{RefCell, UnsafeCell};
 use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed};
 
+use super::Fairness;
 use super::base::{Base, Locked, State};
 use super::clock::Clock;
 use super::config::{BaseFlags, Config};
@@ -55,6 +56,7 @@ impl Base {
             method,
             method_name: backend.name(),
             probe: if config.heeds_env() { Probe::new(backend.name())? } else { None },
+            fairness: Fairness::default(),
             backend: RefCell::new(Some(backend)),
             options,
             limits: config.limits,

@@ -13,7 +13,7 @@ use super::{
     BufferEvent, Connect, Direction, Directions, Events, Kind, Options, Result, Transport, Trigger,
 };
 use crate::buffer::{End, FdKind};
-use crate::event::Base;
+use crate::event::{Base, Fairness};
 use crate::mem::Shared;
 use crate::sys::net::SocketOption;
 use crate::sys::{self, Errno, Fd};
@@ -42,6 +42,8 @@ bitflags! {
         /// The last write callback supplied more output in bulk.
         const STREAMING = 16;
         const WRITE_CALLBACK_OWED = 32;
+        /// It has read a small message, and written nothing since.
+        const ASKED = 64;
     }
 }
 
@@ -72,6 +74,15 @@ impl Socket {
 
     fn fd_kind(&self) -> FdKind {
         if self.traits.has(Traits::NOT_A_SOCKET) { FdKind::Other } else { FdKind::Socket }
+    }
+
+    /// How much of a transfer of `len` bytes may be made in this turn of the loop.
+    #[inline]
+    fn fair_share(&self, bev: &BufferEvent, len: usize) -> usize {
+        if Fairness::is_brief(len) {
+            return len;
+        }
+        bev.base().map_or(len, |base| base.fairness.share(self.fd(bev), len))
     }
 
     /// The connect has ended one way or the other, or the wake-up was spurious.

@@ -14,7 +14,7 @@ use crate::bufferevent::types::{FlagCell, State};
 use crate::bufferevent::{BufferEvent, Direction, Events, Pause};
 use crate::sys::Errno;
 
-const SMALLEST_READ: usize = 4096;
+pub(super) const SMALLEST_READ: usize = 4096;
 /// The largest read is 256 KiB.
 const MAX_DOUBLINGS: u8 = 6;
 
@@ -36,7 +36,7 @@ impl Socket {
         if room == 0 {
             return bev.pause(Direction::Read, Pause::WATERMARK);
         }
-        let size = self.reader.size(bev);
+        let size = self.fair_share(bev, self.reader.size(bev));
         let len = size.min(room).min(bev.allowance(Direction::Read));
         if len == 0 || !bev.paused(Direction::Read).is_empty() {
             return;
@@ -46,6 +46,9 @@ impl Socket {
             Ok(0) => bev.fail(Direction::Read, Events::EOF),
             Ok(count) => {
                 bev.spend(Direction::Read, count);
+                if count < SMALLEST_READ && size == SMALLEST_READ {
+                    self.traits.add(Traits::ASKED);
+                }
                 self.reader.adapt(count, size);
                 self.reader.owed_callbacks.set(((count - 1) / SMALLEST_READ) as u8);
                 match (count >= BULK).then(|| bev.base()).flatten() {

@@ -1,10 +1,12 @@
 //! Writing to a descriptor: just before the poll if possible, otherwise once it is writable.
 
+use super::reading::SMALLEST_READ;
 use super::{BULK, Socket, Traits};
 use crate::buffer::End;
 use crate::bufferevent::rate::DEFAULT_SINGLE_TRANSFER;
 use crate::bufferevent::types::FlagCell;
 use crate::bufferevent::{BufferEvent, Direction, Events, Result};
+use crate::event::Fairness;
 use crate::sys::Errno;
 
 impl Socket {
@@ -71,6 +73,15 @@ impl Socket {
         }
         if self.traits.has(Traits::NOT_A_SOCKET | Traits::DATAGRAMS) {
             limit = limit.min(bev.max_single(Direction::Write).unwrap_or(DEFAULT_SINGLE_TRANSFER));
+        }
+        if !Fairness::is_brief(bev.output.len()) {
+            limit = self.fair_share(bev, limit);
+        }
+        if self.traits.clear(Traits::ASKED)
+            && bev.output.len() < SMALLEST_READ
+            && let Some(base) = bev.base()
+        {
+            base.fairness.note_small_exchange(bev.event(Direction::Write).fd());
         }
         bev.output.freeze(End::Front);
         match bev.output.write_to(bev.event(Direction::Write).fd(), self.fd_kind(), limit) {
