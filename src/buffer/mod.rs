@@ -224,11 +224,6 @@ impl Buffer {
         self.set(Flags::DRAINS_TO_FD, on);
     }
 
-    /// Uses the same lock as the buffer's owner. Fails if it has one already.
-    pub fn set_lock(&self, lock: &Lock) -> Result<()> {
-        self.own_lock()?.share(lock).map_err(|_| Error::Invalid)
-    }
-
     /// The buffer's lock, for the program to enable.
     pub fn own_lock(&self) -> Result<&Lock, OutOfMemory> {
         Ok(&self.extras()?.lock)

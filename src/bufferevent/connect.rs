@@ -85,12 +85,6 @@ impl BufferEvent {
         }
     }
 
-    /// Ends the lookup with no callback.
-    pub fn abandon_lookup(&self) {
-        let _entered = self.enter();
-        self.end_lookup();
-    }
-
     pub(super) fn cancel_lookup(&self) {
         if let Some(cancel) = self.end_lookup() {
             cancel.call(());

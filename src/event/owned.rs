@@ -161,16 +161,6 @@ impl OwnedEvent {
         self.handle().set_priority(priority)
     }
 
-    /// Fails unless the event is idle.
-    pub fn set_base(&self, base: &Shared<Base>) -> Result<(), Failed> {
-        // SAFETY: the owner keeps the base alive.
-        unsafe { self.handle().set_base(base.as_ptr()) }
-    }
-
-    pub fn as_ptr(&self) -> *mut Event {
-        self.handle().as_ptr()
-    }
-
     #[inline]
     fn handle(&self) -> Handle {
         Handle(NonNull::from(&self.0))

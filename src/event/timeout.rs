@@ -85,14 +85,6 @@ impl CommonTimeouts {
 }
 
 impl Base {
-    /// How long `timeout` is, whether or not it is a token.
-    pub fn duration_of(&self, timeout: Timeout) -> Micros {
-        if (0..MICROS_PER_SECOND).contains(&timeout.0.tv_usec) {
-            return clock::to_micros(timeout.0);
-        }
-        self.lock().common_timeouts.decode(timeout).length
-    }
-
     /// The token for a duration, at an address that lasts as long as the base.
     pub fn common_timeout(&self, timeout: Timeout) -> Result<*const timeval, Failed> {
         let mut base = self.lock();

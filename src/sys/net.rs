@@ -249,24 +249,6 @@ pub fn unacknowledged(fd: Fd) -> Result<c_int, Errno> {
     Errno::result(unsafe { libc::ioctl(fd, libc::TIOCOUTQ, &raw mut count) }).map(|_| count)
 }
 
-/// The address that a socket is bound to.
-pub fn local_address(fd: Fd) -> Result<SocketAddress, Errno> {
-    SocketAddress::reported_by(|address, len| {
-        // SAFETY: `address` has room for `*len` bytes.
-        Errno::result(unsafe { libc::getsockname(fd, address, len) })
-    })
-    .map(|(_, address)| address)
-}
-
-/// The address that a socket is connected to.
-pub fn peer_address(fd: Fd) -> Result<SocketAddress, Errno> {
-    SocketAddress::reported_by(|address, len| {
-        // SAFETY: `address` has room for `*len` bytes.
-        Errno::result(unsafe { libc::getpeername(fd, address, len) })
-    })
-    .map(|(_, address)| address)
-}
-
 /// Sends one datagram.
 pub fn send_to(fd: Fd, data: &[u8], to: &SocketAddress) -> Result<usize, Errno> {
     loop {
