@@ -7,7 +7,7 @@
 # make bench            compare with libevent, libev and libuv; T selects workloads
 # make differential     compare with libevent on SEEDS (1000) random runs from FIRST (1), in each area or those in T
 # make fuzz             fuzz each parser, or those in T, for SECONDS (300)
-# make lint, make valgrind, make sanitize, make headers, make clean
+# make lint, make coverage, make valgrind, make sanitize, make headers, make clean
 
 PREFIX ?= /opt/eventide
 DESTDIR ?=
@@ -19,7 +19,7 @@ HEADER_GENERATOR ?= cargo run --quiet --package eventide-headers --
 STAGE = target/stage/$(ABI)-$(PROFILE)
 export PREFIX DESTDIR HEADER_GENERATOR
 
-.PHONY: stage run test install uninstall dist deb check differential bench fuzz lint valgrind headers clean
+.PHONY: stage run test install uninstall dist deb check differential bench fuzz coverage lint valgrind headers clean
 
 stage:
 	@packaging/stage $(STAGE) $(ABI) $(PROFILE)
@@ -58,6 +58,10 @@ differential: stage
 
 fuzz:
 	@ci/fuzz $(or $(SECONDS),300) $(T)
+
+coverage: PROFILE = dev
+coverage: stage
+	@ci/coverage $(STAGE)
 
 lint:
 	@ci/lint

@@ -2,6 +2,9 @@
 #include "support.h"
 
 #include <event2/thread.h>
+#ifdef EVENTIDE_VERSION
+#include <event2/eventide.h>
+#endif
 
 /* The runner picks back ends through these. */
 static void clear_environment(void)
@@ -153,3 +156,10 @@ TEST(the_version_is_the_one_in_the_headers)
     CHECK_STR(event_get_version(), LIBEVENT_VERSION);
     CHECK_EQ(event_get_version_number(), LIBEVENT_VERSION_NUMBER);
 }
+
+#ifdef EVENTIDE_VERSION
+EXTENSION(eventide_reports_the_version_of_its_headers)
+{
+    CHECK_STR(eventide_version(), EVENTIDE_VERSION);
+}
+#endif

@@ -20,7 +20,9 @@ def sleeper(prefix, compile_c, compile_c_on_reference):
 def run(prefix, sleeper):
     def run(route, *options, **variables):
         command = [prefix / "bin/eventide", *options, sleeper, route]
-        return subprocess.run(command, env=os.environ | variables, capture_output=True, text=True, check=True, timeout=60)
+        return subprocess.run(
+            command, env=os.environ | variables, capture_output=True, text=True, check=True, timeout=60
+        )
 
     return run
 
@@ -75,10 +77,14 @@ def test_lines_are_limited_and_the_rest_are_counted(run):
 
 def test_the_table_accounts_for_the_time(run):
     summary, lateness, heading, *rows = run("many", "--stats").stderr.splitlines()
-    turns, busy = re.fullmatch(r"eventide\[\d+\]: base 1 on epoll: (\d+) turns, .* waiting, ([\d.]+) ms busy", summary).groups()
+    turns, busy = re.fullmatch(
+        r"eventide\[\d+\]: base 1 on epoll: (\d+) turns, .* waiting, ([\d.]+) ms busy", summary
+    ).groups()
     assert int(turns) >= 2
     assert float(busy) >= 400
-    median, worst = re.fullmatch(r"  101 timers late by: median (.*) ms, 99th percentile .*, worst (.*) ms", lateness).groups()
+    median, worst = re.fullmatch(
+        r"  101 timers late by: median (.*) ms, 99th percentile .*, worst (.*) ms", lateness
+    ).groups()
     assert 90 <= float(median) <= float(worst)
     assert heading.split() == ["total", "calls", "worst", "callback"]
     assert {(row.split()[5], row.split()[2]) for row in rows} == {("brief_event", "100"), ("slow_event", "1")}
