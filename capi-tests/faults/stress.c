@@ -6,6 +6,7 @@
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
+#include <event2/dns.h>
 #include <event2/event.h>
 #include <event2/listener.h>
 #include <event2/thread.h>
@@ -242,6 +243,52 @@ EXTENSION(threads_make_use_and_free_listeners_and_rate_limited_sockets)
     stop_loop();
     bufferevent_rate_limit_group_free(group);
     ev_token_bucket_cfg_free(rate);
+    event_base_free(base);
+}
+
+/* ---- DNS ---- */
+
+static struct sockaddr_in name_server;
+
+static void deny_name(struct evdns_server_request *request, UNUSED void *arg)
+{
+    CHECK(evdns_server_request_respond(request, DNS_ERR_NOTEXIST) >= 0);
+}
+
+static void on_lookup(int error, UNUSED struct evutil_addrinfo *found, void *lookups_due)
+{
+    CHECK(error != 0);
+    --*(atomic_int *)lookups_due;
+}
+
+static void *churn_resolvers(void *seed)
+{
+    for (int round = rounds(100); round > 0; round--) {
+        struct evdns_base *resolver = evdns_base_new(base, 0);
+        struct sockaddr *address = (struct sockaddr *)&name_server;
+        CHECK_EQ(evdns_base_nameserver_sockaddr_add(resolver, address, sizeof name_server, 0), 0);
+        atomic_int lookups_due = 4;
+        for (int i = 0; i < 4; i++)
+            evdns_getaddrinfo(resolver, "name.test", NULL, NULL, on_lookup, &lookups_due);
+        int left_unanswered = rand_r(seed) % 5;
+        AWAIT(lookups_due <= left_unanswered);
+        evdns_base_free(resolver, 1);
+        AWAIT(lookups_due == 0);
+    }
+    return NULL;
+}
+
+EXTENSION(threads_make_use_and_free_resolvers)
+{
+    start_loop();
+    int fd = socket(AF_INET, SOCK_DGRAM | SOCK_NONBLOCK, 0);
+    name_server = loopback_address(0);
+    CHECK_EQ(bind(fd, (struct sockaddr *)&name_server, sizeof name_server), 0);
+    name_server = loopback_address(local_port(fd));
+    struct evdns_server_port *port = evdns_add_server_port_with_base(base, fd, 0, deny_name, NULL);
+    run_workers(churn_resolvers);
+    evdns_close_server_port(port);
+    stop_loop();
     event_base_free(base);
 }
 
