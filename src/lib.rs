@@ -23,7 +23,6 @@ pub mod backend;
 
 pub mod diagnostics;
 
-#[allow(unsafe_code)]
 pub mod event;
 
 pub mod buffer;

@@ -1,5 +1,6 @@
 //! What can be done with an event.
 
+use std::cell::Cell;
 use std::ffi::{c_int, c_short, c_void};
 use std::ops::Deref;
 use std::ptr::NonNull;
@@ -15,6 +16,7 @@ use crate::mem::{self, OutOfMemory, hooks};
 use crate::sync;
 use crate::sys::Fd;
 use crate::sys::clock::Micros;
+use crate::util::finally::finally;
 use crate::util::log::warning;
 
 pub type EventFn = unsafe extern "C-unwind" fn(Fd, c_short, *mut c_void);
@@ -93,10 +95,16 @@ impl Handle {
         describe: impl FnOnce(*mut Event) -> Assignment,
     ) -> Result<Self, Failed> {
         let block = hooks::allocate(size_of::<Event>()).map_err(|OutOfMemory| Failed)?.cast();
-        // SAFETY: the block is new; if it cannot become an event, nothing refers to it.
-        unsafe {
-            Self::assign(block, describe(block.as_ptr())).inspect_err(|_| hooks::release(block))
-        }
+        let unused = Cell::new(Some(block));
+        finally(
+            // SAFETY: the block is new.
+            || {
+                unsafe { Self::assign(block, describe(block.as_ptr())) }
+                    .inspect(|_| unused.set(None))
+            },
+            // SAFETY: nothing refers to a block that has not become an event.
+            || unused.get().into_iter().for_each(|block| unsafe { hooks::release(block) }),
+        )
     }
 
     /// Frees an idle event.

@@ -4,21 +4,30 @@
 //! are what can be done while holding it. No code of the program's runs meanwhile, except through
 //! `Locked::unlocked`. Events belong to the program, and are reached through a [`Handle`].
 
+#[allow(unsafe_code)]
 mod base;
 mod clock;
 mod config;
 pub mod debug;
+#[allow(unsafe_code)]
 mod deferred;
+#[allow(unsafe_code)]
 mod dispatch;
 mod fairness;
+#[allow(unsafe_code)]
 mod handle;
 mod inspect;
 mod io;
 mod lifetime;
+#[allow(unsafe_code)]
 mod observe;
+#[allow(unsafe_code)]
 mod once;
+#[allow(unsafe_code)]
 mod owned;
+#[allow(unsafe_code)]
 mod queue;
+#[allow(unsafe_code)]
 mod registry;
 mod run;
 mod schedule;
