@@ -146,6 +146,18 @@ static int await_signal(const sigset_t *awaited)
     return received;
 }
 
+static void run(const struct harness_test *test)
+{
+    /* With hooks installed no extent is recycled, so AddressSanitizer sees each one freed. */
+    if (dlsym(RTLD_DEFAULT, "__asan_init"))
+        event_set_mem_functions(malloc, realloc, free);
+    struct rlimit descriptors;
+    CHECK_EQ(getrlimit(RLIMIT_NOFILE, &descriptors), 0);
+    test->run();
+    /* The leak check at exit opens files, and the test may have used up its allowance. */
+    setrlimit(RLIMIT_NOFILE, &descriptors);
+}
+
 /* Runs a test in a process group of its own, of which nothing outlives it. Prints the verdict. */
 static bool passes(const struct harness_test *test)
 {
@@ -165,7 +177,7 @@ static bool passes(const struct harness_test *test)
         sigprocmask(SIG_SETMASK, &usual, NULL);
         signal(SIGPIPE, SIG_IGN);
         CHECK_EQ(chdir(directory), 0);
-        test->run();
+        run(test);
         if (*progress == RUNNING)
             *progress = FINISHED;
         exit(0);

@@ -4,6 +4,8 @@
 #ifdef EVENTIDE_VERSION
 #include "scenarios.h"
 
+#include <event2/thread.h>
+
 static void sweep(void (*fail_after)(long))
 {
     count_allocations();
@@ -13,7 +15,7 @@ static void sweep(void (*fail_after)(long))
         long before = total_allocations(), failures = 0;
         CHECK(play(scenario, PATIENT));
         long points = total_allocations() - before;
-        for (long allowed = 0; allowed < points; allowed += stride()) {
+        for (long allowed = 0; allowed < points; allowed++) {
             fail_after(allowed);
             failures += !play(scenario, IMPATIENT);
             allow_allocations();
@@ -26,6 +28,14 @@ static void sweep(void (*fail_after)(long))
 
 EXTENSION(any_one_allocation_may_fail)
 {
+    sweep(fail_one_allocation_after);
+}
+
+EXTENSION(any_one_allocation_may_fail_with_locks_and_poll)
+{
+    CHECK_EQ(evthread_use_pthreads(), 0);
+    CHECK_EQ(setenv("EVENT_NOEPOLL", "1", 1), 0);
+    stream_options |= BEV_OPT_THREADSAFE;
     sweep(fail_one_allocation_after);
 }
 

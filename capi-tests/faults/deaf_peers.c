@@ -1,10 +1,10 @@
-/* A peer sends requests without end and never reads. The server has to stop listening. */
+/* A peer sends requests without end and never reads. What the server holds has to stay small. */
 #include "harness.h"
 
 #ifdef EVENTIDE_VERSION
 #include "scenarios.h"
 
-enum { MOST_MEMORY = 4 << 20, MOST_SENT = 16 << 20, TURNS_OF_SILENCE = 20 };
+enum { MOST_MEMORY = 2 << 20, TURNS_OF_SILENCE = 20 };
 
 static void shrink_kernel_buffers(int fd)
 {
@@ -33,7 +33,8 @@ static void flood(struct evconnlistener *target, const char *greeting, const cha
     int fd = loopback_connect(local_port(evconnlistener_get_fd(target)));
     shrink_kernel_buffers(fd);
     CHECK_EQ(write(fd, greeting, strlen(greeting)), strlen(greeting));
-    for (int silence = 0; silence < TURNS_OF_SILENCE && sent < MOST_SENT;) {
+    size_t most_sent = under_valgrind() ? MOST_MEMORY / 16 : MOST_MEMORY * 2;
+    for (int silence = 0; silence < TURNS_OF_SILENCE && sent < most_sent;) {
         size_t offset = sent % batch_size;
         ssize_t count = send(fd, batch + offset, batch_size - offset, MSG_DONTWAIT);
         silence = count > 0 ? 0 : silence + 1;

@@ -144,12 +144,6 @@ static inline bool play(const struct scenario *scenario, int patience)
     return end();
 }
 
-/* Sweeps try every position, except under valgrind, where that would take minutes. */
-static inline int stride(void)
-{
-    return under_valgrind() ? 13 : 1;
-}
-
 static inline int open_descriptors(void)
 {
     int count = 0;

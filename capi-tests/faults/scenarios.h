@@ -27,6 +27,8 @@ static inline void prepare_scenarios(void)
 {
     static const char hosts[] = "127.0.0.1 listed.test\n";
     static const char resolv_conf[] = "search test\noptions ndots:1\n";
+    if (under_valgrind())
+        skip_test("a sweep would take minutes; make sanitize runs it");
     write_file("payload", payload(), PAYLOAD_SIZE);
     write_file("hosts", hosts, strlen(hosts));
     write_file("resolv.conf", resolv_conf, strlen(resolv_conf));

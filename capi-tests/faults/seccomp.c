@@ -117,12 +117,12 @@ static void prepare(void)
 {
     if (COUNT_OF(numbers) == CALLS_OF_THE_TEST)
         skip_test("the manual names the calls of x86-64");
-    if (under_valgrind() || under_sanitizer())
+    if (under_sanitizer())
         skip_test("the tool makes calls of its own");
     struct sigaction action = {.sa_sigaction = on_denial, .sa_flags = SA_SIGINFO};
     CHECK_EQ(sigaction(SIGSYS, &action, NULL), 0);
-    read_manual();
     prepare_scenarios();
+    read_manual();
 }
 
 static void play_all(void)

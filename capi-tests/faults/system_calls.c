@@ -29,13 +29,22 @@ struct fault {
 static const struct fault *fault;
 static long calls_seen, victim;
 
+static void cancel_this_thread(void)
+{
+    /* AddressSanitizer has to be told of frames that will not return. */
+    void (*forget_frames)(void) = dlsym(RTLD_DEFAULT, "__asan_handle_no_return");
+    if (forget_frames)
+        forget_frames();
+    pthread_cancel(pthread_self());
+}
+
 /* Says whether this call fails, and may shorten it instead. */
 static bool strikes(enum call call, size_t *length)
 {
     if (!fault || !(fault->calls & call) || calls_seen++ != victim)
         return false;
     if (fault->effect == CANCEL)
-        pthread_cancel(pthread_self());
+        cancel_this_thread();
     else if (fault->effect == SHORTEN)
         *length = (*length + 1) / 2;
     else
@@ -127,7 +136,7 @@ static void sweep(struct fault wanted)
     long total = 0;
     FOR_EACH_SCENARIO(scenario) {
         CHECK(play_with(&wanted, scenario, -1));
-        for (long calls = calls_seen, position = 0; position < calls; position += stride()) {
+        for (long calls = calls_seen, position = 0; position < calls; position++) {
             if (!play_with(&wanted, scenario, position) && wanted.is_harmless)
                 FAIL("%s fails with %s at %ld: %s", scenario->name, wanted.name, position,
                      captured_log());
@@ -142,6 +151,18 @@ static void sweep(struct fault wanted)
 EXTENSION(any_call_may_be_interrupted)
 {
     sweep((struct fault){"EINTR", STREAM | DATAGRAM | ACCEPT | WAIT, EINTR, true});
+}
+
+EXTENSION(poll_may_be_interrupted)
+{
+    CHECK_EQ(setenv("EVENT_NOEPOLL", "1", 1), 0);
+    sweep((struct fault){"EINTR", WAIT, EINTR, true});
+}
+
+EXTENSION(select_may_be_interrupted)
+{
+    CHECK(setenv("EVENT_NOEPOLL", "1", 1) == 0 && setenv("EVENT_NOPOLL", "1", 1) == 0);
+    sweep((struct fault){"EINTR", WAIT, EINTR, true});
 }
 
 EXTENSION(any_readiness_may_be_false)

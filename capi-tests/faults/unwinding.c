@@ -36,7 +36,7 @@ static void sweep_callbacks(void (*thrower)(void), catcher *catch)
     int descriptors = open_descriptors();
     FOR_EACH_SCENARIO(scenario) {
         playing = scenario;
-        for (victim = 0;; victim += stride()) {
+        for (victim = 0;; victim++) {
             callbacks_seen = 0;
             at_callback = unwind_from_victim;
             catch(work);
