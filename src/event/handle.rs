@@ -96,15 +96,11 @@ impl Handle {
     ) -> Result<Self, Failed> {
         let block = hooks::allocate(size_of::<Event>()).map_err(|OutOfMemory| Failed)?.cast();
         let unused = Cell::new(Some(block));
-        finally(
-            // SAFETY: the block is new.
-            || {
-                unsafe { Self::assign(block, describe(block.as_ptr())) }
-                    .inspect(|_| unused.set(None))
-            },
-            // SAFETY: nothing refers to a block that has not become an event.
-            || unused.get().into_iter().for_each(|block| unsafe { hooks::release(block) }),
-        )
+        // SAFETY: the block is new.
+        let assign = || unsafe { Self::assign(block, describe(block.as_ptr())) };
+        // SAFETY: nothing refers to a block that has not become an event.
+        let release = |block| unsafe { hooks::release(block) };
+        finally(|| assign().inspect(|_| unused.set(None)), || unused.take().map_or((), release))
     }
 
     /// Frees an idle event.
