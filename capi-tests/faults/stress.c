@@ -215,9 +215,9 @@ static void *churn_connections(void *seed)
 {
     for (int round = rounds(100); round > 0; round--) {
         struct sockaddr_in address = loopback_address(0);
-        struct evconnlistener *listener =
-            evconnlistener_new_bind(base, on_accept, NULL, LEV_OPT_THREADSAFE | LEV_OPT_CLOSE_ON_FREE,
-                                    -1, (struct sockaddr *)&address, sizeof address);
+        struct evconnlistener *listener = evconnlistener_new_bind(
+            base, on_accept, NULL, LEV_OPT_THREADSAFE | LEV_OPT_CLOSE_ON_FREE, -1,
+            (struct sockaddr *)&address, sizeof address);
         CHECK(listener);
         address = loopback_address(local_port(evconnlistener_get_fd(listener)));
         struct bufferevent *bev = bufferevent_socket_new(base, -1, any_options(seed));

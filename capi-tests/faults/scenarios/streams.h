@@ -106,8 +106,9 @@ static void start_tls(void)
     if (!server)
         close(fds[1]);
     NEED(client && server);
-    NEED(stack(&client, bufferevent_openssl_filter_new(base, client, new_ssl(),
-                                                       BUFFEREVENT_SSL_CONNECTING, stream_options)));
+    struct bufferevent *filter = bufferevent_openssl_filter_new(
+        base, client, new_ssl(), BUFFEREVENT_SSL_CONNECTING, stream_options);
+    NEED(stack(&client, filter));
     NEED(converse(server, echo) && send_payload());
 }
 
