@@ -30,23 +30,24 @@ bitflags! {
         const IO = Self::READ.bits() | Self::WRITE.bits() | Self::CLOSED.bits();
     }
 
-    /// Where an event is in its life: the `EVLIST_*` bits.
+    /// Where an event is in its life: the `EVLIST_*` bits. C never sees a deferred call, so those
+    /// borrow the bits that we do not use for events.
     #[derive(Clone, Copy, Default, PartialEq, Eq)]
     #[repr(transparent)]
-    pub struct Status: c_short {
+    pub struct Status: u8 {
         /// Its timeout is running.
         const TIMING = 0x01;
         /// It waits for its descriptor or signal.
         const INSERTED = 0x02;
+        /// A deferred call that waits for the moment before the next poll.
+        const BEFORE_POLL = 0x04;
         const ACTIVE = 0x08;
+        /// A deferred call that waits for the base to be freed.
+        const AT_CLOSE = 0x10;
         /// A deferred call that waits for the next turn of the loop.
         const POSTPONED = 0x20;
         const FINALIZING = 0x40;
         const INITIALIZED = 0x80;
-        /// A deferred call that waits for the moment before the next poll.
-        const BEFORE_POLL = 0x100;
-        /// A deferred call that waits for the base to be freed.
-        const AT_CLOSE = 0x200;
     }
 
     /// What we remember about an event beyond its public status.
@@ -90,7 +91,9 @@ pub enum Kind {
 pub struct Task {
     pub next: Cell<Option<NonNull<Task>>>,
     pub previous: Cell<Option<NonNull<Task>>>,
+    /// The low half of a `short`. Reading the whole just after one bit was changed would stall.
     pub status: Cell<Status>,
+    _status_high: u8,
     pub priority: Cell<u8>,
     pub kind: Cell<Kind>,
     pub function: Cell<*const ()>,
@@ -127,4 +130,5 @@ pub struct Event {
     _unused: [u64; if IS_2_2 { 1 } else { 2 }],
 }
 
+const _: () = assert!(cfg!(target_endian = "little"));
 const _: () = assert!(size_of::<Event>() == if IS_2_2 { 120 } else { 128 });

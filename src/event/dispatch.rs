@@ -100,6 +100,7 @@ impl Locked<'_> {
     ) -> bool {
         let mut worked = false;
         while let Some(task) = self.take_next_active(priority) {
+            self.timers.prefetch_expired();
             worked |= run(self, task);
             self.finish_callback();
             if self.running.cut_short

@@ -69,8 +69,8 @@ impl Handle {
             return Err(Failed);
         }
         debug::note_assigned(place)?;
-        // SAFETY: the caller vouches for the memory.
-        unsafe { place.write(Event::default()) };
+        // SAFETY: the caller vouches for the memory, and all zeros is an event.
+        unsafe { place.write_bytes(0, 1) };
         let event = Self(place);
         event.fd.set(fd);
         event.events.set(events);
@@ -133,12 +133,22 @@ impl Handle {
         self.task.priority.set(self.live_base().map_or(0, Base::default_priority));
     }
 
+    /// A short cut to [`Self::add`] for a timer that is running. Says whether it applied.
+    #[inline(always)]
+    pub fn try_push_back(self, timeout: Timeout) -> bool {
+        self.lock_free_base().is_some_and(|mut base| base.push_back(self, timeout))
+    }
+
     #[inline(always)]
     #[allow(clippy::should_implement_trait)]
     pub fn add(self, timeout: Option<Timeout>) -> Result<(), Failed> {
-        let pushed_back =
-            |timeout| self.lock_free_base().is_some_and(|mut base| base.push_back(self, timeout));
-        if timeout.is_some_and(pushed_back) { Ok(()) } else { self.add_in_general(timeout) }
+        if let Some(timeout) = timeout
+            && let Some(mut base) = self.lock_free_base()
+            && base.start_bare_timer(self, timeout)
+        {
+            return Ok(());
+        }
+        self.add_in_general(timeout)
     }
 
     #[inline(never)]
@@ -170,10 +180,7 @@ impl Handle {
                 if !self.is_signal() {
                     return Ok(());
                 }
-            } else if !self.has(Status::FINALIZING)
-                && let Some(mut base) = self.lock_free_base()
-            {
-                base.delete(self);
+            } else if self.lock_free_base().is_some_and(|mut base| base.stop_bare_timer(self)) {
                 return Ok(());
             }
         }
@@ -351,6 +358,12 @@ impl Handle {
     #[inline]
     pub(super) fn is_signal(self) -> bool {
         self.events.get().contains(What::SIGNAL)
+    }
+
+    /// Whether it can only ever be a timer that fires once.
+    #[inline]
+    pub(super) fn is_bare(self) -> bool {
+        !self.events.get().intersects(What::IO | What::SIGNAL | What::PERSIST)
     }
 
     /// Fetches each cache line that the event may lie in.

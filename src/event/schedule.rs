@@ -86,15 +86,43 @@ impl Locked<'_> {
     }
 
     /// The commonest add of all: a timer that is only timing gets a deadline that needs no move.
-    /// Says whether that was the case. It is kept short so that the cache misses of successive
-    /// calls overlap.
+    /// Says whether that was the case. Like the next two, it is kept short so that the cache misses
+    /// of successive calls overlap.
     #[inline(always)]
     pub fn push_back(&mut self, event: Handle, timeout: Timeout) -> bool {
-        let now = self.clock.cached().filter(|_| event.is_marked(Marks::ONLY_TIMING));
-        let Some(now) = now else { return false };
+        let Some(now) = self.clock.cached() else { return false };
+        let length = match (event.is_marked(Marks::ONLY_TIMING), event.is_marked(Marks::COMMON)) {
+            (true, false) => timeout.ordinary_length(),
+            (true, true) => self.common_timeouts.length_of(timeout),
+            (false, _) => None,
+        };
+        length.is_some_and(|length| self.timers.push_back(event, now + length))
+    }
+
+    /// Starts an idle event that is no more than a timer, and says whether it was one.
+    #[inline(always)]
+    pub fn start_bare_timer(&mut self, event: Handle, timeout: Timeout) -> bool {
+        let Some(now) = self.clock.cached() else { return false };
         let Span { length, is_common } = self.common_timeouts.decode(timeout);
-        event.mark(Marks::COMMON, is_common);
-        self.timers.push_back(event, now + length)
+        let started = event.task.status.get() == Status::INITIALIZED
+            && event.is_bare()
+            && self.timers.insert_within_room(event, now, now + length);
+        if started {
+            event.mark(Marks::COMMON, is_common);
+            self.note_timer_started(event, true);
+        }
+        started
+    }
+
+    /// Deletes an event that is only timing, and says whether it was.
+    #[inline(always)]
+    pub fn stop_bare_timer(&mut self, event: Handle) -> bool {
+        let is_only_timing = event.is_marked(Marks::ONLY_TIMING);
+        if is_only_timing {
+            self.note_timer_gone(event);
+            self.timers.remove(event);
+        }
+        is_only_timing
     }
 
     /// Starts waiting for the event's descriptor or signal, if it has one.
@@ -130,25 +158,29 @@ impl Locked<'_> {
         if event.has(Status::ACTIVE) && event.result.get().contains(What::TIMEOUT) {
             self.dequeue(event.as_task());
         }
-        let deadline = self.clock.now() + length;
-        self.start_timer(event, deadline);
+        let now = self.clock.now();
+        self.start_timer(event, now, now + length);
     }
 
     /// The wheel must have room.
     #[inline(always)]
-    fn start_timer(&mut self, event: Handle, deadline: Micros) {
+    fn start_timer(&mut self, event: Handle, now: Micros, deadline: Micros) {
         if self.wakeup.needed && self.timers.earliest().is_none_or(|first| deadline < first) {
             self.wake();
         }
         if event.has(Status::TIMING) {
-            self.timers.reschedule(event, deadline);
+            self.timers.reschedule(event, now, deadline);
         } else {
-            self.timers.insert(event, deadline);
-            let is_bare = !event.events.get().intersects(What::IO | What::SIGNAL | What::PERSIST);
-            event.mark(Marks::ONLY_TIMING, is_bare && !event.has(Status::ACTIVE));
-            event.set(Status::TIMING, true);
-            self.added.increment();
+            self.timers.insert(event, now, deadline);
+            self.note_timer_started(event, event.is_bare() && !event.has(Status::ACTIVE));
         }
+    }
+
+    #[inline(always)]
+    fn note_timer_started(&mut self, event: Handle, is_only_timing: bool) {
+        event.mark(Marks::ONLY_TIMING, is_only_timing);
+        event.set(Status::TIMING, true);
+        self.added.increment();
     }
 
     /// Starts a persistent event's next period, just before its callback.
@@ -168,7 +200,7 @@ impl Locked<'_> {
         if !event.has(Status::INSERTED) {
             self.insert(event, Watch::Now)?;
         }
-        self.start_timer(event, deadline);
+        self.start_timer(event, now, deadline);
         debug::note_status(event);
         Ok(())
     }

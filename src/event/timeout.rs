@@ -44,6 +44,13 @@ impl Timeout {
     pub fn is_zero(self) -> bool {
         self.0.tv_sec == 0 && self.0.tv_usec == 0
     }
+
+    /// The length, if the fields are too small to hold a tag or to overflow.
+    #[inline(always)]
+    pub(super) fn ordinary_length(self) -> Option<Micros> {
+        let timeval { tv_sec, tv_usec } = self.0;
+        (0..TAG).contains(&(tv_sec | tv_usec)).then(|| tv_sec * MICROS_PER_SECOND + tv_usec)
+    }
 }
 
 /// A timeout as one base understands it.
@@ -60,20 +67,27 @@ pub(super) struct CommonTimeouts(Vec<Box<timeval>>);
 
 impl CommonTimeouts {
     #[inline]
-    pub fn decode(&self, Timeout(mut time): Timeout) -> Span {
-        let index = (time.tv_usec >> INDEX_SHIFT) as usize % MOST_TOKENS;
-        let is_common = time.tv_usec & TAG_MASK == TAG && index < self.0.len();
-        if is_common {
-            time.tv_usec &= MICROS_MASK;
+    pub fn decode(&self, timeout: Timeout) -> Span {
+        if let Some(length) = timeout.ordinary_length() {
+            return Span { length, is_common: false };
         }
-        let fits = |field| u32::try_from(field).is_ok();
-        let length = if fits(time.tv_sec | time.tv_usec) {
-            time.tv_sec * MICROS_PER_SECOND + time.tv_usec
-        } else {
-            std::hint::cold_path();
-            clock::to_micros(time).clamp(-FOREVER, FOREVER)
-        };
-        Span { length, is_common }
+        let token = self.strip_tag(timeout);
+        let length = clock::to_micros(token.unwrap_or(timeout).0).clamp(-FOREVER, FOREVER);
+        Span { length, is_common: token.is_some() }
+    }
+
+    /// The length of a token, unless that is not an ordinary one.
+    #[inline(always)]
+    pub fn length_of(&self, token: Timeout) -> Option<Micros> {
+        self.strip_tag(token)?.ordinary_length()
+    }
+
+    /// The duration in a token, if it is one of ours.
+    #[inline(always)]
+    fn strip_tag(&self, Timeout(time): Timeout) -> Option<Timeout> {
+        let index = (time.tv_usec >> INDEX_SHIFT) as usize % MOST_TOKENS;
+        let is_ours = time.tv_usec & TAG_MASK == TAG && index < self.0.len();
+        is_ours.then_some(Timeout(timeval { tv_usec: time.tv_usec & MICROS_MASK, ..time }))
     }
 
     fn find(&self, length: Micros) -> Option<&timeval> {

@@ -7,11 +7,12 @@
 //!
 //! Most timeouts are pushed back many times and never fire. A timer may therefore sit in a bucket
 //! that is too early for it: pushing it back only rewrites the event, and the move is made when
-//! the bucket comes up.
+//! the bucket comes up. For the same reason a long timeout is not sorted at all to begin with: it
+//! goes on a pile, which is dealt out to the buckets when its earliest deadline comes.
 
 use super::Handle;
-use crate::mem::{OutOfMemory, TryGrow, TryGrowVec};
-use crate::sys::clock::Micros;
+use crate::mem::{OutOfMemory, TryGrowVec};
+use crate::sys::clock::{MICROS_PER_SECOND, Micros};
 
 const DIGIT_BITS: u32 = 6;
 const SLOTS: usize = 1 << DIGIT_BITS;
@@ -20,6 +21,10 @@ const LEVELS: usize = Micros::BITS.div_ceil(DIGIT_BITS) as usize;
 /// No later deadline has this bucket, so it takes those that have passed. It always has room for
 /// every timer, so it also takes those whose own bucket could not grow.
 const STRAYS: usize = 0;
+
+/// No deadline has this bucket either. It takes new timers that are due in `FAR` or more.
+const PILE: usize = SLOTS;
+const FAR: Micros = MICROS_PER_SECOND;
 
 /// An emptied bucket keeps no more room than this, or a crowd would leave its size in every one.
 const SPARE_ROOM: usize = 256;
@@ -32,13 +37,16 @@ pub(super) struct Wheel {
     cursor: Micros,
     /// Grows a level at a time.
     buckets: Vec<Bucket>,
-    /// For each level, a bit for each bucket that has timers. The strays have none.
+    /// For each level, a bit for each bucket that has timers. The strays and the pile have none.
     occupied: [u64; LEVELS],
     len: usize,
     /// How many timers `due` and the strays have room for.
     room: usize,
     next_sequence: u64,
+    /// The timers of the last expiry. They may have been freed since.
     due: Vec<Due>,
+    /// How many of those have been fetched for their callbacks.
+    fetched: usize,
 }
 
 struct Bucket {
@@ -71,10 +79,10 @@ impl Wheel {
     #[cold]
     fn grow(&mut self) -> Result<(), OutOfMemory> {
         let room = (self.room * 2).max(8);
-        self.buckets.try_grow_to(SLOTS)?;
+        self.buckets.try_grow_to(PILE + 1)?;
         let strays = &mut self.buckets[STRAYS].timers;
         strays.try_reserve_exact(room - strays.len())?;
-        // It is empty between expiries, so nothing needs to be copied.
+        // It is only a hint between expiries, so nothing needs to be copied.
         let mut due = Vec::new();
         due.try_reserve_exact(room)?;
         (self.due, self.room) = (due, room);
@@ -82,17 +90,29 @@ impl Wheel {
     }
 
     #[inline(always)]
-    pub fn insert(&mut self, event: Handle, deadline: Micros) {
+    pub fn insert(&mut self, event: Handle, now: Micros, deadline: Micros) {
         self.len += 1;
         self.stamp(event, deadline);
-        self.place(event, deadline);
+        self.place(self.first_bucket(now, deadline), event, deadline);
+    }
+
+    /// Inserts a timer if that needs no memory, and says whether it did.
+    #[inline(always)]
+    pub fn insert_within_room(&mut self, event: Handle, now: Micros, deadline: Micros) -> bool {
+        let index = self.first_bucket(now, deadline);
+        let placed = self.len < self.room && self.place_within_room(index, event, deadline);
+        if placed {
+            self.len += 1;
+            self.stamp(event, deadline);
+        }
+        placed
     }
 
     #[inline]
-    pub fn reschedule(&mut self, event: Handle, deadline: Micros) {
+    pub fn reschedule(&mut self, event: Handle, now: Micros, deadline: Micros) {
         if !self.push_back(event, deadline) {
             self.remove(event);
-            self.insert(event, deadline);
+            self.insert(event, now, deadline);
         }
     }
 
@@ -121,11 +141,12 @@ impl Wheel {
             return None;
         }
         let first = self.first_occupied().map_or(Micros::MAX, |index| self.buckets[index].earliest);
-        Some(first.min(self.buckets[STRAYS].earliest))
+        Some(first.min(self.buckets[STRAYS].earliest).min(self.buckets[PILE].earliest))
     }
 
     pub fn any(&self) -> Option<Handle> {
-        self.buckets.get(self.first_occupied().unwrap_or(STRAYS))?.timers.last().copied()
+        let candidates = [self.first_occupied().unwrap_or(STRAYS), PILE];
+        candidates.iter().find_map(|&index| self.buckets.get(index)?.timers.last().copied())
     }
 
     pub fn events(&self) -> impl Iterator<Item = Handle> {
@@ -138,6 +159,7 @@ impl Wheel {
         let now = now.max(self.cursor);
         let (top_level, top_slot) = position(self.cursor, now);
         self.cursor = now;
+        self.due.clear();
         self.sweep_strays();
         for level in 0..=top_level {
             let passed = if level < top_level { u64::MAX } else { u64::MAX >> (63 - top_slot) };
@@ -147,15 +169,27 @@ impl Wheel {
                 slots &= slots - 1;
             }
         }
+        if self.buckets.get(PILE).is_some_and(|pile| pile.earliest <= now) {
+            self.sweep(PILE);
+        }
         self.len -= self.due.len();
         let mut due = std::mem::take(&mut self.due);
         due.sort_unstable_by_key(|due| i128::from(due.deadline) << 64 | i128::from(due.sequence));
         due
     }
 
-    pub fn recycle(&mut self, mut due: Vec<Due>) {
-        due.clear();
-        self.due = due;
+    pub fn recycle(&mut self, due: Vec<Due>) {
+        (self.due, self.fetched) = (due, LOOKAHEAD);
+    }
+
+    /// Asks for the memory of a timer whose callback is some way off. The active queue is a list,
+    /// so by itself it would meet a crowd of timers one cache miss at a time.
+    #[inline(always)]
+    pub fn prefetch_expired(&mut self) {
+        if let Some(timer) = self.due.get(self.fetched) {
+            timer.event.prefetch();
+            self.fetched += 1;
+        }
     }
 
     fn first_occupied(&self) -> Option<usize> {
@@ -171,25 +205,45 @@ impl Wheel {
     }
 
     #[inline(always)]
-    fn place(&mut self, event: Handle, deadline: Micros) {
+    fn first_bucket(&self, now: Micros, deadline: Micros) -> usize {
+        if deadline - now >= FAR { PILE } else { self.bucket_for(deadline) }
+    }
+
+    #[inline(always)]
+    fn bucket_for(&self, deadline: Micros) -> usize {
         let (level, slot) = position(self.cursor, deadline);
-        let index = level * SLOTS + slot;
-        let has_room = |bucket: &Bucket| bucket.timers.len() < bucket.timers.capacity();
-        let index = match deadline <= self.cursor {
-            true => STRAYS,
-            false if self.buckets.get(index).is_some_and(has_room) => index,
-            false => self.make_room(index).map_or(STRAYS, |()| index),
-        };
-        let bucket = &mut self.buckets[index];
+        if deadline > self.cursor { level * SLOTS + slot } else { STRAYS }
+    }
+
+    #[inline(always)]
+    fn place(&mut self, index: usize, event: Handle, deadline: Micros) {
+        if !self.place_within_room(index, event, deadline) {
+            self.place_in_more_room(index, event, deadline);
+        }
+    }
+
+    #[inline(always)]
+    fn place_within_room(&mut self, index: usize, event: Handle, deadline: Micros) -> bool {
+        let Some(bucket) = self.buckets.get_mut(index) else { return false };
+        let Some(place) = bucket.timers.push_within_room(event) else { return false };
+        if deadline < bucket.earliest {
+            bucket.earliest = deadline;
+            if let Some(slots) = self.occupied.get_mut(index / SLOTS) {
+                *slots |= 1 << (index % SLOTS) & !1;
+            }
+        }
         event.timer_bucket.set(index as u16);
-        event.timer_index.set(bucket.timers.len() as u32);
-        bucket.earliest = bucket.earliest.min(deadline);
-        let pushed = bucket.timers.try_push(event);
-        debug_assert!(pushed.is_ok(), "there is room");
-        self.occupied[index / SLOTS] |= u64::from(index != STRAYS) << (index % SLOTS);
+        event.timer_index.set(place as u32);
+        true
     }
 
     #[cold]
+    fn place_in_more_room(&mut self, index: usize, event: Handle, deadline: Micros) {
+        let index = self.make_room(index).map_or(STRAYS, |()| index);
+        let placed = self.place_within_room(index, event, deadline);
+        debug_assert!(placed, "the strays have room");
+    }
+
     fn make_room(&mut self, index: usize) -> Result<(), OutOfMemory> {
         self.buckets.try_grow_to((index + 1).next_multiple_of(SLOTS))?;
         Ok(self.buckets[index].timers.try_reserve(1)?)
@@ -204,9 +258,14 @@ impl Wheel {
             *hole = last;
             last.timer_index.set(place);
         } else if timers.is_empty() {
-            let timers = self.vacate(index);
-            self.keep_room(index, timers);
+            self.note_empty(index);
         }
+    }
+
+    #[inline(never)]
+    fn note_empty(&mut self, index: usize) {
+        let timers = self.vacate(index);
+        self.keep_room(index, timers);
     }
 
     fn vacate(&mut self, index: usize) -> Vec<Handle> {
@@ -230,7 +289,8 @@ impl Wheel {
                 upcoming.prefetch();
             }
             if !collect_if_due(&mut self.due, event, self.cursor) {
-                self.place(event, event.deadline.get());
+                let deadline = event.deadline.get();
+                self.place(self.bucket_for(deadline), event, deadline);
             }
         }
         self.keep_room(index, timers);
@@ -257,7 +317,8 @@ pub(super) fn prefetching(due: &[Due]) -> impl Iterator<Item = Handle> {
 #[inline]
 fn collect_if_due(due: &mut Vec<Due>, event: Handle, now: Micros) -> bool {
     let deadline = event.deadline.get();
-    deadline <= now && due.try_push(Due { deadline, sequence: event.sequence.get(), event }).is_ok()
+    deadline <= now
+        && due.push_within_room(Due { deadline, sequence: event.sequence.get(), event }).is_some()
 }
 
 /// The level and slot of a time that is later than the cursor.

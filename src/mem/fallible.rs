@@ -45,8 +45,11 @@ pub trait TryGrow<T> {
     fn try_insert(&mut self, index: usize, item: T) -> Result<(), OutOfMemory>;
 }
 
-/// Adding many items to a vector. On failure it is unchanged.
+/// More ways to add to a vector. On failure it is unchanged.
 pub trait TryGrowVec<T> {
+    /// Adds `item` if there is room for it already, and gives its index.
+    fn push_within_room(&mut self, item: T) -> Option<usize>;
+
     fn try_extend_from_slice(&mut self, items: &[T]) -> Result<(), OutOfMemory>
     where
         T: Copy;
@@ -92,6 +95,12 @@ impl<T> TryGrow<T> for VecDeque<T> {
 }
 
 impl<T> TryGrowVec<T> for Vec<T> {
+    #[inline(always)]
+    fn push_within_room(&mut self, item: T) -> Option<usize> {
+        let index = self.len();
+        (index != self.capacity()).then(|| self.push(item)).and(Some(index))
+    }
+
     #[inline]
     fn try_extend_from_slice(&mut self, items: &[T]) -> Result<(), OutOfMemory>
     where

@@ -94,8 +94,19 @@ pub unsafe extern "C-unwind" fn event_free(event: *mut Event) {
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn event_add(event: *mut Event, timeout: *const timeval) -> c_int {
     // SAFETY: the caller vouches for both.
-    let (event, timeout) = unsafe { (Handle::new(event), super::timeout(timeout)) };
-    status(event.add(timeout))
+    let (handle, span) = unsafe { (Handle::new(event), super::timeout(timeout)) };
+    if span.is_some_and(|span| handle.try_push_back(span)) {
+        return 0;
+    }
+    // SAFETY: as above.
+    unsafe { add(event, timeout) }
+}
+
+/// Apart from `event_add`, so that its short cut needs no stack frame.
+#[inline(never)]
+unsafe fn add(event: *mut Event, timeout: *const timeval) -> c_int {
+    // SAFETY: the caller vouches for both.
+    status(unsafe { Handle::new(event).add(super::timeout(timeout)) })
 }
 
 /// Makes an event idle, cancelling a queued callback. Returns 0, or -1 if it has no base.
