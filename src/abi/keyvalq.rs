@@ -157,5 +157,6 @@ impl Drop for HeaderList {
 
 /// Whether `text` holds a CR or an LF.
 pub fn has_line_break(text: &[u8]) -> bool {
-    memchr::memchr2(b'\r', b'\n', text).is_some()
+    // Without an early exit this is vectorised in place, which suits texts that are short.
+    text.iter().fold(false, |found, byte| found | matches!(byte, b'\r' | b'\n'))
 }

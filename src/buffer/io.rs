@@ -1,4 +1,7 @@
 //! Reading from and writing to descriptors.
+//!
+//! These are inlined far up. With Spectre mitigations a system call costs the processor its record
+//! of return addresses, so each frame above the call is left by a mispredicted branch.
 
 use std::ffi::c_int;
 use std::io::IoSlice;
@@ -41,13 +44,13 @@ impl Buffer {
     }
 
     /// Reads once, up to `len` bytes, even if the end is frozen. Gives 0 at end of file.
-    #[inline]
+    #[inline(always)]
     pub fn read_from(&self, fd: Fd, kind: FdKind, len: usize) -> Result<usize, Errno> {
         self.fill(len, |room| transfer::receive(fd, kind, room))
     }
 
     /// Writes once, up to `limit` bytes, and drains what was written, even if the front is frozen.
-    #[inline]
+    #[inline(always)]
     pub fn write_to(&self, fd: Fd, kind: FdKind, limit: usize) -> Result<usize, Errno> {
         let _entered = self.enter();
         let limit = limit.min(self.len.get());
@@ -64,7 +67,7 @@ impl Buffer {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn send(extents: &Queue, fd: Fd, kind: FdKind, limit: usize) -> Result<usize, Errno> {
     let Some(first) = extents.first().filter(|_| limit > 0) else { return Ok(0) };
     if let Some((segment, offset)) = first.unloaded() {
@@ -86,6 +89,7 @@ fn writable(extents: &Queue) -> impl Iterator<Item = &[u8]> {
     extents.iter().map_while(Extent::loaded_bytes).take(MOST_EXTENTS_IN_A_WRITE)
 }
 
+#[inline(never)]
 fn send_joined(extents: &Queue, fd: Fd, kind: FdKind, limit: usize) -> Result<usize, Errno> {
     let mut joined = [0; WORTH_JOINING];
     let mut room = Room::new(&mut joined[..limit]);
@@ -94,6 +98,7 @@ fn send_joined(extents: &Queue, fd: Fd, kind: FdKind, limit: usize) -> Result<us
     transfer::send(fd, kind, &joined[..len])
 }
 
+#[inline(never)]
 fn send_gathered(extents: &Queue, fd: Fd, kind: FdKind, mut left: usize) -> Result<usize, Errno> {
     let mut parts = [IoSlice::new(&[]); MOST_EXTENTS_IN_A_WRITE];
     let mut count = 0;

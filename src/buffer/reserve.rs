@@ -31,7 +31,7 @@ impl Buffer {
     ///
     /// This is for the buffer's owner, so freezing does not stop it. The room is not part of the
     /// buffer yet, so `fill` may do anything.
-    #[inline]
+    #[inline(always)]
     pub fn fill<E: From<OutOfMemory>>(
         &self,
         len: usize,

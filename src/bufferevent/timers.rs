@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use libc::timeval;
 
-use super::{BufferEvent, Direction, Failed, Kind, Result};
+use super::{BufferEvent, Direction, Failed, Kind, Result, Transport};
 use crate::abi::trace;
 use crate::event::{Base, OwnedEvent, Timeout, What};
 use crate::mem::Shared;
@@ -103,12 +103,17 @@ impl BufferEvent {
         });
     }
 
-    #[inline]
+    #[inline(always)]
     fn on_fired(&self, direction: Direction, what: What) {
         let _entered = self.enter();
         if !self.is_released() {
             // Readiness wins over a timeout that expired in the same turn.
-            self.hooks().on_event(self, direction, what == What::TIMEOUT);
+            let timed_out = what == What::TIMEOUT;
+            // Not through `hooks`, so that a socket's I/O is inlined.
+            match &self.kind {
+                Kind::Socket(socket) => socket.on_event(self, direction, timed_out),
+                Kind::Other(transport) => transport.on_event(self, direction, timed_out),
+            }
         }
     }
 
@@ -132,7 +137,11 @@ impl BufferEvent {
             self.before_poll.before_poll(&base, self.priority(), self.this.get(), |bev| {
                 let _entered = bev.enter();
                 trace::note_descriptor(|| bev.fd());
-                !bev.is_released() && bev.hooks().before_poll(bev)
+                match &bev.kind {
+                    _ if bev.is_released() => false,
+                    Kind::Socket(socket) => socket.before_poll(bev),
+                    Kind::Other(transport) => transport.before_poll(bev),
+                }
             });
         }
     }

@@ -141,7 +141,7 @@ fn always_counting<T>(handler: impl Fn(&Shared<T>) + Copy) -> impl Fn(&Shared<T>
 }
 
 /// Runs or drops a deferred call that has left its queue.
-#[inline]
+#[inline(always)]
 pub(super) fn finish(base: &mut Locked<'_>, task: TaskRef, fate: Fate) -> bool {
     let (function, owner) = (task.function.get(), task.argument.get());
     // SAFETY: `claim` stored a `Finish` and the owner that suits it, and each claim ends here once.

@@ -132,6 +132,7 @@ impl Locked<'_> {
         let needs_only_calling = match task.kind.get() {
             Kind::Plain => !event.has(Status::TIMING | Status::INSERTED),
             Kind::Persistent => !event.is_marked(Marks::REPEATS),
+            Kind::Deferred => return deferred::finish(self, task, Fate::Run),
             _ => false,
         };
         if needs_only_calling {

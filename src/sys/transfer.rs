@@ -28,7 +28,7 @@ pub enum FdKind {
 }
 
 /// Reads once into `room`. At end of file nothing is added.
-#[inline]
+#[inline(always)]
 pub fn receive(fd: Fd, kind: FdKind, room: &mut Room<'_>) -> Result<(), Errno> {
     let (into, len) = (room.as_mut_ptr().cast(), room.remaining());
     let count = counted(match kind {
@@ -42,7 +42,7 @@ pub fn receive(fd: Fd, kind: FdKind, room: &mut Room<'_>) -> Result<(), Errno> {
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 pub fn send(fd: Fd, kind: FdKind, bytes: &[u8]) -> Result<usize, Errno> {
     match kind {
         // SAFETY: the pointer and length describe `bytes`.

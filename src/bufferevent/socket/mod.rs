@@ -141,6 +141,7 @@ impl Transport for Socket {
         bev.rearm_pending()
     }
 
+    #[inline(always)]
     fn on_event(&self, bev: &BufferEvent, direction: Direction, timed_out: bool) {
         match direction {
             Direction::Write if timed_out && self.write_at_deadline(bev) => {}
@@ -152,6 +153,7 @@ impl Transport for Socket {
         }
     }
 
+    #[inline(always)]
     fn before_poll(&self, bev: &BufferEvent) -> bool {
         // All three, in this order, so that what the callbacks add leaves at once.
         self.reader.pay_owed_callback(bev) | self.pay_write_callback(bev) | self.write_unasked(bev)

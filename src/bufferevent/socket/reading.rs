@@ -27,6 +27,7 @@ pub(super) struct Reader {
 }
 
 impl Socket {
+    #[inline(always)]
     pub(super) fn read(&self, bev: &BufferEvent) {
         // Neither more bytes nor the end of them may overtake what is owed.
         if self.reader.owes_callback(bev) {
@@ -57,7 +58,7 @@ impl Socket {
                 }
                 self.reader.request_payment(bev);
             }
-            Err(Errno::ENOTSOCK) if !self.traits.add(Traits::NOT_A_SOCKET) => self.read(bev),
+            Err(Errno::ENOTSOCK) if !self.traits.add(Traits::NOT_A_SOCKET) => self.read_again(bev),
             // A refusal here is a datagram socket hearing of an earlier send; it can go on.
             Err(Errno::EAGAIN | Errno::EINTR | Errno::ECONNREFUSED) => {}
             Err(errno) => {
@@ -65,6 +66,12 @@ impl Socket {
                 bev.fail(Direction::Read, Events::ERROR);
             }
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn read_again(&self, bev: &BufferEvent) {
+        self.read(bev);
     }
 }
 

@@ -27,7 +27,7 @@ impl Socket {
     }
 
     /// Writes without the kernel's word that it can, and says whether that stood in for an event.
-    #[inline]
+    #[inline(always)]
     pub(super) fn write_unasked(&self, bev: &BufferEvent) -> bool {
         if bev.event(Direction::Write).watched() != Some(false) {
             return false;
@@ -44,7 +44,7 @@ impl Socket {
             watch(bev);
             return false;
         }
-        self.write(bev)
+        self.write_inline(bev)
     }
 
     /// The loop was so late that the timeout came before the first try, which it must not rule out.
@@ -60,8 +60,15 @@ impl Socket {
         }
     }
 
-    /// Makes one write, and says whether it came to anything.
+    /// One copy of [`Self::write_inline`] for all callers but the busiest.
+    #[inline(never)]
     fn write(&self, bev: &BufferEvent) -> bool {
+        self.write_inline(bev)
+    }
+
+    /// Makes one write, and says whether it came to anything.
+    #[inline(always)]
+    fn write_inline(&self, bev: &BufferEvent) -> bool {
         let mut limit = bev.allowance(Direction::Write);
         if !bev.paused(Direction::Write).is_empty() {
             return true;
