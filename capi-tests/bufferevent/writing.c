@@ -146,6 +146,24 @@ TEST(output_from_the_write_callback_waits_for_the_next_turn)
     close_all();
 }
 
+static void stream_more(struct bufferevent *to, UNUSED void *label)
+{
+    enum { PIECE = 65536 };
+    size_t sent = peer_has_received();
+    if (sent < 20 * PIECE)
+        bufferevent_write(to, pattern() + sent, PIECE);
+}
+
+TEST(a_stream_that_never_waits_keeps_the_loop_running)
+{
+    open_socket(0);
+    bufferevent_setcb(bev, NULL, stream_more, NULL, NULL);
+    stream_more(bev, NULL);
+    CHECK_EQ(event_base_dispatch(base), 1);
+    CHECK_EQ(peer_has_received(), 20 * 65536);
+    close_all();
+}
+
 TEST(the_write_callback_follows_each_write_at_or_below_the_low_watermark)
 {
     open_socket(0);

@@ -101,7 +101,7 @@ impl Locked<'_> {
             if self.is_told_to_stop() {
                 break;
             }
-            if self.added.now == 0 && !flags.contains(LoopFlags::NO_EXIT_ON_EMPTY) {
+            if self.is_empty() && !flags.contains(LoopFlags::NO_EXIT_ON_EMPTY) {
                 return Ok(Outcome::Empty);
             }
 
@@ -124,6 +124,11 @@ impl Locked<'_> {
 
     fn is_told_to_stop(&self) -> bool {
         self.base.got_break() || self.base.got_exit()
+    }
+
+    /// A call that waits for the next turn may be a callback that is owed, with no event behind it.
+    fn is_empty(&self) -> bool {
+        self.added.now == 0 && self.queues.before_poll.first().is_none()
     }
 
     /// Queues the deferred calls that were kept for this turn.
