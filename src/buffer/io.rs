@@ -59,6 +59,19 @@ impl Buffer {
         Ok(count)
     }
 
+    /// Whether the bytes are one extent of our own, and draining them calls no code of the program's.
+    #[inline]
+    pub fn is_one_plain_piece(&self) -> bool {
+        let is_plain = self.extras.get().is_none() && !self.has(Flags::FOREIGN_DATA);
+        is_plain && !self.is_empty() && self.front_len() == self.len()
+    }
+
+    /// Drains what the owner has sent by its own means, even if the front is frozen.
+    pub fn drain_sent(&self, count: usize) {
+        let _entered = self.enter();
+        self.discard(count);
+    }
+
     /// Whether the next write is a `sendfile`, which blocks if the descriptor does.
     #[inline]
     pub fn starts_with_file(&self) -> bool {

@@ -67,6 +67,7 @@ impl BufferEvent {
         if let Some(old) = self.base.replace(Some(base.clone())) {
             self.before_poll.cancel(&old);
             self.delivery.cancel(&old);
+            self.leave_batch(&old);
         }
         self.assign_events(fd);
         self.redeliver();

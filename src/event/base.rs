@@ -13,6 +13,7 @@ use super::config::DispatchLimits;
 use super::dispatch::Running;
 use super::fairness::Fairness;
 use super::io::Descriptors;
+use super::outbox::Outbox;
 use super::queue::Queues;
 use super::signals::Signals;
 use super::timeout::CommonTimeouts;
@@ -45,6 +46,8 @@ pub struct Base {
     pub(super) options: backend::Options,
     pub(super) limits: Option<DispatchLimits>,
     pub fairness: Fairness,
+    /// Only on a base with no lock.
+    pub outbox: Option<Box<Outbox>>,
     pub(super) probe: Option<Box<Probe>>,
     /// Signalled when a callback returns that another thread waits for.
     pub(super) callback_done: Option<Condition>,

@@ -72,6 +72,10 @@ impl Config {
         self.asks_for(BaseFlags::SIGNALFD, c"EVENT_USE_SIGNALFD")
     }
 
+    pub(super) fn batches_sends(&self) -> bool {
+        self.env_is_set(c"EVENTIDE_IO_URING")
+    }
+
     fn asks_for(&self, flag: BaseFlags, variable: &CStr) -> bool {
         self.flags.contains(flag) || self.env_is_set(variable)
     }

@@ -154,6 +154,11 @@ impl Base {
         self.lock().running.freely
     }
 
+    /// Whether such a loop is making the calls that were kept for just before its poll.
+    pub fn is_about_to_poll(&self) -> bool {
+        self.lock().running.before_poll
+    }
+
     /// Runs `work`. What it leaves for before the poll is instead done as soon as the present
     /// callback returns, if the loop is running freely.
     pub fn hastening(&self, work: impl FnOnce()) {

@@ -23,6 +23,8 @@ pub(super) struct Running {
     priority: u8,
     /// The loop has one priority, and no flag that makes it return after a turn.
     pub freely: bool,
+    /// It is making the calls that were kept for just before the poll, and nothing came first.
+    pub before_poll: bool,
     /// Poll again after this callback.
     pub cut_short: bool,
     /// Calls still to be made for a signal event.

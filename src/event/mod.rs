@@ -23,6 +23,7 @@ mod lifetime;
 mod observe;
 #[allow(unsafe_code)]
 mod once;
+mod outbox;
 #[allow(unsafe_code)]
 mod owned;
 #[allow(unsafe_code)]

@@ -88,6 +88,7 @@ impl Drop for Loop<'_> {
         self.0.clock.clear_cache();
         self.0.wakeup.needed = false;
         self.0.running.freely = false;
+        self.0.running.before_poll = false;
         self.0.queues.hastening = false;
         self.0.loop_thread = None;
         self.0.note_activity(Activity::Stopped);
@@ -143,7 +144,9 @@ impl Locked<'_> {
         let nothing_comes_first = self.active.now == 0;
         if self.activate_before_poll() && nothing_comes_first && self.running.freely {
             self.clock.fill_cache();
+            self.running.before_poll = true;
             self.run_most_urgent_queue();
+            self.running.before_poll = false;
         }
     }
 

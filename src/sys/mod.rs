@@ -15,6 +15,7 @@ pub mod netdb;
 pub mod poll;
 pub mod process;
 pub mod random;
+pub mod ring;
 mod room;
 pub mod signal;
 pub mod symbols;

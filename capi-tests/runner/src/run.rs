@@ -9,15 +9,15 @@ use crate::report::Report;
 use crate::suite::TestFile;
 use crate::{Result, in_parallel};
 
-/// A back end, and the variables that rule out the better ones.
+/// A back end, and the variables that choose it.
 struct Backend(&'static str, &'static [&'static str]);
 
-const BACKENDS: [Backend; 3] = [
+const BACKENDS: [Backend; 4] = [
     Backend("epoll", &[]),
     Backend("poll", &["EVENT_NOEPOLL"]),
     Backend("select", &["EVENT_NOEPOLL", "EVENT_NOPOLL"]),
+    Backend("io_uring", &["EVENTIDE_IO_URING"]),
 ];
-const LAYERS_ON_EACH_BACKEND: [&str; 2] = ["core", "bufferevent"];
 const VALGRIND_FLAGS: &str = "--quiet --error-exitcode=99 --fair-sched=yes --read-inline-info=no \
     --leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite";
 const SANITIZER_OPTIONS: [(&str, &str); 2] = [
@@ -29,8 +29,12 @@ pub fn c_tests(programs: &[Program], options: &Options, report: &Report) {
     let is_instrumented = options.under_valgrind || options.sanitizer.is_some();
     let mut jobs = Vec::new();
     for program in programs {
-        let on_each = LAYERS_ON_EACH_BACKEND.contains(&&*program.file.layer);
-        let count = if on_each && !is_instrumented { BACKENDS.len() } else { 1 };
+        let count = match &*program.file.layer {
+            _ if is_instrumented => 1,
+            "bufferevent" if program.library.is_eventide => BACKENDS.len(),
+            "bufferevent" | "core" => BACKENDS.len() - 1,
+            _ => 1,
+        };
         jobs.extend(BACKENDS[..count].iter().map(|backend| (program, backend)));
     }
     // At full speed, tests spend most of their time waiting for timers.

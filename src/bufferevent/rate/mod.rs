@@ -153,6 +153,10 @@ impl BufferEvent {
         meter.obey_levels()
     }
 
+    pub(super) fn has_meter(&self) -> bool {
+        self.meter().is_some()
+    }
+
     /// The level of the bufferevent's own bucket, if it has one.
     pub fn tokens(&self, direction: Direction) -> Option<isize> {
         let _guard = self.lock.guard();

@@ -1,5 +1,6 @@
 //! The transport on a descriptor: a socket, or anything else that can be polled.
 
+mod batch;
 mod reading;
 mod writing;
 
@@ -44,6 +45,8 @@ bitflags! {
         const WRITE_CALLBACK_OWED = 32;
         /// It has read a small message, and written nothing since.
         const ASKED = 64;
+        /// Its write has been left to a batch. If it is tried before that has sent it, it goes alone.
+        const BATCHED = 128;
     }
 }
 
@@ -59,6 +62,11 @@ impl BufferEvent {
         bev.assign_events(fd);
         bev.public.keeper.set(&bev);
         Ok(bev)
+    }
+
+    #[inline]
+    fn as_socket(&self) -> Option<&Socket> {
+        if let Kind::Socket(socket) = &self.kind { Some(socket) } else { None }
     }
 }
 

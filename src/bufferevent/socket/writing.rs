@@ -29,7 +29,7 @@ impl Socket {
     /// Writes without the kernel's word that it can, and says whether that stood in for an event.
     #[inline(always)]
     pub(super) fn write_unasked(&self, bev: &BufferEvent) -> bool {
-        if bev.event(Direction::Write).watched() != Some(false) {
+        if bev.event(Direction::Write).watched() != Some(false) || self.join_batch(bev) {
             return false;
         }
         self.traits.clear(Traits::WRITE_UNTRIED);
@@ -84,12 +84,7 @@ impl Socket {
         if !Fairness::is_brief(bev.output.len()) {
             limit = self.fair_share(bev, limit);
         }
-        if self.traits.clear(Traits::ASKED)
-            && bev.output.len() < SMALLEST_READ
-            && let Some(base) = bev.base()
-        {
-            base.fairness.note_small_exchange(bev.event(Direction::Write).fd());
-        }
+        self.note_if_small_exchange(bev, bev.output.len());
         bev.output.freeze(End::Front);
         match bev.output.write_to(bev.event(Direction::Write).fd(), self.fd_kind(), limit) {
             Ok(0) => bev.fail(Direction::Write, Events::EOF),
@@ -112,6 +107,16 @@ impl Socket {
             }
         }
         true
+    }
+
+    #[inline]
+    pub(super) fn note_if_small_exchange(&self, bev: &BufferEvent, answer_len: usize) {
+        if self.traits.clear(Traits::ASKED)
+            && answer_len < SMALLEST_READ
+            && let Some(base) = bev.base()
+        {
+            base.fairness.note_small_exchange(bev.event(Direction::Write).fd());
+        }
     }
 
     /// A program that streams is asked for its next piece in the turn that can send it. Asked now,
@@ -150,7 +155,7 @@ impl Socket {
     }
 
     #[inline]
-    fn await_next_write(&self, bev: &BufferEvent, took_all_offered: bool) {
+    pub(super) fn await_next_write(&self, bev: &BufferEvent, took_all_offered: bool) {
         if bev.output.is_empty() {
             bev.disarm(Direction::Write);
         } else if bev.event(Direction::Write).watched() == Some(false) {
