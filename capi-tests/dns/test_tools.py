@@ -1,5 +1,7 @@
 """dig against our server, and our resolver against that server and against Unbound, all on loopback."""
 
+import os
+import shutil
 import socket
 import subprocess
 import time
@@ -42,7 +44,8 @@ def unbound(tmp_path_factory: pytest.TempPathFactory) -> Iterator[int]:
     folder = tmp_path_factory.mktemp("unbound")
     pool = "".join(f'    local-data: "pool.zone.test. A 192.0.2.{n}"\n' for n in range(1, 61))
     (folder / "unbound.conf").write_text(UNBOUND_CONF.format(port=port) + pool)
-    with subprocess.Popen(["/usr/sbin/unbound", "-d", "-c", "unbound.conf"], cwd=folder) as process:
+    program = shutil.which("unbound", path=os.environ["PATH"] + ":/usr/sbin")
+    with subprocess.Popen([program, "-d", "-c", "unbound.conf"], cwd=folder) as process:
         try:
             deadline = time.monotonic() + 20
             while not is_listening(port):
