@@ -226,6 +226,22 @@ TEST(a_denial_lasts_as_long_as_the_soa_allows)
     CHECK_EQ(result.ttl, 0);
 }
 
+TEST(the_target_of_an_alias_may_be_cut_off)
+{
+    struct packet p = question();
+    put_pointer(&p, NULL, CNAME, 60, "other.test");
+    p.length -= 3;
+    reply(&p);
+    CHECK_EQ(result.error, DNS_ERR_NODATA);
+
+    p = question();
+    answers(&p);
+    put_pointer(&p, NULL, CNAME, 60, "other.test");
+    p.length -= 3;
+    reply(&p);
+    CHECK_STR(result.text, "192.0.2.1 ");
+}
+
 DIFFERENCE(a_ttl_heeds_aliases_and_is_never_negative)
 {
     struct packet p = question();

@@ -84,9 +84,7 @@ impl Sections<'_> {
         let mut reader = self.reader;
         for _ in 0..self.answers {
             let mut record = reader.record()?;
-            if record.is(TYPE_CNAME) {
-                record.data.name()?;
-            } else if record.is(asked.record_type) && record.data_len > 0 {
+            if record.is(asked.record_type) && record.data_len > 0 {
                 let is_full = add_record(&mut data, &mut record)?;
                 ttl = ttl.min(record.ttl);
                 if is_full {
