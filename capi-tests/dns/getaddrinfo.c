@@ -174,6 +174,33 @@ DIFFERENCE(the_canonical_name_is_the_end_of_the_chain)
     CHECK_CONTAINS(look_up("h", "1", STREAM(.ai_flags = EVUTIL_AI_CANONNAME))->text, "=Real.Test ");
 }
 
+static void cuts_the_alias_off(struct packet *p)
+{
+    knows_aliases(p);
+    p->length -= 3;
+}
+
+DIFFERENCE(a_damaged_alias_costs_only_the_canonical_name)
+{
+    start(cuts_the_alias_off);
+    CHECK_STR(look_up("alias", "1", STREAM(.ai_flags = EVUTIL_AI_CANONNAME))->text,
+              "192.0.2.1:1/tcp 2001:db8::1:1/tcp ");
+}
+
+static void has_an_alias_in_place_of_ipv4(struct packet *p)
+{
+    if (p->type == A)
+        put_pointer(p, NULL, CNAME, 60, "elsewhere");
+    else
+        answers(p);
+}
+
+DIFFERENCE(a_reply_without_addresses_gives_no_canonical_name)
+{
+    start(has_an_alias_in_place_of_ipv4);
+    CHECK_STR(look_up("h", "1", STREAM(.ai_flags = EVUTIL_AI_CANONNAME))->text, "2001:db8::1:1/tcp ");
+}
+
 /* These stand in for libc's, on a machine with IPv4 and only link-local IPv6. */
 int getifaddrs(struct ifaddrs **list)
 {

@@ -115,6 +115,16 @@ DIFFERENCE(other_operations_than_a_query_are_not_implemented)
     CHECK_EQ(requests, 0);
 }
 
+DIFFERENCE(the_root_is_never_compressed)
+{
+    serve();
+    deliver(query(""));
+    CHECK_EQ(evdns_server_request_add_cname_reply(request, "", "a.", 3), 0);
+    CHECK_PACKET(respond(0), "\x12\x34\x81\0\0\1\0\1\0\0\0\0"
+                             "\0\0\1\0\1"
+                             "\0\0\5\0\1\0\0\0\3\0\3\1a\0");
+}
+
 TEST(a_response_has_its_sections_in_order_and_compressed)
 {
     serve();

@@ -73,6 +73,22 @@ DIFFERENCE(a_retry_delay_that_passes_a_second_doubles_once)
     finish();
 }
 
+DIFFERENCE(cancelling_a_request_ends_its_retry_delay)
+{
+    start_refusing();
+    evhttp_connection_set_retries(connection, 1);
+    evhttp_connection_set_initial_retry_tv(connection, &(struct timeval){.tv_sec = 600});
+    struct evhttp_request *request = get("a");
+    settle();
+    evhttp_cancel_request(request);
+    CHECK_TRACE("a:cancel");
+    CHECK_EQ(event_base_dispatch(base), 1);
+    start_listening();
+    get("b");
+    SERVE_GET("b");
+    finish();
+}
+
 TEST(requests_queue_while_a_connect_is_retried)
 {
     start_refusing();

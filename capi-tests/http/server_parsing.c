@@ -160,6 +160,18 @@ DIFFERENCE(headers_are_limited_to_a_mebibyte_by_default)
     stop_server();
 }
 
+DIFFERENCE(half_a_line_end_does_not_count_toward_the_limit)
+{
+    start_server(hold);
+    evhttp_set_max_headers_size(server, strlen("GET / HTTP/1.1"));
+    connect_peer();
+    say("GET / HTTP/1.1\r");
+    settle();
+    ask_again("\n\r\n");
+    CHECK_EQ(held->headers_size, strlen("GET / HTTP/1.1"));
+    stop_server();
+}
+
 DIFFERENCE(empty_lines_before_a_request_are_skipped)
 {
     start_and_ask("\r\n\n" GET "\r\n");
