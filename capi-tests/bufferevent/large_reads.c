@@ -61,6 +61,14 @@ TEST(a_page_per_deferred_callback_gets_everything)
     flood_then_end(take_a_page);
 }
 
+TEST(a_page_per_deferred_callback_gets_everything_on_a_base_with_priorities)
+{
+    open_base();
+    event_base_priority_init(base, 3);
+    open_socket(BEV_OPT_DEFER_CALLBACKS);
+    flood_then_end(take_a_page);
+}
+
 TEST(a_page_per_callback_gets_everything_through_a_filter)
 {
     open_socket(0);
@@ -117,6 +125,47 @@ TEST(breaking_the_loop_stops_the_callbacks_after_each_page)
         CHECK_EQ(taken, expected);
     }
     close_all();
+}
+
+static void slow_down_halfway(struct bufferevent *from, void *label)
+{
+    if (taken < TOTAL / 2) {
+        take_everything(from, label);
+        return;
+    }
+    sleep_ms(40);
+    take_a_page(from, label);
+    if (taken == TOTAL)
+        bufferevent_disable(from, EV_READ);
+}
+
+TEST(a_slow_reader_does_not_time_out_while_pages_wait)
+{
+    open_socket(0);
+    bufferevent_set_timeouts(bev, MS(400), NULL);
+    start_flood(slow_down_halfway);
+    CHECK_EQ(event_base_dispatch(base), 1);
+    CHECK_EQ(taken, TOTAL);
+    close_all();
+}
+
+static void refuse_once(struct bufferevent *from, void *label)
+{
+    static bool has_refused;
+    if (taken > 0 && !has_refused) {
+        has_refused = true;
+        bufferevent_disable(from, EV_READ);
+        event_base_once(base, -1, EV_TIMEOUT, enable_reading, NULL, MS(1));
+    } else {
+        take_everything(from, label);
+    }
+}
+
+TEST(a_reader_that_stops_is_called_again_though_one_read_filled_its_input)
+{
+    open_socket(0);
+    bufferevent_setwatermark(bev, EV_READ, 0, 16384);
+    flood_then_end(refuse_once);
 }
 
 TEST(a_callback_that_takes_nothing_is_called_only_for_new_bytes)

@@ -130,7 +130,7 @@ impl BufferEvent {
             self.state.add([State::READ_DUE, State::WRITE_DUE][direction]);
             self.schedule_delivery();
         } else if direction == Direction::Read {
-            self.state.clear(State::INPUT_CHANGED);
+            self.state.clear(State::INPUT_CHANGED | State::OFFERED);
             self.call(callbacks, Notice::Read);
             self.repeat_read_if_full();
         } else {
@@ -159,6 +159,13 @@ impl BufferEvent {
         if let Some(base) = self.base().filter(|_| !self.is_released()) {
             self.delivery.schedule(&base, self.priority(), self.this.get(), Self::deliver);
         }
+    }
+
+    /// Whether a socket's last read callback is still to run. Another would merge with it, and a
+    /// program that takes a piece in each would be left with input.
+    #[inline]
+    pub(super) fn is_offer_queued(&self) -> bool {
+        self.state.get().contains(State::OFFERED | State::READ_DUE) && self.delivery.is_queued()
     }
 
     /// Drops the callbacks that are due, so that news of one connection does not reach the next.
@@ -199,7 +206,7 @@ impl BufferEvent {
             call(Notice::Event(Events::CONNECTED));
         }
         if takes(Wanted::READ) && bev.state.clear(State::READ_DUE) {
-            bev.state.clear(State::INPUT_CHANGED);
+            bev.state.clear(State::INPUT_CHANGED | State::OFFERED);
             call(Notice::Read);
             bev.repeat_read_if_full();
         }

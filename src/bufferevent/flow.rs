@@ -2,6 +2,7 @@
 //!
 //! A direction runs while the program has it enabled and the library has no reason to pause it.
 
+use super::socket::Socket;
 use super::types::{FlagCell, State};
 use super::{BufferEvent, Direction, Directions, Pause, Result, Watermark};
 use crate::buffer::Change;
@@ -17,6 +18,9 @@ impl BufferEvent {
         self.public.enabled.set(self.public.enabled.get() | directions.bits());
         let running = directions.each().filter(|&direction| self.is_running(direction));
         let running = running.fold(Directions::empty(), |all, direction| all | direction.into());
+        if (directions - running).contains(Directions::READ) {
+            self.transport::<Socket>().inspect(|socket| socket.enabled_while_paused(self));
+        }
         if running.is_empty() { Ok(()) } else { self.hooks().start(self, running) }
     }
 

@@ -76,6 +76,11 @@ impl Socket {
         self.traits.clear(Traits::WRITE_CALLBACK_OWED);
     }
 
+    /// A large read may have filled the input, or emptied a bucket, where a small one would not.
+    pub fn enabled_while_paused(&self, bev: &BufferEvent) {
+        self.reader.restarted(bev);
+    }
+
     fn is_connecting(&self) -> bool {
         self.traits.has(Traits::CONNECTING)
     }

@@ -33,6 +33,9 @@ impl Socket {
         if self.reader.owes_callback(bev) {
             return bev.request_before_poll();
         }
+        if bev.is_offer_queued() {
+            return;
+        }
         let room = bev.input_room().unwrap_or(usize::MAX);
         if room == 0 {
             return bev.pause(Direction::Read, Pause::WATERMARK);
@@ -100,6 +103,7 @@ impl Reader {
     #[inline]
     fn offer(&self, bev: &BufferEvent) {
         self.offered.set(bev.input.len() as u32);
+        bev.state.add(State::OFFERED);
         bev.report_read();
     }
 
@@ -131,6 +135,14 @@ impl Reader {
     pub(super) fn pay_owed_callback(&self, bev: &BufferEvent) -> bool {
         if !bev.is_enabled(Direction::Read) || !self.owes_callback(bev) {
             return false;
+        }
+        if bev.is_offer_queued() {
+            bev.request_before_poll();
+            return false;
+        }
+        // It stands for a read, which would have restarted the timeout.
+        if bev.is_running(Direction::Read) {
+            let _ = bev.restart_timer(Direction::Read);
         }
         // The first is often for no more than the start of a message, so it proves nothing.
         if bev.input.len() >= SMALLEST_READ {
