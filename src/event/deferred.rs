@@ -5,6 +5,7 @@ use std::ptr::NonNull;
 
 use super::base::{Base, Locked};
 use super::queue::{QUEUED, TaskRef};
+use super::{Handle, What};
 use crate::abi::event_layout::{Kind, Status, Task};
 use crate::mem::{self, Shared};
 
@@ -149,12 +150,18 @@ pub(super) fn finish(base: &mut Locked<'_>, task: TaskRef, fate: Fate) -> bool {
 }
 
 impl Base {
-    /// Whether a loop is running whose caller cannot tell one turn from the next.
-    pub fn is_running_freely(&self) -> bool {
-        self.lock().running.freely
+    /// Says whether a write callback may be left for before the next poll, and expects it if so.
+    ///
+    /// Until it is made, the program could take the empty output for the end of its stream. So it
+    /// may wait only while the loop runs freely and does nothing but write.
+    pub fn allow_late_write_callback(&self) -> bool {
+        let mut base = self.lock();
+        let allowed = base.running.freely && (base.running.before_poll || base.only_writes());
+        base.queues.owing |= allowed;
+        allowed
     }
 
-    /// Whether such a loop is making the calls that were kept for just before its poll.
+    /// Whether a loop that runs freely is making the calls that were kept for just before its poll.
     pub fn is_about_to_poll(&self) -> bool {
         self.lock().running.before_poll
     }
@@ -190,8 +197,38 @@ impl Locked<'_> {
         }
     }
 
+    fn only_writes(&mut self) -> bool {
+        let is_write = |task: TaskRef| {
+            matches!(task.kind.get(), Kind::Plain | Kind::Persistent)
+                && Handle(task.0.cast()).result.get() == What::WRITE
+        };
+        let known = self.queues.only_writes;
+        let answer = known.unwrap_or_else(|| self.queues.active_tasks().all(is_write));
+        *self.queues.only_writes.insert(answer)
+    }
+
+    /// Puts late write callbacks ahead of whatever else has become active, unless that is writes.
+    #[inline]
+    pub fn catch_up_on_write_callbacks(&mut self) {
+        self.queues.only_writes = None;
+        if self.queues.owing && !self.only_writes() {
+            self.activate_before_poll_in_front();
+        }
+    }
+
+    #[cold]
+    fn activate_before_poll_in_front(&mut self) {
+        self.queues.owing = false;
+        while let Some(task) = self.queues.before_poll.last() {
+            self.dequeue(task);
+            self.count_as_active(task, Status::ACTIVE);
+            self.queues.at(task.priority.get()).push_front(task);
+        }
+    }
+
     /// Says whether there were any.
     pub fn activate_before_poll(&mut self) -> bool {
+        self.queues.owing = false;
         let any = self.queues.before_poll.first().is_some();
         while let Some(task) = self.queues.before_poll.pop() {
             task.set(Status::BEFORE_POLL, false);

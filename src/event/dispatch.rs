@@ -25,6 +25,8 @@ pub(super) struct Running {
     pub freely: bool,
     /// It is making the calls that were kept for just before the poll, and nothing came first.
     pub before_poll: bool,
+    /// It has made such calls, and has not polled since. That outlasts a run of the loop.
+    pub poll_is_overdue: bool,
     /// Poll again after this callback.
     pub cut_short: bool,
     /// Calls still to be made for a signal event.

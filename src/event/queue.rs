@@ -54,6 +54,10 @@ impl Queue {
         self.first
     }
 
+    pub fn last(&self) -> Option<TaskRef> {
+        self.last
+    }
+
     #[inline]
     pub fn push(&mut self, task: TaskRef) {
         task.next.set(None);
@@ -116,6 +120,10 @@ pub(super) struct Queues {
     pub before_poll: Queue,
     /// Whether such calls go to the front of the active queue instead.
     pub hastening: bool,
+    /// Whether one of those that wait stands for a write callback that is overdue.
+    pub owing: bool,
+    /// Whether the last poll left nothing to do but write. Found out when it first matters.
+    pub only_writes: Option<bool>,
     /// Deferred calls for when the base is freed. They do not count either.
     pub at_close: Queue,
 }

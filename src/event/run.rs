@@ -111,6 +111,7 @@ impl Locked<'_> {
             let now = self.clock.fill_cache();
             self.run_watchers(Phase::Check);
             self.activate_due(now, signalled);
+            self.catch_up_on_write_callbacks();
 
             let idle = self.active.now == 0;
             let worked = self.run_most_urgent_queue();
@@ -136,14 +137,19 @@ impl Locked<'_> {
     ///
     /// Those meant for just before the poll are writes that expect to succeed. Making them now
     /// saves a poll, and shows only in the order of callbacks, provided that nothing else could
-    /// have come first and that the caller is not counting turns.
+    /// have come first and that the caller is not counting turns. Their callbacks may end the
+    /// loop, so the next run polls first, or a program that runs it for each write would never poll.
     fn start_turn(&mut self, flags: LoopFlags) {
         self.resume_postponed();
         let counting_turns = flags.intersects(LoopFlags::ONCE | LoopFlags::NONBLOCK);
         self.running.freely = !counting_turns && self.base.priority_count() == 1;
-        let nothing_comes_first = self.active.now == 0;
+        let nothing_comes_first = self.active.now == 0 && !self.running.poll_is_overdue;
+        if !nothing_comes_first {
+            self.catch_up_on_write_callbacks();
+        }
         if self.activate_before_poll() && nothing_comes_first && self.running.freely {
             self.clock.fill_cache();
+            self.running.poll_is_overdue = true;
             self.running.before_poll = true;
             self.run_most_urgent_queue();
             self.running.before_poll = false;
@@ -161,6 +167,7 @@ impl Locked<'_> {
 
     /// Waits, activates the events whose descriptors are ready, and says whether signals arrived.
     fn poll(&mut self, limit: Option<Micros>) -> Result<bool, Errno> {
+        self.running.poll_is_overdue = false;
         self.wakeup.needed = limit != Some(0);
         self.run_watchers(Phase::Prepare(limit));
         self.clock.clear_cache();

@@ -127,7 +127,7 @@ impl Socket {
             bev.report_write();
         } else if self.traits.has(Traits::STREAMING)
             && bev.output.is_empty()
-            && bev.base().is_some_and(|base| base.is_running_freely())
+            && bev.base().is_some_and(|base| base.allow_late_write_callback())
         {
             self.traits.add(Traits::WRITE_CALLBACK_OWED);
             bev.request_before_poll();
