@@ -46,6 +46,39 @@ TEST(a_write_timeout_disables_writing)
     close_all();
 }
 
+static void peer_sips(UNUSED int fd, UNUSED short what, void *size)
+{
+    static char bytes[32768];
+    CHECK(read(peer_fd, bytes, *(size_t *)size) > 0);
+}
+
+/* Within one timeout the peer takes far less than the socket holds. */
+static void check_only_a_stalled_peer_times_out(void (*make_pair)(int[2]), size_t sip)
+{
+    open_with(make_pair, 0);
+    bufferevent_set_timeouts(bev, NULL, MS(500));
+    for (int i = 0; i < 4; i++)
+        evbuffer_add_reference(bufferevent_get_output(bev), pattern(), PATTERN_SIZE, NULL, NULL);
+    struct event *sipping = event_new(base, -1, EV_PERSIST, peer_sips, &sip);
+    event_add(sipping, MS(20));
+    run_for(1200);
+    CHECK_RECORD("");
+    event_free(sipping);
+    CHECK_EQ(event_base_dispatch(base), 1);
+    CHECK_RECORD("writing|timeout");
+    close_all();
+}
+
+TEST(a_slow_tcp_peer_causes_no_write_timeout)
+{
+    check_only_a_stalled_peer_times_out(tcp_pair, 32768);
+}
+
+TEST(a_slow_local_peer_causes_no_write_timeout)
+{
+    check_only_a_stalled_peer_times_out(socket_pair, 4096);
+}
+
 TEST(null_and_zero_stop_a_running_timer)
 {
     open_socket(0);

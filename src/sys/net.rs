@@ -6,6 +6,7 @@ use std::{mem, ptr};
 
 use libc::{sockaddr, sockaddr_in, sockaddr_in6, sockaddr_storage, sockaddr_un, socklen_t};
 
+use super::clock::Micros;
 use super::fd::OwnedFd;
 use super::{Errno, Fd};
 
@@ -289,6 +290,25 @@ pub fn receive_from(fd: Fd, room: &mut [u8]) -> Result<(usize, SocketAddress), E
         };
         Errno::result(received).map(isize::cast_unsigned)
     })
+}
+
+/// How long ago the kernel last sent data on a TCP connection, in microseconds.
+pub fn time_since_last_send(fd: Fd) -> Result<Micros, Errno> {
+    const FIELD: usize =
+        std::mem::offset_of!(libc::tcp_info, tcpi_last_data_sent) / size_of::<u32>();
+    let mut info = [0u32; FIELD + 1];
+    let mut len = size_of_val(&info) as socklen_t;
+    // SAFETY: the pointer and length describe `info`, and the kernel fills no more than that.
+    let result = unsafe {
+        libc::getsockopt(
+            fd,
+            libc::IPPROTO_TCP,
+            libc::TCP_INFO,
+            info.as_mut_ptr().cast(),
+            &raw mut len,
+        )
+    };
+    Errno::result(result).map(|_| Micros::from(info[FIELD]) * 1000)
 }
 
 /// A socket option whose value is an `int`.

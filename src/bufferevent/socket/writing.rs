@@ -7,7 +7,7 @@ use crate::bufferevent::rate::DEFAULT_SINGLE_TRANSFER;
 use crate::bufferevent::types::FlagCell;
 use crate::bufferevent::{BufferEvent, Direction, Events, Result};
 use crate::event::Fairness;
-use crate::sys::Errno;
+use crate::sys::{Errno, net};
 
 impl Socket {
     /// Waits to write, and restarts the timeout.
@@ -47,9 +47,31 @@ impl Socket {
         self.write_inline(bev)
     }
 
-    /// The loop was so late that the timeout came before the first try, which it must not rule out.
+    /// Says whether a write has shown that the timeout does not stand. The loop may have been so
+    /// late that the timeout came before the first try, or the peer may be slow but reading.
+    #[cold]
     pub(super) fn write_at_deadline(&self, bev: &BufferEvent) -> bool {
-        self.traits.clear(Traits::WRITE_UNTRIED) && !self.is_connecting() && self.write(bev)
+        let is_untried = self.traits.clear(Traits::WRITE_UNTRIED);
+        !self.is_connecting() && (is_untried || self.may_have_room(bev)) && self.write(bev)
+    }
+
+    /// libevent stops writing when the socket is no longer writable, so it soon is again. We fill
+    /// it, and the kernel says nothing until the peer has taken a large part, perhaps megabytes.
+    fn may_have_room(&self, bev: &BufferEvent) -> bool {
+        let fd = bev.event(Direction::Write).fd();
+        if fd < 0
+            || self.must_ask_kernel()
+            || bev.output.is_empty()
+            || bev.output.starts_with_file()
+        {
+            return false;
+        }
+        let Some((base, timeout)) = bev.base().zip(bev.timeout(Direction::Write)) else {
+            return false;
+        };
+        // What leaves just after a write only fills the peer's window, and is no sign of life.
+        let stalled = base.timeout_length(timeout) / 8 * 7;
+        !net::time_since_last_send(fd).is_ok_and(|idle| idle >= stalled)
     }
 
     pub(super) fn write_when_ready(&self, bev: &BufferEvent) {
