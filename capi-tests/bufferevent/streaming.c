@@ -148,3 +148,30 @@ TEST(a_loop_that_is_run_for_one_write_at_a_time_still_polls)
     event_free(interrupt);
     close_all();
 }
+
+static void refill_a_little(struct bufferevent *to, UNUSED void *label)
+{
+    if (++pieces_written < PIECES)
+        write_pattern(to, 100);
+}
+
+static void take_a_page_and_look(struct bufferevent *from, UNUSED void *label)
+{
+    if (taken == 0)
+        refill_a_little(from, NULL);
+    take_input(from, 4096);
+    expect_output();
+}
+
+TEST(a_reader_of_pages_does_not_find_its_own_stream_with_no_output)
+{
+    open_socket(0);
+    bufferevent_setcb(bev, take_a_page_and_look, refill_a_little, NULL, NULL);
+    bufferevent_enable(bev, EV_READ);
+    peer_sends(150000);
+    CHECK_EQ(shutdown(peer_fd, SHUT_WR), 0);
+    CHECK_EQ(event_base_dispatch(base), 1);
+    CHECK_EQ(taken, 150000);
+    CHECK_EQ(pieces_written, PIECES);
+    close_all();
+}

@@ -56,7 +56,7 @@ impl Socket {
     }
 
     /// Acts on the result of a send, whose bytes have been drained. Callbacks are only queued.
-    fn settle(&self, bev: &BufferEvent, sent: Result<usize, Errno>) {
+    fn settle(&self, bev: &BufferEvent, base: &Base, sent: Result<usize, Errno>) {
         match sent {
             Ok(count) => {
                 self.traits.clear(Traits::WRITE_UNTRIED);
@@ -64,6 +64,10 @@ impl Socket {
                 self.await_next_write(bev, true);
                 if bev.public.callbacks.get().write.is_some() {
                     self.traits.add(Traits::WRITE_CALLBACK_OWED);
+                    // A request that waits for the next turn would not be hastened.
+                    if bev.before_poll.is_queued() {
+                        bev.before_poll.cancel(base);
+                    }
                     bev.request_before_poll();
                 }
             }
@@ -118,7 +122,7 @@ impl Batch {
         base.hastening(|| {
             for (bev, parcel) in members.drain(..).zip(parcels.drain(..)).rev() {
                 let _entered = bev.enter();
-                bev.as_socket().inspect(|socket| socket.settle(&bev, parcel.sent()));
+                bev.as_socket().inspect(|socket| socket.settle(&bev, &base, parcel.sent()));
             }
         });
         self.members.replace(members);

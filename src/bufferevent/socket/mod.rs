@@ -169,7 +169,7 @@ impl Transport for Socket {
     #[inline(always)]
     fn before_poll(&self, bev: &BufferEvent) -> bool {
         // All three, in this order, so that what the callbacks add leaves at once.
-        self.reader.pay_owed_callback(bev) | self.pay_write_callback(bev) | self.write_unasked(bev)
+        self.pay_write_callback(bev) | self.reader.pay_owed_callback(bev) | self.write_unasked(bev)
     }
 
     fn set_fd(&self, bev: &BufferEvent, fd: Fd) -> Result {
