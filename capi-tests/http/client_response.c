@@ -306,6 +306,61 @@ static int refuse_head(struct evhttp_request *request UNUSED, void *name UNUSED)
     return -1;
 }
 
+static char long_body[40000], taken[sizeof long_body + 4096];
+static size_t taken_length, cancel_at, longest_piece;
+
+static void take_a_page(struct evhttp_request *request, void *unused UNUSED)
+{
+    taken_length += evbuffer_remove(evhttp_request_get_input_buffer(request), taken + taken_length, 4096);
+    if (cancel_at && taken_length >= cancel_at)
+        evhttp_cancel_request(request);
+}
+
+static void download(void (*on_piece)(struct evhttp_request *, void *))
+{
+    for (size_t at = 0; at < sizeof long_body; at++)
+        long_body[at] = at % 251;
+    start();
+    evhttp_request_set_chunked_cb(get("a"), on_piece);
+    ACCEPT_GET("a");
+    reply("HTTP/1.1 200 OK\r\nContent-Length: 40000\r\n\r\n");
+    CHECK_EQ(write(peer, long_body, sizeof long_body), sizeof long_body);
+}
+
+TEST(a_chunk_callback_that_takes_4096_bytes_at_a_time_misses_nothing)
+{
+    download(take_a_page);
+    AWAIT_TRACE("a(200,)");
+    CHECK_EQ(taken_length, sizeof long_body);
+    CHECK_MEM(taken, long_body, sizeof long_body);
+    finish();
+}
+
+TEST(a_chunk_callback_that_cancels_is_not_offered_the_rest)
+{
+    cancel_at = 6000;
+    download(take_a_page);
+    AWAIT_TRACE("close a:cancel");
+    CHECK(taken_length < cancel_at + 4096);
+    finish();
+}
+
+static void note_the_longest_piece(struct evhttp_request *request, void *unused UNUSED)
+{
+    size_t length = evbuffer_get_length(evhttp_request_get_input_buffer(request));
+    taken_length += length;
+    longest_piece = length > longest_piece ? length : longest_piece;
+}
+
+DIFFERENCE(the_pieces_of_a_body_grow_with_the_reads)
+{
+    download(note_the_longest_piece);
+    AWAIT_TRACE("a(200,)");
+    CHECK_EQ(taken_length, sizeof long_body);
+    CHECK(longest_piece > 4096);
+    finish();
+}
+
 TEST(the_header_callback_can_refuse_a_response)
 {
     evhttp_request_set_header_cb(get_streaming(), refuse_head);

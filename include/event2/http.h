@@ -647,7 +647,8 @@ void evhttp_request_set_header_cb(struct evhttp_request *req, int (*cb)(struct e
 
 /**
  * Calls `cb` with the body as it arrives: for each whole chunk if it is chunked, and otherwise
- * for each read. The input buffer is emptied after each call.
+ * for each read. The input buffer is emptied after each call, except that a call which takes 4096
+ * bytes or more of a read is followed by another for the rest.
  *
  * Requires: `req` is a live request.
  */

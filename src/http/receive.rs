@@ -11,6 +11,9 @@ use crate::mem::{CText, Shared, try_box};
 /// the few bytes that a slow peer sends at a time.
 const WORTH_MOVING: usize = 4096;
 
+/// The most that libevent reads at once, and so lends to a chunk callback if a body is not chunked.
+const LIBEVENT_PIECE: usize = 4096;
+
 /// How far one call of [`Request::receive`] came.
 pub enum Progress {
     /// The input is used up.
@@ -99,16 +102,26 @@ impl Shared<Request> {
     }
 
     /// Lends the body so far to the chunk callback, if any, unless a chunk is only partly in.
-    pub(super) fn announce_piece(&self) {
-        let (callback, argument) = {
-            let fields = self.fields.borrow();
-            (fields.on_chunk, fields.argument)
-        };
-        if let Some(callback) = callback
-            && !self.parser.borrow().is_inside_chunk()
-        {
+    ///
+    /// A callback with a fixed buffer may miss nothing of libevent's pieces, yet leave some of our
+    /// larger ones. It is offered the rest for as long as the request `is_wanted`.
+    pub(super) fn announce_piece(&self, is_wanted: impl Fn() -> bool) {
+        loop {
+            let (callback, argument, is_chunked) = {
+                let fields = self.fields.borrow();
+                (fields.on_chunk, fields.argument, fields.bits.contains(Bits::CHUNKED))
+            };
+            let Some(callback) = callback.filter(|_| !self.parser.borrow().is_inside_chunk())
+            else {
+                return;
+            };
+            let offered = self.input_buffer().len();
             callback.call(self.as_ptr(), argument);
-            self.input_buffer().clear();
+            let body = self.input_buffer();
+            let was_filled = offered.saturating_sub(body.len()) >= LIBEVENT_PIECE;
+            if body.is_empty() || is_chunked || !was_filled || !is_wanted() {
+                return body.clear();
+            }
         }
     }
 }

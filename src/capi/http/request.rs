@@ -91,7 +91,8 @@ pub unsafe extern "C-unwind" fn evhttp_request_set_header_cb(req: *mut Request, 
 }
 
 /// Calls `cb` with the body as it arrives: for each whole chunk if it is chunked, and otherwise
-/// for each read. The input buffer is emptied after each call.
+/// for each read. The input buffer is emptied after each call, except that a call which takes 4096
+/// bytes or more of a read is followed by another for the rest.
 ///
 /// # Safety
 /// `req` is a live request.

@@ -106,7 +106,7 @@ impl Client<'_> {
             match request.receive(self.transport.input(), self.limits.get())? {
                 Progress::Waiting => break,
                 Progress::Head => self.take_head(request)?,
-                Progress::Piece => request.announce_piece(),
+                Progress::Piece => request.announce_piece(|| self.is_reading(request)),
                 Progress::Complete => {
                     self.complete(request);
                     break;

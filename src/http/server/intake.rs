@@ -59,7 +59,7 @@ impl Session<'_> {
             match request.receive(self.transport.input(), self.limits.get())? {
                 Progress::Head => self.admit(request)?,
                 Progress::Piece if request.exchange.discards_body() => {}
-                Progress::Piece => request.pass_on_piece(),
+                Progress::Piece => request.pass_on_piece(|| self.is_reading(request)),
                 Progress::Complete => return self.dispatch(request),
                 Progress::Waiting => {
                     self.await_rest(request);

@@ -72,13 +72,13 @@ impl Shared<Request> {
         self.with_session(apply).ok_or(Failed)
     }
 
-    pub(super) fn pass_on_piece(&self) {
+    pub(super) fn pass_on_piece(&self, is_wanted: impl Fn() -> bool) {
         match self.exchange.upload.callback.get() {
             Some(callback) => {
                 callback.call(self.as_ptr(), BodyEvent::Piece as c_uint);
                 self.input_buffer().clear();
             }
-            None => self.announce_piece(),
+            None => self.announce_piece(is_wanted),
         }
     }
 
