@@ -196,3 +196,50 @@ TEST(an_idle_stream_times_out)
     AWAIT_TRACE("close");
     stop_server();
 }
+
+enum { PIECE = 65536, PIECES = 3 };
+static int pieces_sent;
+
+/* Plays a client that is quicker than the loop: it reads what is written, and leaves at the end. */
+static void read_at_once(struct evbuffer *output, const struct evbuffer_cb_info *change, void *unused UNUSED)
+{
+    static char block[PIECE];
+    if (change->n_deleted == 0)
+        return;
+    while (read(peer, block, sizeof block) > 0) {}
+    if (pieces_sent == PIECES && evbuffer_get_length(output) == 0)
+        shutdown(peer, SHUT_WR);
+}
+
+static void send_next_piece(struct evhttp_connection *drained UNUSED, void *unused UNUSED)
+{
+    if (pieces_sent == PIECES)
+        return evhttp_send_reply_end(held);
+    struct evbuffer *piece = evbuffer_new();
+    CHECK_EQ(evbuffer_add(piece, zeros, PIECE), 0);
+    pieces_sent++;
+    evhttp_send_reply_chunk_with_cb(held, piece, send_next_piece, NULL);
+    evbuffer_free(piece);
+}
+
+static void break_at_close(struct evhttp_connection *closing UNUSED, void *unused UNUSED)
+{
+    note("close");
+    event_base_loopbreak(base);
+}
+
+TEST(a_paced_reply_completes_though_the_client_leaves_with_its_last_byte)
+{
+    char length[16];
+    snprintf(length, sizeof length, "%d", PIECES * PIECE);
+    start_and_ask(GET "\r\n");
+    trace_the_end();
+    evhttp_connection_set_closecb(connection, break_at_close, NULL);
+    evbuffer_add_cb(bufferevent_get_output(evhttp_connection_get_bufferevent(connection)), read_at_once, NULL);
+    add_header(held, "Content-Length", length);
+    evhttp_send_reply_start(held, 200, "OK");
+    send_next_piece(connection, NULL);
+    CHECK_EQ(event_base_dispatch(base), 0);
+    CHECK_TRACE("complete close");
+    stop_server();
+}
