@@ -22,6 +22,22 @@ static struct datagram queries[MOST_QUERIES];
 static int lookup_count, query_count, server;
 static bool has_search_list, randomizes_case;
 
+/*
+ * The libraries draw query IDs from these two. Random IDs would now and then collide, so that a
+ * late or damaged reply passed for another query's, in one library alone.
+ */
+void arc4random_buf(void *bytes, size_t size)
+{
+    static unsigned char draws;
+    memset(bytes, ++draws, size);
+}
+
+ssize_t getrandom(void *bytes, size_t size, UNUSED unsigned flags)
+{
+    arc4random_buf(bytes, size);
+    return (ssize_t)size;
+}
+
 static void on_resolved(int result, char type, int count, int ttl, void *answers, void *argument)
 {
     struct lookup *lookup = argument;
