@@ -161,7 +161,7 @@ impl BufferEvent {
         }
     }
 
-    /// Whether a socket's last read callback is still to run. Another would merge with it, and a
+    /// Whether the last read callback is still to run. Another would merge with it, and a
     /// program that takes a piece in each would be left with input.
     #[inline]
     pub(super) fn is_offer_queued(&self) -> bool {

@@ -69,7 +69,7 @@ bitflags! {
         const SMALL_WRITES = 32;
         /// A write callback is wanted once the layers below have sent everything too.
         const AWAITS_SENDING = 64;
-        /// A socket has reported input since the read callback was last called.
+        /// A socket or TLS filter has reported input since the read callback was last called.
         const OFFERED = 128;
     }
 }

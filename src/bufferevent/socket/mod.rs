@@ -9,6 +9,7 @@ use std::cell::Cell;
 use bitflags::bitflags;
 
 use self::reading::Reader;
+pub(super) use self::reading::SMALLEST_READ;
 use super::types::FlagCell;
 use super::{
     BufferEvent, Connect, Direction, Directions, Events, Kind, Options, Result, Transport, Trigger,

@@ -14,7 +14,7 @@ use crate::bufferevent::types::{FlagCell, State};
 use crate::bufferevent::{BufferEvent, Direction, Events, Pause};
 use crate::sys::Errno;
 
-pub(super) const SMALLEST_READ: usize = 4096;
+pub const SMALLEST_READ: usize = 4096;
 /// The largest read is 256 KiB.
 const MAX_DOUBLINGS: u8 = 6;
 

@@ -3,13 +3,14 @@
 use std::cell::Cell;
 
 use super::engine::{Ending, Engine, Stop};
+use crate::bufferevent::socket::SMALLEST_READ;
 use crate::bufferevent::types::{FlagCell, State};
 use crate::bufferevent::{
     BufferEvent, Direction, Directions, Events, Notice, Options, Pause, Result, Transport, Trigger,
 };
 use crate::event::Base;
 use crate::mem::{Shared, try_box};
-use crate::sys::libssl::{Attachment, MAX_RECORD, Role, Session, Wire};
+use crate::sys::libssl::{Attachment, Role, Session, Wire};
 use crate::sys::{Errno, Fd, Room};
 
 pub(super) struct TlsFilter {
@@ -23,6 +24,8 @@ pub(super) struct TlsFilter {
     ending_below: Cell<Option<Ending>>,
     /// close_notify is waiting for room below.
     closing: Cell<bool>,
+    /// Records wait below for the next turn of the loop, so no more are needed yet.
+    backlogged: Cell<bool>,
 }
 
 impl BufferEvent {
@@ -43,6 +46,7 @@ impl BufferEvent {
             ending: Cell::new(None),
             ending_below: Cell::new(None),
             closing: Cell::new(false),
+            backlogged: Cell::new(false),
         })?;
         let bev = Self::with_transport(base, options, Some(below), filter)?;
         let _entered = below.enter();
@@ -106,7 +110,7 @@ impl TlsFilter {
     /// Lets the bufferevent below read only while we have a use for its bytes.
     fn update(&self, bev: &BufferEvent) {
         let _entered = self.below.enter();
-        let wanted = self.engine.interest(bev).contains(Directions::READ);
+        let wanted = self.engine.interest(bev).contains(Directions::READ) && !self.backlogged.get();
         self.below.set_paused(Direction::Read, Pause::ABOVE, !wanted);
     }
 
@@ -123,11 +127,25 @@ impl TlsFilter {
     }
 
     /// Decrypts what has come, calling back for about a record at a time.
+    ///
+    /// One read below can stand for many of libevent's, and so for many turns of its loop. Their
+    /// callbacks must not merge, or a program that takes a record in each is left with input.
     fn read(&self, bev: &BufferEvent, how: Trigger) {
         if self.running.add(Directions::READ) {
             return;
         }
-        while self.gather(bev) > 0 {
+        let is_told_to_stop = || how.is_empty() && bev.base().is_some_and(|base| base.got_break());
+        self.backlogged.set(false);
+        while self.can(bev, Direction::Read) && self.may_get_further(bev) {
+            if bev.is_offer_queued() || is_told_to_stop() {
+                self.backlogged.set(true);
+                bev.request_before_poll();
+                break;
+            }
+            if self.gather(bev) == 0 {
+                break;
+            }
+            bev.state.add(State::OFFERED);
             if bev.is_running(Direction::Read) {
                 let _ = bev.restart_timer(Direction::Read);
             }
@@ -136,9 +154,13 @@ impl TlsFilter {
         self.running.clear(Directions::READ);
     }
 
+    /// Takes one record, or as many small ones as are likely to fit in one of libevent's reads.
     fn gather(&self, bev: &BufferEvent) -> usize {
+        let room_for_more =
+            |len| len + self.below.input.len().min(SMALLEST_READ / 2) <= SMALLEST_READ;
         let mut gathered = 0;
-        while gathered < MAX_RECORD && self.can(bev, Direction::Read) && self.may_get_further(bev) {
+        while room_for_more(gathered) && self.can(bev, Direction::Read) && self.may_get_further(bev)
+        {
             match self.engine.read_record(bev) {
                 Ok(count) => gathered += count,
                 Err(stop) => {
