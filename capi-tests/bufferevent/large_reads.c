@@ -110,6 +110,57 @@ TEST(a_page_per_callback_gets_everything_if_another_event_takes_it)
     flood_then_end(take_a_page_later);
 }
 
+static int timers_waiting;
+
+static void take_a_page_on_time(int fd, short what, void *arg)
+{
+    timers_waiting--;
+    take_a_page_now(fd, what, arg);
+}
+
+static void take_a_page_much_later(UNUSED struct bufferevent *from, UNUSED void *label)
+{
+    timers_waiting++;
+    event_base_once(base, -1, EV_TIMEOUT, take_a_page_on_time, NULL, MS(20));
+}
+
+static size_t taken_by_timers(size_t max_single_read)
+{
+    open_socket(0);
+    bufferevent_set_max_single_read(bev, max_single_read);
+    start_flood(take_a_page_much_later);
+    RUN_UNTIL(taken + input_length(bev) == TOTAL && timers_waiting == 0);
+    close_all();
+    return taken;
+}
+
+DIFFERENCE(a_page_per_callback_that_is_taken_in_a_later_turn_leaves_input)
+{
+    CHECK(taken_by_timers(0) < TOTAL);
+}
+
+TEST(a_page_per_callback_may_be_taken_in_a_later_turn_if_reads_are_limited)
+{
+    CHECK_EQ(taken_by_timers(4096), TOTAL);
+}
+
+enum { MESSAGE = 10000 };
+
+/* As a parser does that only peeks at a header, to learn how much to wait for. */
+static void set_the_watermark_or_take(struct bufferevent *from, UNUSED void *label)
+{
+    size_t low;
+    bufferevent_getwatermark(from, EV_READ, &low, NULL);
+    take_input(from, low);
+    bufferevent_setwatermark(from, EV_READ, low ? 0 : MESSAGE, 0);
+}
+
+TEST(a_callback_that_only_moves_the_watermark_is_called_again)
+{
+    open_socket(0);
+    flood_then_end(set_the_watermark_or_take);
+}
+
 static void take_a_page_and_break(struct bufferevent *from, void *label)
 {
     take_a_page(from, label);

@@ -124,8 +124,10 @@ impl Reader {
         }
         let left = bev.input.len();
         let low = bev.public.watermarks[Direction::Read].get().low;
-        let took_some = left as u32 != self.offered.get() || bev.state.has(State::READ_DUE);
-        if !took_some || left < low.max(1) {
+        // A parser that only peeks at a header shows its progress by moving the watermark.
+        let made_progress = left as u32 != self.offered.get()
+            || bev.state.has(State::READ_DUE | State::INPUT_CHANGED);
+        if !made_progress || left < low.max(1) {
             self.owed_callbacks.set(0);
         }
         self.owed_callbacks.get() > 0
