@@ -3,6 +3,8 @@
 
 #include "support.h"
 
+#include <event2/thread.h>
+
 enum { PIECE = 65536, PIECES = 40 };
 
 static int pieces_written;
@@ -107,20 +109,33 @@ static void refill_and_look_at_twin(struct bufferevent *to, void *label)
     refill(to, label);
 }
 
-DIFFERENCE(a_stream_is_asked_for_more_just_before_its_next_write)
+static void stream_beside_a_twin(int options)
 {
-    open_socket(0);
+    open_socket(options);
     socket_pair(twin_fds);
-    twin = bufferevent_socket_new(base, twin_fds[0], 0);
+    twin = bufferevent_socket_new(base, twin_fds[0], options);
     bufferevent_setcb(twin, NULL, refill_twin, NULL, NULL);
     write_pattern(twin, PIECE);
     bufferevent_setcb(bev, NULL, refill_and_look_at_twin, NULL, NULL);
     refill(bev, NULL);
     CHECK_EQ(event_base_dispatch(base), 0);
     CHECK_EQ(peer_has_received(), PIECES * PIECE);
-    CHECK(saw_twin_empty);
     bufferevent_free(twin);
     close_all();
+}
+
+DIFFERENCE(a_stream_is_asked_for_more_just_before_its_next_write)
+{
+    stream_beside_a_twin(0);
+    CHECK(saw_twin_empty);
+}
+
+/* Whatever a callback can see between two holds of the lock, so can another thread. */
+TEST(a_stream_with_a_lock_is_never_found_with_no_output)
+{
+    CHECK_EQ(evthread_use_pthreads(), 0);
+    stream_beside_a_twin(BEV_OPT_THREADSAFE);
+    CHECK(!saw_twin_empty);
 }
 
 static void break_the_loop(UNUSED struct bufferevent *on, UNUSED void *label)

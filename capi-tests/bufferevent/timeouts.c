@@ -53,9 +53,8 @@ static void peer_sips(UNUSED int fd, UNUSED short what, void *size)
 }
 
 /* Within one timeout the peer takes far less than the socket holds. */
-static void check_only_a_stalled_peer_times_out(void (*make_pair)(int[2]), size_t sip)
+static void check_only_a_stalled_peer_times_out(size_t sip)
 {
-    open_with(make_pair, 0);
     bufferevent_set_timeouts(bev, NULL, MS(500));
     for (int i = 0; i < 4; i++)
         evbuffer_add_reference(bufferevent_get_output(bev), pattern(), PATTERN_SIZE, NULL, NULL);
@@ -64,19 +63,56 @@ static void check_only_a_stalled_peer_times_out(void (*make_pair)(int[2]), size_
     run_for(1200);
     CHECK_RECORD("");
     event_free(sipping);
-    CHECK_EQ(event_base_dispatch(base), 1);
-    CHECK_RECORD("writing|timeout");
+    AWAIT_RECORD("writing|timeout");
     close_all();
 }
 
 TEST(a_slow_tcp_peer_causes_no_write_timeout)
 {
-    check_only_a_stalled_peer_times_out(tcp_pair, 32768);
+    open_with(tcp_pair, 0);
+    check_only_a_stalled_peer_times_out(32768);
 }
 
 TEST(a_slow_local_peer_causes_no_write_timeout)
 {
-    check_only_a_stalled_peer_times_out(socket_pair, 4096);
+    open_socket(0);
+    check_only_a_stalled_peer_times_out(4096);
+}
+
+TEST(a_slow_peer_causes_no_write_timeout_in_a_filter)
+{
+    open_socket(0);
+    bufferevent_setwatermark(bev, EV_WRITE, 0, 16384);
+    bev = bufferevent_filter_new(bev, NULL, NULL, BEV_OPT_CLOSE_ON_FREE, NULL, NULL);
+    bufferevent_setcb(bev, NULL, NULL, note_event, NULL);
+    check_only_a_stalled_peer_times_out(4096);
+}
+
+static void note_and_look_at_the_clock(struct bufferevent *on, short what, void *when)
+{
+    note_event(on, what, NULL);
+    *(double *)when = now_ms();
+}
+
+DIFFERENCE(a_peer_that_reads_a_little_and_stops_is_reported_at_the_second_deadline)
+{
+    static char bytes[65536];
+    double start = now_ms(), end = 0;
+    open_socket(0);
+    bufferevent_setcb(bev, NULL, NULL, note_and_look_at_the_clock, &end);
+    bufferevent_set_timeouts(bev, NULL, MS(200));
+    write_pattern(bev, PATTERN_SIZE);
+    run_one_turn();
+    size_t left = output_length(bev);
+    CHECK_EQ(read(peer_fd, bytes, sizeof bytes), sizeof bytes);
+
+    CHECK_EQ(event_base_loop(base, EVLOOP_ONCE), 0);
+    CHECK_RECORD("");
+    CHECK(output_length(bev) < left);
+    CHECK_EQ(event_base_loop(base, EVLOOP_ONCE), 0);
+    CHECK_RECORD("writing|timeout");
+    CHECK(end - start >= 380);
+    close_all();
 }
 
 TEST(null_and_zero_stop_a_running_timer)

@@ -275,6 +275,20 @@ TEST(output_too_large_for_one_datagram_is_split)
     check_slow_peer_gets(PATTERN_SIZE);
 }
 
+TEST(a_datagram_is_no_larger_than_the_default_limit)
+{
+    static char bytes[65536];
+    int fds[2];
+    CHECK_EQ(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK, 0, fds), 0);
+    open_on(fds[0], 0);
+    write_pattern(bev, 40000);
+    CHECK_EQ(event_base_dispatch(base), 1);
+    CHECK_EQ(read(fds[1], bytes, sizeof bytes), 16384);
+    CHECK_EQ(read(fds[1], bytes, sizeof bytes), 16384);
+    CHECK_EQ(read(fds[1], bytes, sizeof bytes), 7232);
+    close_all();
+}
+
 TEST(a_write_error_disables_writing_and_keeps_the_output)
 {
     open_socket(0);

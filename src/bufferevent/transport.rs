@@ -50,7 +50,11 @@ pub trait Transport: Any {
 
     /// `ev_read` or `ev_write` fired.
     fn on_event(&self, bev: &BufferEvent, direction: Direction, _timed_out: bool) {
-        bev.fail(direction, Events::TIMEOUT);
+        if direction == Direction::Read || !bev.write_below_at_deadline() {
+            bev.fail(direction, Events::TIMEOUT);
+        } else if bev.is_running(direction) {
+            let _ = bev.restart_timer(direction);
+        }
     }
 
     /// The loop is about to poll, and the transport asked to hear of it. Returns whether it did

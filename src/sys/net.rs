@@ -321,6 +321,8 @@ pub struct SocketOption {
 impl SocketOption {
     /// The socket's pending error, which reading clears.
     pub const ERROR: Self = Self::new(libc::SOL_SOCKET, libc::SO_ERROR);
+    /// `SOCK_STREAM`, `SOCK_DGRAM` or the like.
+    pub const TYPE: Self = Self::new(libc::SOL_SOCKET, libc::SO_TYPE);
     /// Bind although connections of an earlier listener linger.
     pub const REUSE_ADDRESS: Self = Self::new(libc::SOL_SOCKET, libc::SO_REUSEADDR);
     /// Share the port with other listeners.

@@ -33,11 +33,11 @@ pub(super) struct Socket {
 bitflags! {
     /// What is known about the descriptor, and where writing to it stands.
     #[derive(Clone, Copy, Default)]
-    struct Traits: u8 {
+    struct Traits: u16 {
         const CONNECTING = 1;
         /// A pipe or terminal: a write to it cannot be told not to block.
         const NOT_A_SOCKET = 2;
-        /// It refused a write as too large for one message.
+        /// Each write is one message, whose size the peer can see.
         const DATAGRAMS = 4;
         /// A write is waiting that has been neither tried nor announced to the kernel.
         const WRITE_UNTRIED = 8;
@@ -48,6 +48,8 @@ bitflags! {
         const ASKED = 64;
         /// Its write has been left to a batch. If it is tried before that has sent it, it goes alone.
         const BATCHED = 128;
+        /// The kernel has been asked whether it carries datagrams.
+        const TYPE_KNOWN = 256;
     }
 }
 

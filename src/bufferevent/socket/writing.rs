@@ -1,13 +1,16 @@
 //! Writing to a descriptor: just before the poll if possible, otherwise once it is writable.
 
+use std::iter::successors;
+
 use super::reading::SMALLEST_READ;
 use super::{BULK, Socket, Traits};
 use crate::buffer::End;
 use crate::bufferevent::rate::DEFAULT_SINGLE_TRANSFER;
 use crate::bufferevent::types::FlagCell;
-use crate::bufferevent::{BufferEvent, Direction, Events, Result};
+use crate::bufferevent::{BufferEvent, Direction, Events, Result, Transport};
 use crate::event::Fairness;
-use crate::sys::{Errno, net};
+use crate::sys::Errno;
+use crate::sys::net::{self, SocketOption};
 
 impl Socket {
     /// Waits to write, and restarts the timeout.
@@ -52,12 +55,13 @@ impl Socket {
     #[cold]
     pub(super) fn write_at_deadline(&self, bev: &BufferEvent) -> bool {
         let is_untried = self.traits.clear(Traits::WRITE_UNTRIED);
-        !self.is_connecting() && (is_untried || self.may_have_room(bev)) && self.write(bev)
+        !self.is_connecting() && (is_untried || self.may_have_room(bev, bev)) && self.write(bev)
     }
 
     /// libevent stops writing when the socket is no longer writable, so it soon is again. We fill
     /// it, and the kernel says nothing until the peer has taken a large part, perhaps megabytes.
-    fn may_have_room(&self, bev: &BufferEvent) -> bool {
+    /// The timeout is that of `waiting`, which is `bev` or a filter on it.
+    fn may_have_room(&self, bev: &BufferEvent, waiting: &BufferEvent) -> bool {
         let fd = bev.event(Direction::Write).fd();
         if fd < 0
             || self.must_ask_kernel()
@@ -66,7 +70,7 @@ impl Socket {
         {
             return false;
         }
-        let Some((base, timeout)) = bev.base().zip(bev.timeout(Direction::Write)) else {
+        let Some((base, timeout)) = bev.base().zip(waiting.timeout(Direction::Write)) else {
             return false;
         };
         // What leaves just after a write only fills the peer's window, and is no sign of life.
@@ -100,11 +104,12 @@ impl Socket {
             bev.report_write();
             return true;
         }
+        if !Fairness::is_brief(bev.output.len()) {
+            self.learn_type(bev);
+            limit = self.fair_share(bev, limit);
+        }
         if self.traits.has(Traits::NOT_A_SOCKET | Traits::DATAGRAMS) {
             limit = limit.min(bev.max_single(Direction::Write).unwrap_or(DEFAULT_SINGLE_TRANSFER));
-        }
-        if !Fairness::is_brief(bev.output.len()) {
-            limit = self.fair_share(bev, limit);
         }
         self.note_if_small_exchange(bev, bev.output.len());
         bev.output.freeze(End::Front);
@@ -131,6 +136,15 @@ impl Socket {
         true
     }
 
+    /// A peer's buffer may hold libevent's largest message and no more, and would cut ours short.
+    fn learn_type(&self, bev: &BufferEvent) {
+        if !self.traits.add(Traits::TYPE_KNOWN)
+            && SocketOption::TYPE.get(self.fd(bev)).is_ok_and(|kind| kind != libc::SOCK_STREAM)
+        {
+            self.traits.add(Traits::DATAGRAMS);
+        }
+    }
+
     #[inline]
     pub(super) fn note_if_small_exchange(&self, bev: &BufferEvent, answer_len: usize) {
         if self.traits.clear(Traits::ASKED)
@@ -142,13 +156,15 @@ impl Socket {
     }
 
     /// A program that streams is asked for its next piece in the turn that can send it. Asked now,
-    /// its bytes would have left the cache by then.
+    /// its bytes would have left the cache by then. One with a lock is asked at once, or another
+    /// thread could take the empty output for the end of the stream.
     #[inline]
     fn report_written(&self, bev: &BufferEvent, count: usize) {
         if count < BULK {
             bev.report_write();
         } else if self.traits.has(Traits::STREAMING)
             && bev.output.is_empty()
+            && !bev.lock.is_enabled()
             && bev.base().is_some_and(|base| base.allow_late_write_callback())
         {
             self.traits.add(Traits::WRITE_CALLBACK_OWED);
@@ -187,6 +203,20 @@ impl Socket {
                 watch(bev);
             }
         }
+    }
+}
+
+impl BufferEvent {
+    /// Like [`Socket::write_at_deadline`], for a filter whose output waits for room below.
+    pub(in crate::bufferevent) fn write_below_at_deadline(&self) -> bool {
+        let bottom = successors(self.underlying(), |below| below.underlying()).last();
+        let Some(bottom) = bottom.filter(|_| !self.output.is_empty()) else { return false };
+        let _entered = bottom.enter();
+        bottom.is_running(Direction::Write)
+            && bottom.is_armed(Direction::Write)
+            && bottom
+                .as_socket()
+                .is_some_and(|socket| socket.may_have_room(&bottom, self) && socket.write(&bottom))
     }
 }
 
