@@ -195,6 +195,30 @@ TEST(parent_and_child_both_send_after_a_fork)
     close_crowd();
 }
 
+static void require_io_uring(void)
+{
+    /* A kernel that would take the call complains of the missing argument. */
+    if (under_valgrind() || (syscall(SYS_io_uring_setup, 1, NULL) < 0 && errno != EFAULT))
+        skip_test("no io_uring");
+}
+
+static void expect_all_drained(struct bufferevent *on, void *label)
+{
+    for (int i = 0; i < CROWD; i++)
+        CHECK_EQ(output_length(crowd[i]), 0);
+    count_write(on, label);
+}
+
+DIFFERENCE(a_batch_is_drained_before_its_first_write_callback)
+{
+    require_io_uring();
+    open_crowd(socket_pair);
+    for (int i = 0; i < CROWD; i++)
+        bufferevent_setcb(crowd[i], NULL, expect_all_drained, note_event, NULL);
+    check_a_round();
+    close_crowd();
+}
+
 #ifdef EVENTIDE_VERSION
 static void check_a_round_without_sendto(void)
 {
@@ -210,9 +234,7 @@ static void check_the_same_after_reinit(void)
 
 EXTENSION(a_batch_needs_no_call_for_each_socket)
 {
-    /* A kernel that would take the call complains of the missing argument. */
-    if (under_valgrind() || (syscall(SYS_io_uring_setup, 1, NULL) < 0 && errno != EFAULT))
-        skip_test("no io_uring");
+    require_io_uring();
     open_crowd(socket_pair);
     CHECK_EXITS(check_the_same_after_reinit, 0);
     check_a_round_without_sendto();
