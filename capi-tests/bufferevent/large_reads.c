@@ -316,6 +316,14 @@ DIFFERENCE(reads_grow_while_they_come_back_full)
     close_all();
 }
 
+TEST(a_variable_keeps_reads_to_a_page)
+{
+    CHECK_EQ(setenv("EVENTIDE_SMALL_IO", "1", 1), 0);
+    open_socket(0);
+    flood_then_end(measure_and_take);
+    CHECK_EQ(largest_offer, 4096);
+}
+
 #ifdef EVENTIDE_VERSION
 EXTENSION(the_limit_of_the_input_buffer_binds)
 {

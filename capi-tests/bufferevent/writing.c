@@ -188,6 +188,19 @@ DIFFERENCE(a_write_is_as_large_as_the_socket_takes)
     close_all();
 }
 
+TEST(a_variable_keeps_writes_to_the_default_limit)
+{
+    CHECK_EQ(setenv("EVENTIDE_SMALL_IO", "1", 1), 0);
+    open_socket(0);
+    write_pattern(bev, 100000);
+    run_one_turn();
+    CHECK_EQ(peer_has_received(), 16384);
+    CHECK_EQ(bufferevent_set_max_single_write(bev, 30000), 0);
+    run_one_turn();
+    CHECK_EQ(peer_has_received(), 16384 + 30000);
+    close_all();
+}
+
 TEST(a_large_write_makes_way_for_small_exchanges)
 {
     int chat[2];

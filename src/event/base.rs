@@ -46,6 +46,8 @@ pub struct Base {
     pub(super) options: backend::Options,
     pub(super) limits: Option<DispatchLimits>,
     pub fairness: Fairness,
+    /// Its sockets read and write no more at once than libevent's do.
+    pub keeps_transfers_small: bool,
     /// Only on a base with no lock.
     pub outbox: Option<Box<Outbox>>,
     pub(super) probe: Option<Box<Probe>>,

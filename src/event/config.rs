@@ -76,6 +76,10 @@ impl Config {
         self.env_is_set(c"EVENTIDE_IO_URING")
     }
 
+    pub(super) fn keeps_transfers_small(&self) -> bool {
+        self.env_is_set(c"EVENTIDE_SMALL_IO")
+    }
+
     fn asks_for(&self, flag: BaseFlags, variable: &CStr) -> bool {
         self.flags.contains(flag) || self.env_is_set(variable)
     }

@@ -59,6 +59,7 @@ impl Base {
             method_name: backend.name(),
             probe: if config.heeds_env() { Probe::new(backend.name())? } else { None },
             fairness: Fairness::default(),
+            keeps_transfers_small: config.keeps_transfers_small(),
             outbox: has_outbox.then(|| try_box(Outbox::default())).transpose()?,
             backend: RefCell::new(Some(backend)),
             options,

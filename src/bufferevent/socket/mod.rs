@@ -92,6 +92,10 @@ impl Socket {
         if self.traits.has(Traits::NOT_A_SOCKET) { FdKind::Other } else { FdKind::Socket }
     }
 
+    fn keeps_transfers_small(bev: &BufferEvent) -> bool {
+        bev.base().is_some_and(|base| base.keeps_transfers_small)
+    }
+
     /// How much of a transfer of `len` bytes may be made in this turn of the loop.
     #[inline]
     fn fair_share(&self, bev: &BufferEvent, len: usize) -> usize {

@@ -53,7 +53,7 @@ impl Socket {
                 if count < SMALLEST_READ && size == SMALLEST_READ {
                     self.traits.add(Traits::ASKED);
                 }
-                self.reader.adapt(count, size);
+                self.reader.adapt(bev, count, size);
                 self.reader.owed_callbacks.set(((count - 1) / SMALLEST_READ) as u8);
                 match (count >= BULK).then(|| bev.base()).flatten() {
                     Some(base) => base.hastening(|| self.reader.offer(bev)),
@@ -88,8 +88,8 @@ impl Reader {
         chosen.map_or(size, |max| max.clamp(1, size))
     }
 
-    fn adapt(&self, count: usize, size: usize) {
-        if count == size {
+    fn adapt(&self, bev: &BufferEvent, count: usize, size: usize) {
+        if count == size && !Socket::keeps_transfers_small(bev) {
             self.doublings.set((self.doublings.get() + 2).min(MAX_DOUBLINGS));
         } else if count < size / 4 {
             self.shrink();

@@ -105,11 +105,7 @@ impl Socket {
             return true;
         }
         if !Fairness::is_brief(bev.output.len()) {
-            self.learn_type(bev);
-            limit = self.fair_share(bev, limit);
-        }
-        if self.traits.has(Traits::NOT_A_SOCKET | Traits::DATAGRAMS) {
-            limit = limit.min(bev.max_single(Direction::Write).unwrap_or(DEFAULT_SINGLE_TRANSFER));
+            limit = self.limit_large_write(bev, limit);
         }
         self.note_if_small_exchange(bev, bev.output.len());
         bev.output.freeze(End::Front);
@@ -134,6 +130,18 @@ impl Socket {
             }
         }
         true
+    }
+
+    /// Cuts a write that is larger than libevent's down to what suits the descriptor and the loop.
+    fn limit_large_write(&self, bev: &BufferEvent, limit: usize) -> usize {
+        self.learn_type(bev);
+        let limit = self.fair_share(bev, limit);
+        if self.traits.has(Traits::NOT_A_SOCKET | Traits::DATAGRAMS)
+            || Self::keeps_transfers_small(bev)
+        {
+            return limit.min(bev.max_single(Direction::Write).unwrap_or(DEFAULT_SINGLE_TRANSFER));
+        }
+        limit
     }
 
     /// A peer's buffer may hold libevent's largest message and no more, and would cut ours short.
