@@ -171,6 +171,18 @@ static void use_the_rest(void)
     CHECK_EQ(evutil_getaddrinfo(NULL, "80", &hints, &found), 0);
 }
 
+static void on_writable(UNUSED int fd, UNUSED short what, UNUSED void *arg) {}
+
+/* On a busy machine the scenarios' timers are due before the first poll, and need no timerfd. */
+static void wait_precisely(void)
+{
+    struct event_config *config = event_config_new();
+    CHECK_EQ(event_config_set_flag(config, EVENT_BASE_FLAG_PRECISE_TIMER), 0);
+    struct event_base *own = event_base_new_with_config(config);
+    CHECK_EQ(event_base_once(own, connected[1], EV_WRITE, on_writable, NULL, MS(PATIENT)), 0);
+    CHECK_EQ(event_base_dispatch(own), 1);
+}
+
 static void use_everything(void)
 {
     tcp_pair(connected);
@@ -179,6 +191,7 @@ static void use_everything(void)
     play_events_with("EVENT_PRECISE_TIMER", "EVENT_USE_SIGNALFD");
     play_events_with("EVENT_NOEPOLL", "EVENT_NOSELECT");
     play_events_with("EVENT_NOEPOLL", "EVENT_NOPOLL");
+    wait_precisely();
     play_all();
     use_the_rest();
     _exit(0);
