@@ -43,6 +43,11 @@ def library_used(done):
     return Path(done.stdout.splitlines()[0]).resolve()
 
 
+def assert_approved(done, functions):
+    assert done.returncode == 0
+    assert done.stdout.endswith(f"that it uses ({functions})\n")
+
+
 def assert_refused(done, status, *phrases):
     assert done.returncode == status
     for phrase in phrases:
@@ -180,8 +185,31 @@ def test_check_follows_the_programs_libraries(eventide, build):
         "libplugin.so", "void event_init(void); void start(void) { event_init(); }", "-shared", "-fPIC", "-levent"
     )
     program = build("program", "void start(void); int main(void) { start(); }", plugin)
-    assert eventide("--check", plugin).returncode == 0
-    assert eventide("--check", program).returncode == 0
+    assert_approved(eventide("--check", plugin), functions=1)
+    assert_approved(eventide("--check", program), functions=1)
+
+
+def test_check_leaves_a_plugins_other_imports_to_its_host(eventide, build):
+    source = "extern int event_rt; void event_init(void); int start(void) { event_init(); return event_rt; }"
+    assert_approved(eventide("--check", build("plugin.so", source, "-shared", "-fPIC", "-levent")), functions=1)
+
+
+@pytest.mark.parametrize("function", ["evmap_io_add_", "event_sock_warn"])
+def test_check_refuses_a_plugin_that_uses_libevents_internals(eventide, build, function):
+    source = f"void {function}(void); void start(void) {{ {function}(); }}"
+    plugin = build("plugin.so", source, "-shared", "-fPIC", "-levent")
+    assert_refused(eventide("--check", plugin), 1, f"lacks {function}")
+
+
+def test_check_judges_a_library_that_leaves_linking_libevent_to_the_program(eventide, build):
+    source = "void event_init(void); void start(void) { event_init(); }"
+    assert_approved(eventide("--check", build("libuser.so", source, "-shared", "-fPIC")), functions=1)
+
+
+def test_check_does_not_take_another_librarys_functions_for_libevents(eventide, build):
+    library = build("libother.so", "void event_init(void) {}", "-shared", "-fPIC")
+    program = build("program", "void event_init(void); int main(void) { event_init(); }", library)
+    assert_refused(eventide("--check", program), 1, "does not link libevent")
 
 
 def test_a_static_program_runs_with_a_warning(eventide, build):
@@ -211,6 +239,7 @@ def test_check_reports_another_architecture(eventide, probe, tmp_path):
         ("libevent-2.0.so.5", "event_init", "needs libevent-2.0.so.5"),
         ("libevent_core-2.2.so.1", "event_init", "needs libevent_core-2.2.so.1"),
         ("libevent-2.1.so.7", "evmap_io_add_", "lacks evmap_io_add_"),
+        ("libevent-2.1.so.7", "epollops", "lacks epollops"),
     ],
 )
 def test_a_program_that_would_break_is_not_started(eventide, build, soname, function, reason):

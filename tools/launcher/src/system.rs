@@ -65,12 +65,16 @@ pub fn dependencies(program: &Path, search_path: Variable) -> io::Result<Vec<Dep
         return Err(io::Error::other(String::from_utf8_lossy(&output.stderr).trim()));
     }
     let listing = String::from_utf8_lossy(&output.stdout);
-    let entries = listing.lines().filter_map(|line| line.trim().split_once(" => "));
-    let dependencies = entries.map(|(soname, place)| Dependency {
-        soname: soname.to_owned(),
-        file: place.rsplit_once(" (0x").map(|(file, _address)| file.into()),
-    });
-    Ok(dependencies.collect())
+    Ok(listing.lines().filter_map(|line| dependency(line.trim())).collect())
+}
+
+/// Reads a line of the loader's list, which has only the path of a library that was linked by path.
+fn dependency(line: &str) -> Option<Dependency> {
+    let (soname, place) = line.split_once(" => ").unzip();
+    let file = place.unwrap_or(line).rsplit_once(" (0x").map(|(file, _address)| file);
+    // The kernel's vDSO has neither a soname nor a path.
+    let soname = soname.or_else(|| Some(file?.rsplit_once('/')?.1))?;
+    Some(Dependency { soname: soname.to_owned(), file: file.map(PathBuf::from) })
 }
 
 fn mode(file: &Path) -> u32 {

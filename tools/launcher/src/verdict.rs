@@ -12,7 +12,13 @@ use crate::system::{self, Dependency};
 
 /// How the names of libevent's functions begin, those that it exports by accident included.
 const PREFIXES: &str = "event_ evbuffer_ bufferevent_ evconnlistener_ evdns_ evhttp_ evmap_ evrpc_ \
-    evsig_ evtag_ evthread_ evutil_ EVUTIL_ evwatch_ evws_ ev_token_bucket_ libevent_";
+    evsig_ evtag_ evthread_ evthreadimpl_ evutil_ EVUTIL_ evwatch_ evws_ ev_token_bucket_ \
+    libevent_";
+/// What it exports by accident ends in an underscore, except for these.
+const ACCIDENTS: &str = "bufferevent_ops_filter bufferevent_ops_openssl bufferevent_ops_pair \
+    bufferevent_ops_socket epollops event_debug_map_HT_CLEAR event_debug_map_HT_GROW \
+    event_disable_debug_mode event_sock_err event_sock_warn evhttp_decode_uri_internal \
+    evthread_get_condition_callbacks evthread_get_lock_callbacks nil_eventop pollops selectops";
 const PARTS: [&str; 5] = ["", "_core", "_extra", "_pthreads", "_openssl"];
 
 pub enum Verdict {
@@ -41,7 +47,8 @@ impl Verdict {
         }
         let symbols = elf.symbols()?;
         // A plug-in has no interpreter either, but it has imports.
-        if elf.interpreter()?.is_none() && symbols.imported.is_empty() {
+        let is_plugin = elf.interpreter()?.is_none();
+        if is_plugin && symbols.imported.is_empty() {
             return Ok(Self::Static);
         }
         if let Some(privilege) = system::privilege(&path) {
@@ -58,14 +65,25 @@ impl Verdict {
             let (needed, offered) = (foreign.soname.clone(), installation.soname.clone());
             return Ok(Self::OtherSoname { needed, offered });
         }
-        if libevents.is_empty() {
+        let ours = library.symbols()?;
+        // A library may use libevent and leave linking it to the program.
+        if libevents.is_empty() && symbols.imported.is_disjoint(&ours.defined) {
             return Ok(Self::NoLibevent);
         }
-        Self::on_imports(symbols, &others, &library.symbols()?)
+        Ok(match Self::on_imports(symbols, is_plugin, &others, &ours)? {
+            // Another library, such as libev, has the same names.
+            Self::Works { functions: 0 } if libevents.is_empty() => Self::NoLibevent,
+            verdict => verdict,
+        })
     }
 
     /// Judges what the program and its other libraries import, and do not provide among themselves.
-    fn on_imports(mut all: Symbols, others: &[&Dependency], ours: &Symbols) -> io::Result<Self> {
+    fn on_imports(
+        mut all: Symbols,
+        is_plugin: bool,
+        others: &[&Dependency],
+        ours: &Symbols,
+    ) -> io::Result<Self> {
         for dependency in others {
             let Some(file) = &dependency.file else {
                 return Ok(Self::MissingLibrary(dependency.soname.clone()));
@@ -76,7 +94,8 @@ impl Verdict {
         }
         let (served, mut missing): (Vec<_>, Vec<_>) =
             (&all.imported - &all.defined).into_iter().partition(|x| ours.defined.contains(x));
-        missing.retain(|name| PREFIXES.split(' ').any(|prefix| name.starts_with(prefix)));
+        // A plug-in imports from its host too, whose names may begin as libevent's do.
+        missing.retain(|name| is_internal(name) || (!is_plugin && has_prefix(name)));
         if missing.is_empty() {
             return Ok(Self::Works { functions: served.len() });
         }
@@ -139,6 +158,14 @@ fn magic_number(path: &Path) -> io::Result<Vec<u8>> {
         File::open(path)?.take(4).read_to_end(&mut start)?;
     }
     Ok(start)
+}
+
+fn has_prefix(name: &str) -> bool {
+    PREFIXES.split(' ').any(|prefix| name.starts_with(prefix))
+}
+
+fn is_internal(name: &str) -> bool {
+    (has_prefix(name) && name.ends_with('_')) || ACCIDENTS.split(' ').any(|each| each == name)
 }
 
 fn is_libevent(dependency: &Dependency) -> bool {
