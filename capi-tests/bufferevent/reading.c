@@ -106,7 +106,25 @@ DIFFERENCE(a_full_input_that_is_left_alone_does_not_spin)
     bufferevent_enable(bev, EV_READ);
     peer_sends(9);
     CHECK_EQ(event_base_dispatch(base), 1);
-    CHECK_RECORD("r4");
+    CHECK_RECORD("r4 r4");
+    close_all();
+}
+
+static void take_at_every_second_call(struct bufferevent *from, void *label)
+{
+    static int calls;
+    if (++calls % 2 == 0)
+        take_everything(from, label);
+}
+
+TEST(a_reader_may_spend_one_call_on_deciding_about_a_full_input)
+{
+    open_socket(0);
+    bufferevent_setcb(bev, take_at_every_second_call, NULL, NULL, NULL);
+    bufferevent_setwatermark(bev, EV_READ, 0, 4);
+    bufferevent_enable(bev, EV_READ);
+    peer_sends(12);
+    RUN_UNTIL(taken == 12);
     close_all();
 }
 

@@ -130,21 +130,25 @@ impl BufferEvent {
             self.state.add([State::READ_DUE, State::WRITE_DUE][direction]);
             self.schedule_delivery();
         } else if direction == Direction::Read {
-            self.state.clear(State::INPUT_CHANGED | State::OFFERED);
-            self.call(callbacks, Notice::Read);
-            self.repeat_read_if_full();
+            self.present_input(|| self.call(callbacks, Notice::Read));
         } else {
             self.call(callbacks, Notice::Write);
         }
     }
 
+    /// Makes the read callback, and queues another if it leaves the input full.
+    ///
     /// A full input stops the reads that would call the program again, so one that takes it piece
-    /// by piece needs to be called without them. One that takes nothing is left in peace.
-    #[inline]
-    fn repeat_read_if_full(&self) {
+    /// by piece needs to be called without them. So does a parser that spends a call on deciding
+    /// what to do. One that leaves the same input alone twice is left in peace.
+    #[inline(always)]
+    fn present_input(&self, call: impl FnOnce()) {
+        let is_new = self.state.has(State::INPUT_CHANGED);
+        self.state.clear(State::INPUT_CHANGED | State::OFFERED);
+        call();
         if self.input_room() == Some(0)
             && self.is_enabled(Direction::Read)
-            && (self.state.has(State::INPUT_CHANGED) || self.hooks().holds_input(self))
+            && (is_new || self.state.has(State::INPUT_CHANGED) || self.hooks().holds_input(self))
         {
             self.trigger(Directions::READ, Trigger::DEFER);
         }
@@ -206,9 +210,7 @@ impl BufferEvent {
             call(Notice::Event(Events::CONNECTED));
         }
         if takes(Wanted::READ) && bev.state.clear(State::READ_DUE) {
-            bev.state.clear(State::INPUT_CHANGED | State::OFFERED);
-            call(Notice::Read);
-            bev.repeat_read_if_full();
+            bev.present_input(|| call(Notice::Read));
         }
         if takes(Wanted::WRITE) && bev.state.clear(State::WRITE_DUE) {
             call(Notice::Write);
