@@ -185,10 +185,11 @@ static void enter_a_link_local_network(void)
     if (unshare(CLONE_NEWUSER | CLONE_NEWNET) != 0)
         skip_test("no network namespace");
     int control = socket(AF_INET6, SOCK_DGRAM, 0);
-    struct in6_ifreq address = {.ifr6_prefixlen = 64, .ifr6_ifindex = if_nametoindex("lo")};
-    inet_pton(AF_INET6, "fe80::1", &address.ifr6_addr);
+    /* The second is padding: valgrind takes the argument for IPv4's, which is longer. */
+    struct in6_ifreq address[2] = {{.ifr6_prefixlen = 64, .ifr6_ifindex = if_nametoindex("lo")}};
+    inet_pton(AF_INET6, "fe80::1", &address->ifr6_addr);
     if (ioctl(control, SIOCSIFFLAGS, &(struct ifreq){.ifr_name = "lo", .ifr_flags = IFF_UP}) ||
-        ioctl(control, SIOCSIFADDR, &address))
+        ioctl(control, SIOCSIFADDR, address))
         skip_test("no IPv6");
     close(control);
 }
