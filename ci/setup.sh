@@ -89,20 +89,20 @@ need_packages() {
     use_unpacked
 }
 
-# Takes requirements such as ruff==0.17.8.
+# Takes requirements such as ruff==0.17.8. Each gets a folder of its own, because pip replaces the
+# programs in a folder whenever it installs there.
 need_python_packages() {
-    local requirement missing=()
+    local requirement folder
     command -v python3 >/dev/null || need_packages python3
-    [[ ${PYTHONPATH:-} == *"$packages"* ]] || prepend PYTHONPATH "$packages/python"
     for requirement; do
-        python3 -c 'import importlib.metadata as packages, sys
-name, version = sys.argv[1].split("==")
-sys.exit(packages.version(name) != version)' "$requirement" 2>/dev/null || missing+=("$requirement")
+        folder=$packages/python/$requirement
+        if [ ! -d "$folder" ]; then
+            python3 -m pip --version >/dev/null 2>&1 || need_packages python3-pip
+            echo "Fetching into target/packages: $requirement"
+            python3 -m pip install --quiet --disable-pip-version-check --target "$folder" "$requirement"
+        fi
+        [[ ${PYTHONPATH:-} == *"$folder"* ]] || prepend PYTHONPATH "$folder"
     done
-    [ ${#missing[@]} != 0 ] || return 0
-    python3 -m pip --version >/dev/null 2>&1 || need_packages python3-pip
-    echo "Fetching into target/packages: ${missing[*]}"
-    python3 -m pip install --quiet --disable-pip-version-check --upgrade --target "$packages/python" "${missing[@]}"
 }
 
 use_unpacked
