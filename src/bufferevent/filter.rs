@@ -111,8 +111,8 @@ impl Filter {
                 break;
             }
         }
-        if run.produced && direction == Direction::Read && bev.is_running(direction) {
-            let _ = bev.restart_timer(direction);
+        if run.produced && direction == Direction::Read {
+            bev.note_progress(direction);
         }
         run
     }

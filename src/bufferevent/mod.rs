@@ -26,6 +26,7 @@ use std::ptr;
 
 pub use close::{CloseCallback, Finishing};
 pub use filter::FilterFunctions;
+pub use socket::SMALLEST_READ;
 pub use transport::{Connect, Transport};
 pub use types::{
     Direction, Directions, Events, FlushMode, Notice, Options, Pause, Trigger, Wanted,

@@ -117,9 +117,7 @@ fn transfer(writer: &BufferEvent, reader: &BufferEvent, limit: Option<usize>) {
     match writer.output.transfer_to(&reader.input, limit.unwrap_or(usize::MAX)) {
         Ok(0) => {}
         Ok(_) => {
-            if reader.is_running(Direction::Read) {
-                let _ = reader.restart_timer(Direction::Read);
-            }
+            reader.note_progress(Direction::Read);
             if writer.output.is_empty() {
                 writer.disarm(Direction::Write);
             } else if !writer.event(Direction::Write).pending(What::TIMEOUT).is_empty() {

@@ -178,4 +178,11 @@ impl BufferEvent {
             _ => Ok(()),
         }
     }
+
+    /// Bytes have moved, which restarts the timer unless the direction has stopped meanwhile.
+    pub(super) fn note_progress(&self, direction: Direction) {
+        if self.is_running(direction) {
+            let _ = self.restart_timer(direction);
+        }
+    }
 }

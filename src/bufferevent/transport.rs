@@ -1,6 +1,7 @@
 //! What the kinds of bufferevent differ in, and how one is stacked on another.
 
 use std::any::Any;
+use std::iter;
 
 use super::types::{FlagCell, State};
 use super::{
@@ -52,8 +53,8 @@ pub trait Transport: Any {
     fn on_event(&self, bev: &BufferEvent, direction: Direction, _timed_out: bool) {
         if direction == Direction::Read || !bev.write_below_at_deadline() {
             bev.fail(direction, Events::TIMEOUT);
-        } else if bev.is_running(direction) {
-            let _ = bev.restart_timer(direction);
+        } else {
+            bev.note_progress(direction);
         }
     }
 
@@ -144,6 +145,11 @@ impl BufferEvent {
 
     pub fn underlying(&self) -> Option<Shared<Self>> {
         self.hooks().underlying()
+    }
+
+    /// This bufferevent and those below it.
+    pub fn layers(&self) -> impl Iterator<Item = Shared<Self>> {
+        iter::successors(Some(self.shared()), |layer| layer.underlying())
     }
 
     /// The bytes that wait in the output, and in that of every bufferevent below.

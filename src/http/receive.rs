@@ -5,14 +5,12 @@ use super::uri::{self, Uri};
 use super::{Fields, Request, Verb};
 use crate::abi::request::Bits;
 use crate::buffer::{self, Buffer};
+use crate::bufferevent::SMALLEST_READ;
 use crate::mem::{CText, Shared, try_box};
 
 /// A piece of body below this size is copied. Moving it would keep a whole extent for each of
 /// the few bytes that a slow peer sends at a time.
 const WORTH_MOVING: usize = 4096;
-
-/// The most that libevent reads at once, and so lends to a chunk callback if a body is not chunked.
-const LIBEVENT_PIECE: usize = 4096;
 
 /// How far one call of [`Request::receive`] came.
 pub enum Progress {
@@ -118,7 +116,7 @@ impl Shared<Request> {
             let offered = self.input_buffer().len();
             callback.call(self.as_ptr(), argument);
             let body = self.input_buffer();
-            let was_filled = offered.saturating_sub(body.len()) >= LIBEVENT_PIECE;
+            let was_filled = offered.saturating_sub(body.len()) >= SMALLEST_READ;
             if body.is_empty() || is_chunked || !was_filled || !is_wanted() {
                 return body.clear();
             }

@@ -1,7 +1,5 @@
 //! Closing the bufferevent of a connection, of whatever kind the program gave us.
 
-use std::iter;
-
 use crate::bufferevent::{BufferEvent, Directions};
 use crate::mem::Shared;
 use crate::sys::{Fd, fd, net};
@@ -15,15 +13,10 @@ fn hang_up(transport: &BufferEvent) -> Option<Fd> {
     Some(socket)
 }
 
-/// `transport` and the bufferevents below it.
-fn layers(transport: &Shared<BufferEvent>) -> impl Iterator<Item = Shared<BufferEvent>> {
-    iter::successors(Some(transport.clone()), |layer| layer.underlying())
-}
-
 /// Closes the socket under `transport`, and leaves every layer empty and ready for another.
 pub fn close_socket(transport: &Shared<BufferEvent>) {
     let socket = hang_up(transport);
-    for layer in layers(transport) {
+    for layer in transport.layers() {
         // A pair has no descriptor to take away.
         _ = layer.set_fd(-1);
         layer.forget_notices();
@@ -40,7 +33,7 @@ pub fn close_transport(transport: &Shared<BufferEvent>) {
     let socket = hang_up(transport).filter(|_| !transport.closes_fd());
     if let Some(socket) = socket {
         // What is below may be the program's to free, and must not close the number again.
-        layers(transport).skip(1).for_each(|layer| _ = layer.set_fd(-1));
+        transport.layers().skip(1).for_each(|layer| _ = layer.set_fd(-1));
         _ = fd::close(socket);
     }
     transport.free();

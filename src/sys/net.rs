@@ -294,21 +294,19 @@ pub fn receive_from(fd: Fd, room: &mut [u8]) -> Result<(usize, SocketAddress), E
 
 /// How long ago the kernel last sent data on a TCP connection, in microseconds.
 pub fn time_since_last_send(fd: Fd) -> Result<Micros, Errno> {
-    const FIELD: usize =
-        std::mem::offset_of!(libc::tcp_info, tcpi_last_data_sent) / size_of::<u32>();
-    let mut info = [0u32; FIELD + 1];
-    let mut len = size_of_val(&info) as socklen_t;
-    // SAFETY: the pointer and length describe `info`, and the kernel fills no more than that.
-    let result = unsafe {
-        libc::getsockopt(
-            fd,
-            libc::IPPROTO_TCP,
-            libc::TCP_INFO,
-            info.as_mut_ptr().cast(),
-            &raw mut len,
-        )
-    };
-    Errno::result(result).map(|_| Micros::from(info[FIELD]) * 1000)
+    const FIELD: usize = mem::offset_of!(libc::tcp_info, tcpi_last_data_sent) / size_of::<u32>();
+    let info = option_words::<{ FIELD + 1 }>(fd, libc::IPPROTO_TCP, libc::TCP_INFO)?;
+    Ok(Micros::from(info[FIELD]) * 1000)
+}
+
+/// The first `N` words of a socket option's value.
+fn option_words<const N: usize>(fd: Fd, level: c_int, name: c_int) -> Result<[u32; N], Errno> {
+    let mut words = [0; N];
+    let mut len = size_of_val(&words) as socklen_t;
+    // SAFETY: the pointer and length describe `words`, and the kernel fills no more than that.
+    let result =
+        unsafe { libc::getsockopt(fd, level, name, words.as_mut_ptr().cast(), &raw mut len) };
+    Errno::result(result).map(|_| words)
 }
 
 /// A socket option whose value is an `int`.
@@ -358,12 +356,7 @@ impl SocketOption {
 
     /// Reads the option from `fd`.
     pub fn get(self, fd: Fd) -> Result<c_int, Errno> {
-        let (mut value, mut len): (c_int, _) = (0, Self::SIZE);
-        // SAFETY: the pointer and length describe `value`.
-        let result = unsafe {
-            libc::getsockopt(fd, self.level, self.name, (&raw mut value).cast(), &raw mut len)
-        };
-        Errno::result(result).map(|_| value)
+        option_words(fd, self.level, self.name).map(|[value]| value.cast_signed())
     }
 }
 

@@ -52,7 +52,8 @@ impl Socket {
             && bev.output.len() <= bev.allowance(Direction::Write)
             && bev.paused(Direction::Write).is_empty()
             && bev.event(Direction::Write).watched() == Some(false)
-            && !self.traits.has(Traits::CONNECTING | Traits::NOT_A_SOCKET | Traits::DATAGRAMS)
+            && !self.must_ask_kernel()
+            && !self.traits.has(Traits::DATAGRAMS)
     }
 
     /// Acts on the result of a send, whose bytes have been drained. Callbacks are only queued.
@@ -103,9 +104,8 @@ impl Batch {
         let (mut members, mut parcels) = (self.members.take(), self.parcels.take());
         let Some(base) = members.first().and_then(|bev| bev.base()) else { return };
         members.retain(|bev| {
-            let Some(socket) = bev.as_socket().filter(|it| it.traits.clear(Traits::BATCHED)) else {
-                return false;
-            };
+            let socket = bev.transport::<Socket>().filter(|it| it.traits.clear(Traits::BATCHED));
+            let Some(socket) = socket else { return false };
             let parcel = || Parcel::new(bev.event(Direction::Write).fd(), bev.output.front());
             let is_packed = socket.suits_batch(bev) && parcels.push_within_room(parcel()).is_some();
             if !is_packed {
@@ -122,7 +122,8 @@ impl Batch {
         base.hastening(|| {
             for (bev, parcel) in members.drain(..).zip(parcels.drain(..)).rev() {
                 let _entered = bev.enter();
-                bev.as_socket().inspect(|socket| socket.settle(&bev, &base, parcel.sent()));
+                bev.transport::<Socket>()
+                    .inspect(|socket| socket.settle(&bev, &base, parcel.sent()));
             }
         });
         self.members.replace(members);

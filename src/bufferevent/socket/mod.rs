@@ -9,7 +9,7 @@ use std::cell::Cell;
 use bitflags::bitflags;
 
 use self::reading::Reader;
-pub(super) use self::reading::SMALLEST_READ;
+pub use self::reading::SMALLEST_READ;
 use super::types::FlagCell;
 use super::{
     BufferEvent, Connect, Direction, Directions, Events, Kind, Options, Result, Transport, Trigger,
@@ -65,11 +65,6 @@ impl BufferEvent {
         bev.assign_events(fd);
         bev.public.keeper.set(&bev);
         Ok(bev)
-    }
-
-    #[inline]
-    fn as_socket(&self) -> Option<&Socket> {
-        if let Kind::Socket(socket) = &self.kind { Some(socket) } else { None }
     }
 }
 

@@ -14,6 +14,7 @@ use crate::bufferevent::types::{FlagCell, State};
 use crate::bufferevent::{BufferEvent, Direction, Events, Pause};
 use crate::sys::Errno;
 
+/// Also the most that libevent reads at once.
 pub const SMALLEST_READ: usize = 4096;
 /// The largest read is 256 KiB.
 const MAX_DOUBLINGS: u8 = 6;
@@ -143,9 +144,7 @@ impl Reader {
             return false;
         }
         // It stands for a read, which would have restarted the timeout.
-        if bev.is_running(Direction::Read) {
-            let _ = bev.restart_timer(Direction::Read);
-        }
+        bev.note_progress(Direction::Read);
         // The first is often for no more than the start of a message, so it proves nothing.
         if bev.input.len() >= SMALLEST_READ {
             self.shrink();

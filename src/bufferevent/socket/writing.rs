@@ -1,7 +1,5 @@
 //! Writing to a descriptor: just before the poll if possible, otherwise once it is writable.
 
-use std::iter::successors;
-
 use super::reading::SMALLEST_READ;
 use super::{BULK, Socket, Traits};
 use crate::buffer::End;
@@ -25,7 +23,7 @@ impl Socket {
         }
     }
 
-    fn must_ask_kernel(&self) -> bool {
+    pub(super) fn must_ask_kernel(&self) -> bool {
         self.traits.has(Traits::CONNECTING | Traits::NOT_A_SOCKET)
     }
 
@@ -217,13 +215,13 @@ impl Socket {
 impl BufferEvent {
     /// Like [`Socket::write_at_deadline`], for a filter whose output waits for room below.
     pub(in crate::bufferevent) fn write_below_at_deadline(&self) -> bool {
-        let bottom = successors(self.underlying(), |below| below.underlying()).last();
+        let bottom = self.layers().skip(1).last();
         let Some(bottom) = bottom.filter(|_| !self.output.is_empty()) else { return false };
         let _entered = bottom.enter();
         bottom.is_running(Direction::Write)
             && bottom.is_armed(Direction::Write)
             && bottom
-                .as_socket()
+                .transport::<Socket>()
                 .is_some_and(|socket| socket.may_have_room(&bottom, self) && socket.write(&bottom))
     }
 }

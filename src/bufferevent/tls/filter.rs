@@ -146,9 +146,7 @@ impl TlsFilter {
                 break;
             }
             bev.state.add(State::OFFERED);
-            if bev.is_running(Direction::Read) {
-                let _ = bev.restart_timer(Direction::Read);
-            }
+            bev.note_progress(Direction::Read);
             if how.is_empty() { bev.report_read() } else { bev.trigger(Directions::READ, how) }
         }
         self.running.clear(Directions::READ);
@@ -183,8 +181,8 @@ impl TlsFilter {
         // A limit on one transfer is no reason to wait: nothing below would wake us for the rest.
         while self.can(bev, Direction::Write) {
             let (sent, outcome) = self.engine.write_records(bev, usize::MAX);
-            if sent > 0 && bev.is_running(Direction::Write) {
-                let _ = bev.restart_timer(Direction::Write);
+            if sent > 0 {
+                bev.note_progress(Direction::Write);
             }
             if outcome.map_err(|stop| self.note(stop)).is_err() || sent == 0 {
                 break;
