@@ -2,7 +2,7 @@
 //!
 //! `evutil_freeaddrinfo` must take either kind, so our own nodes carry a mark in `ai_flags`.
 
-use std::ffi::{CStr, c_char, c_int};
+use std::ffi::{CStr, c_int};
 use std::mem::ManuallyDrop;
 use std::net::SocketAddr;
 use std::{iter, ptr};
@@ -10,21 +10,11 @@ use std::{iter, ptr};
 use libc::addrinfo;
 
 use crate::mem::{CText, OutOfMemory, try_box};
-use crate::sys::net::SocketAddress;
+use crate::sys::net::{IPPROTO_SCTP, SocketAddress};
 use crate::sys::netdb;
 
 /// The bit of `ai_flags` that libevent sets on the nodes that it allocates.
 const OURS: c_int = c_int::MIN;
-
-// A cancellation point, so `pthread_cancel` unwinds out of it.
-unsafe extern "C-unwind" {
-    fn getaddrinfo(
-        node: *const c_char,
-        service: *const c_char,
-        hints: *const addrinfo,
-        list: *mut *mut addrinfo,
-    ) -> c_int;
-}
 
 /// An `EVUTIL_EAI_*` code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,11 +25,11 @@ impl LookupError {
     pub const NO_NAME: Self = Self(libc::EAI_NONAME);
     pub const AGAIN: Self = Self(libc::EAI_AGAIN);
     pub const FAIL: Self = Self(libc::EAI_FAIL);
-    pub const NO_DATA: Self = Self(libc::EAI_NODATA);
+    pub const NO_DATA: Self = Self(if cfg!(target_os = "linux") { -5 } else { 7 });
     pub const FAMILY: Self = Self(libc::EAI_FAMILY);
     pub const SOCKET_TYPE: Self = Self(libc::EAI_SOCKTYPE);
     pub const SERVICE: Self = Self(libc::EAI_SERVICE);
-    pub const ADDRESS_FAMILY: Self = Self(-9);
+    pub const ADDRESS_FAMILY: Self = Self(if cfg!(target_os = "linux") { -9 } else { 1 });
     pub const MEMORY: Self = Self(libc::EAI_MEMORY);
     pub const SYSTEM: Self = Self(libc::EAI_SYSTEM);
     pub const CANCEL: Self = Self(-90001);
@@ -93,16 +83,11 @@ impl From<Option<&addrinfo>> for Hints {
 
 impl Hints {
     fn to_c(self) -> addrinfo {
-        addrinfo {
-            ai_flags: self.flags,
-            ai_family: self.family,
-            ai_socktype: self.socket_type,
-            ai_protocol: self.protocol,
-            ai_addrlen: 0,
-            ai_addr: ptr::null_mut(),
-            ai_canonname: ptr::null_mut(),
-            ai_next: ptr::null_mut(),
-        }
+        // SAFETY: all zeroes is a node with no address, name or successor.
+        let mut info: addrinfo = unsafe { std::mem::zeroed() };
+        (info.ai_flags, info.ai_family) = (self.flags, self.family);
+        (info.ai_socktype, info.ai_protocol) = (self.socket_type, self.protocol);
+        info
     }
 
     /// The socket types and protocols under which each address is listed.
@@ -113,7 +98,7 @@ impl Hints {
             (0, 0) => (TCP, Some(UDP)),
             (libc::SOCK_STREAM, 0) | (0, libc::IPPROTO_TCP) => (TCP, None),
             (libc::SOCK_DGRAM, 0) | (0, libc::IPPROTO_UDP) => (UDP, None),
-            (0, libc::IPPROTO_SCTP) => ((libc::SOCK_STREAM, libc::IPPROTO_SCTP), None),
+            (0, IPPROTO_SCTP) => ((libc::SOCK_STREAM, IPPROTO_SCTP), None),
             given => (given, None),
         };
         iter::once(first).chain(second)
@@ -177,7 +162,7 @@ impl AddressList {
         let [node, service] = [node, service].map(|text| text.map_or(ptr::null(), CStr::as_ptr));
         let mut head = ptr::null_mut();
         // SAFETY: the names are null or C strings, and the rest are our own variables.
-        match unsafe { getaddrinfo(node, service, &hints.to_c(), &raw mut head) } {
+        match unsafe { netdb::getaddrinfo(node, service, &hints.to_c(), &raw mut head) } {
             // SAFETY: on success the list is ours to free.
             0 => Ok(unsafe { Self::from_raw(head) }),
             code => Err(LookupError(code)),

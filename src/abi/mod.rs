@@ -9,6 +9,7 @@ mod callback;
 pub mod dns_layout;
 pub mod event_layout;
 pub mod http_settings;
+mod jump;
 pub mod keyvalq;
 pub mod listener;
 pub mod request;
@@ -18,3 +19,5 @@ pub mod uri;
 pub mod version;
 
 pub use callback::{Callback, Foreign};
+
+pub(crate) use jump::jump;

@@ -110,8 +110,11 @@ pub struct Fields<Request, Connection, Uri, Buffer> {
     pub on_complete_argument: *mut c_void,
 }
 
-#[cfg(target_pointer_width = "64")]
-const _: () = assert!(size_of::<Fields<(), (), u8, ()>>() == 216);
+// On 32 bits the size depends on how `ev_int64_t` is aligned.
+const _: () = assert!(matches!(
+    (size_of::<usize>(), align_of::<i64>(), size_of::<Fields<(), (), u8, ()>>()),
+    (8, _, 216) | (4, 4, 120) | (4, 8, 128)
+));
 
 impl<Request, Connection, Uri, Buffer> Fields<Request, Connection, Uri, Buffer> {
     /// The fields as `evhttp_request_new` leaves them.

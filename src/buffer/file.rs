@@ -48,7 +48,7 @@ impl FileSegment {
         len: Option<u64>,
         flags: SegmentFlags,
     ) -> Result<Shared<Self>> {
-        let rest = || file_range::size(file).ok()?.bytes.checked_sub(offset);
+        let rest = || fd::status(file).ok()?.size.checked_sub(offset);
         let len = len.or_else(rest).ok_or(Error::Invalid)?;
         if offset.saturating_add(len) > Buffer::MAX_LEN as u64 {
             return Err(Error::Invalid);
@@ -104,8 +104,8 @@ impl FileSegment {
         }
         if !self.flags.get().contains(SegmentFlags::DISABLE_MMAP) {
             // Mapping beyond the end would succeed, and raise SIGBUS later.
-            let size = file_range::size(self.file)?;
-            if (!size.is_regular || end <= size.bytes)
+            let status = fd::status(self.file)?;
+            if (!status.is_regular || end <= status.size)
                 && let Ok(mapping) = Mapping::new(self.file, self.offset, self.len)
             {
                 return Ok(Loaded::Mapped(mapping));

@@ -186,7 +186,7 @@ impl Closing {
             match layer.underlying() {
                 Some(below) => Self::take_over(closing, &below),
                 None if layer.fd() < 0 => break,
-                None => match net::shutdown(layer.fd(), libc::SHUT_WR) {
+                None => match net::shut_down_writing(layer.fd()) {
                     Ok(()) => closing.interval.set(Some(FIRST_INTERVAL)),
                     Err(Errno::ENOTSOCK) => break,
                     Err(errno) => return Err(pending_error(layer.fd()).unwrap_or(errno)),

@@ -25,7 +25,7 @@ impl BufferEvent {
         if present >= 0 {
             return self.await_connect(present, start_connect(present, address)?);
         }
-        let socket = net::socket(address.family(), libc::SOCK_STREAM | libc::SOCK_NONBLOCK)?;
+        let socket = net::socket(address.family(), libc::SOCK_STREAM | net::SOCK_NONBLOCK)?;
         match self.await_connect(socket.raw(), start_connect(socket.raw(), address)?) {
             Ok(()) => _ = socket.into_raw(),
             Err(Failed) => return self.set_fd(-1).and(Err(Failed)),

@@ -18,10 +18,7 @@ macro_rules! export_c_function {
             unsafe extern "C-unwind" {
                 fn $body();
             }
-            std::cfg_select! {
-                target_arch = "x86_64" => { std::arch::naked_asm!("jmp {}", sym $body) }
-                target_arch = "aarch64" => { std::arch::naked_asm!("b {}", sym $body) }
-            }
+            crate::abi::jump!($body)
         }
     };
 }

@@ -9,7 +9,7 @@ fn hang_up(transport: &BufferEvent) -> Option<Fd> {
     _ = transport.disable_hard(Directions::all());
     let socket = Some(transport.fd()).filter(|&socket| socket >= 0)?;
     // The peer may have reset the connection already.
-    _ = net::shutdown(socket, libc::SHUT_WR);
+    _ = net::shut_down_writing(socket);
     Some(socket)
 }
 

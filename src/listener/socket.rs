@@ -29,8 +29,8 @@ impl Options {
     pub(super) fn socket_flags(self) -> c_int {
         let blocking = self.contains(Self::LEAVE_SOCKETS_BLOCKING);
         let close_on_exec = self.contains(Self::CLOSE_ON_EXEC);
-        (if blocking { 0 } else { libc::SOCK_NONBLOCK })
-            | (if close_on_exec { libc::SOCK_CLOEXEC } else { 0 })
+        (if blocking { 0 } else { net::SOCK_NONBLOCK })
+            | (if close_on_exec { net::SOCK_CLOEXEC } else { 0 })
     }
 }
 
@@ -50,7 +50,7 @@ pub(super) fn bind(address: &SocketAddress, options: Options) -> Result<OwnedFd,
     if is_unix && reuses && !UNIX_SOCKETS_MAY_REUSE {
         return Err(Errno::EOPNOTSUPP);
     }
-    let kind = libc::SOCK_STREAM | libc::SOCK_NONBLOCK | options.socket_flags();
+    let kind = libc::SOCK_STREAM | net::SOCK_NONBLOCK | options.socket_flags();
     let socket = net::socket(address.family(), kind)?;
     match KEEP_ALIVE_IDLE {
         None => SocketOption::KEEP_ALIVE.set(socket.raw(), 1)?,

@@ -18,15 +18,4 @@ pub use slot::{Slot, This};
 pub use text::{CText, Text};
 
 pub use crate::error::OutOfMemory;
-
-/// Asks the processor to fetch the memory at `address`, which need not be valid.
-#[inline]
-pub fn prefetch<T>(address: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch never faults, and SSE is part of x86-64.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch(address.cast(), std::arch::x86_64::_MM_HINT_T0);
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = address;
-}
+pub use crate::sys::bytes::prefetch;

@@ -4,12 +4,11 @@ use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use libc::timeval;
-
 use super::{Call, Hooks, Outcome};
 use crate::event::Base;
 use crate::http::{Client, Connection, Wait};
 use crate::mem::{OutOfMemory, Shared, TryGrow};
+use crate::sys::clock;
 
 /// `struct evrpc_pool`
 #[derive(Default)]
@@ -63,8 +62,7 @@ impl Pool {
                 .into_iter()
                 .for_each(|phase| connection.set_phase_timeout(phase, None)),
             timeout => connection.set_timeout(
-                timeout
-                    .map(|timeout| timeval { tv_sec: timeout.as_secs().cast_signed(), tv_usec: 0 }),
+                timeout.map(|timeout| clock::from_fields(timeout.as_secs().cast_signed(), 0)),
             ),
         }
     }

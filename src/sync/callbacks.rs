@@ -130,6 +130,6 @@ pub fn thread_id() -> c_ulong {
     // SAFETY: `THREAD_ID` is null or a `ThreadIdFn`, which may be called at any time.
     unsafe {
         std::mem::transmute::<*mut (), Option<ThreadIdFn>>(function)
-            .map_or_else(|| libc::pthread_self(), |function| function())
+            .map_or_else(|| libc::pthread_self() as c_ulong, |function| function())
     }
 }

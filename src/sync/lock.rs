@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::ffi::{c_uint, c_void};
 use std::ptr::{self, NonNull};
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 use super::callbacks::{self, ConditionFunctions, LockFunctions};
 use super::pthreads;
@@ -209,14 +209,14 @@ impl Drop for Mutex {
 
 /// Lock debugging: who holds a lock, and how many times.
 struct Checker {
-    holder: AtomicU64,
+    holder: AtomicUsize,
     depth: AtomicU32,
     on_misuse: fn(&str) -> !,
 }
 
 impl Checker {
     fn new(on_misuse: fn(&str) -> !) -> Self {
-        Self { holder: AtomicU64::new(0), depth: AtomicU32::new(0), on_misuse }
+        Self { holder: AtomicUsize::new(0), depth: AtomicU32::new(0), on_misuse }
     }
 
     fn is_held(&self) -> bool {
@@ -224,7 +224,7 @@ impl Checker {
     }
 
     fn is_mine(&self) -> bool {
-        self.is_held() && self.holder.load(Relaxed) == callbacks::thread_id()
+        self.is_held() && self.holder.load(Relaxed) == callbacks::thread_id() as usize
     }
 
     #[cold]
@@ -240,7 +240,7 @@ impl Checker {
     }
 
     fn note_acquisition(&self) {
-        self.holder.store(callbacks::thread_id(), Relaxed);
+        self.holder.store(callbacks::thread_id() as usize, Relaxed);
         self.depth.fetch_add(1, Relaxed);
     }
 

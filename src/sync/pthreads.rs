@@ -52,7 +52,7 @@ extern "C-unwind" fn new_mutex(kind: c_uint) -> *mut c_void {
             libc::pthread_mutexattr_settype(attributes, libc::PTHREAD_MUTEX_RECURSIVE);
         }
         if INHERIT_PRIORITY.load(Relaxed) {
-            libc::pthread_mutexattr_setprotocol(attributes, libc::PTHREAD_PRIO_INHERIT);
+            crate::sys::thread::inherit_priority(attributes);
         }
         let status = libc::pthread_mutex_init(mutex, attributes);
         libc::pthread_mutexattr_destroy(attributes);

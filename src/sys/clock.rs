@@ -3,36 +3,59 @@
 use std::ptr;
 
 use libc::{timespec, timeval};
+use nix::time::{ClockId, clock_gettime};
 
 /// A point in time or a span of it, in microseconds. Arithmetic on it saturates.
 pub type Micros = i64;
 
 pub const MICROS_PER_SECOND: Micros = 1_000_000;
 
+/// The seconds and the microseconds, whose types differ among systems.
+#[inline]
+#[allow(clippy::useless_conversion)]
+pub fn fields(time: timeval) -> (i64, Micros) {
+    (time.tv_sec.into(), time.tv_usec.into())
+}
+
+/// Seconds that a `time_t` cannot hold become the most that it can.
+#[inline]
+#[allow(clippy::useless_conversion, deprecated)]
+pub fn from_fields(seconds: i64, micros: Micros) -> timeval {
+    let seconds = seconds.clamp(libc::time_t::MIN.into(), libc::time_t::MAX.into());
+    timeval { tv_sec: seconds as _, tv_usec: micros as _ }
+}
+
 /// Converts a `timeval` whose fields may have any sign and size.
 #[inline]
 pub fn to_micros(time: timeval) -> Micros {
-    time.tv_sec.saturating_mul(MICROS_PER_SECOND).saturating_add(time.tv_usec)
+    let (seconds, micros) = fields(time);
+    seconds.saturating_mul(MICROS_PER_SECOND).saturating_add(micros)
 }
 
 #[inline]
 pub fn to_timeval(time: Micros) -> timeval {
-    timeval {
-        tv_sec: time.div_euclid(MICROS_PER_SECOND),
-        tv_usec: time.rem_euclid(MICROS_PER_SECOND),
-    }
+    from_fields(time.div_euclid(MICROS_PER_SECOND), time.rem_euclid(MICROS_PER_SECOND))
+}
+
+pub fn to_timespec(time: Micros) -> timespec {
+    let time = to_timeval(time);
+    timespec { tv_sec: time.tv_sec, tv_nsec: (fields(time).1 * 1000) as _ }
 }
 
 /// The monotonic clock, if the system has one.
 #[inline]
 pub fn monotonic() -> Option<Micros> {
-    read(libc::CLOCK_MONOTONIC)
+    read(ClockId::CLOCK_MONOTONIC)
 }
 
 /// The monotonic clock as of the kernel's last tick: cheaper, and up to 10 ms behind.
 #[inline]
 pub fn monotonic_coarse() -> Option<Micros> {
-    read(libc::CLOCK_MONOTONIC_COARSE)
+    cfg_select! {
+        target_os = "linux" => read(ClockId::CLOCK_MONOTONIC_COARSE),
+        target_os = "freebsd" => read(ClockId::CLOCK_MONOTONIC_FAST),
+        _ => None,
+    }
 }
 
 /// The best clock there is for measuring how long something takes.
@@ -49,9 +72,8 @@ pub fn wall() -> Micros {
 }
 
 #[inline]
-fn read(clock: libc::clockid_t) -> Option<Micros> {
-    let mut now = timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: `now` is writable.
-    let status = unsafe { libc::clock_gettime(clock, &mut now) };
-    (status == 0).then(|| now.tv_sec * MICROS_PER_SECOND + now.tv_nsec / 1000)
+#[allow(clippy::useless_conversion)]
+fn read(clock: ClockId) -> Option<Micros> {
+    let now = clock_gettime(clock).ok()?;
+    Some(i64::from(now.tv_sec()) * MICROS_PER_SECOND + i64::from(now.tv_nsec()) / 1000)
 }

@@ -1,6 +1,9 @@
 //! Calls that work on any descriptor.
 
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::os::fd::{BorrowedFd, IntoRawFd};
+
+use nix::fcntl::{FcntlArg, FdFlag, OFlag, fcntl};
 
 use super::{Errno, Fd};
 
@@ -14,6 +17,16 @@ mod cancellable {
         pub fn write(fd: c_int, from: *const c_void, len: usize) -> isize;
         pub fn close(fd: c_int) -> c_int;
     }
+}
+
+/// The descriptor as `nix` takes it. A negative one fails as it would in the kernel.
+pub(super) fn borrow(fd: Fd) -> Result<BorrowedFd<'static>, Errno> {
+    if fd < 0 {
+        Errno::EBADF.set();
+        return Err(Errno::EBADF);
+    }
+    // SAFETY: it is not -1, and it goes only to system calls, which fail if it is closed.
+    Ok(unsafe { BorrowedFd::borrow_raw(fd) })
 }
 
 pub fn read(fd: Fd, into: &mut [u8]) -> Result<usize, Errno> {
@@ -56,6 +69,12 @@ impl OwnedFd {
     }
 }
 
+impl From<std::os::fd::OwnedFd> for OwnedFd {
+    fn from(fd: std::os::fd::OwnedFd) -> Self {
+        Self(fd.into_raw_fd())
+    }
+}
+
 impl Drop for OwnedFd {
     fn drop(&mut self) {
         let errno = Errno::last_raw();
@@ -73,21 +92,94 @@ pub fn open_for_appending(path: &CStr) -> Result<OwnedFd, Errno> {
     open(path, libc::O_WRONLY | libc::O_CREAT | libc::O_APPEND)
 }
 
-fn open(path: &CStr, flags: c_int) -> Result<OwnedFd, Errno> {
-    const MODE: libc::mode_t = 0o644;
+pub(super) fn open(path: &CStr, flags: c_int) -> Result<OwnedFd, Errno> {
+    const MODE: c_uint = 0o644;
+    const ALWAYS: c_int = cfg_select! {
+        // Or a 32-bit process could not open a file of 2 GiB.
+        target_os = "linux" => libc::O_CLOEXEC | libc::O_LARGEFILE,
+        _ => libc::O_CLOEXEC,
+    };
     // SAFETY: `path` is a C string.
-    OwnedFd::from_result(unsafe { cancellable::open(path.as_ptr(), flags | libc::O_CLOEXEC, MODE) })
+    OwnedFd::from_result(unsafe { cancellable::open(path.as_ptr(), flags | ALWAYS, MODE) })
 }
 
 /// A non-blocking, close-on-exec pipe: the end to read, then the end to write.
 pub fn pipe() -> Result<(OwnedFd, OwnedFd), Errno> {
-    let mut ends = [-1; 2];
-    // SAFETY: `ends` has room for two descriptors.
-    Errno::result(unsafe { libc::pipe2(ends.as_mut_ptr(), libc::O_NONBLOCK | libc::O_CLOEXEC) })?;
-    Ok((OwnedFd(ends[0]), OwnedFd(ends[1])))
+    let (reader, writer) = cfg_select! {
+        target_vendor = "apple" => nix::unistd::pipe()?,
+        _ => nix::unistd::pipe2(OFlag::O_NONBLOCK | OFlag::O_CLOEXEC)?,
+    };
+    let (reader, writer) = (OwnedFd::from(reader), OwnedFd::from(writer));
+    if cfg!(target_vendor = "apple") {
+        for end in [reader.0, writer.0] {
+            set_nonblocking(end, true)?;
+            set_close_on_exec(end)?;
+        }
+    }
+    Ok((reader, writer))
+}
+
+/// What `fstat` says of a file.
+pub struct Status {
+    pub size: u64,
+    /// Only a regular file ends where its size says.
+    pub is_regular: bool,
+    /// The device and the inode.
+    pub identity: (u64, u64),
+}
+
+#[allow(clippy::unnecessary_cast)]
+pub fn status(fd: Fd) -> Result<Status, Errno> {
+    let status = cfg_select! {
+        // The plain call fails on a large file or inode number.
+        all(target_env = "gnu", target_pointer_width = "32") => {{
+            let mut status = std::mem::MaybeUninit::uninit();
+            // SAFETY: `status` has room for the result.
+            Errno::result(unsafe { libc::fstat64(fd, status.as_mut_ptr()) })?;
+            // SAFETY: the call succeeded.
+            unsafe { status.assume_init() }
+        }}
+        _ => nix::sys::stat::fstat(borrow(fd)?)?,
+    };
+    Ok(Status {
+        size: status.st_size.cast_unsigned(),
+        is_regular: status.st_mode & libc::S_IFMT == libc::S_IFREG,
+        identity: (status.st_dev as u64, status.st_ino as u64),
+    })
+}
+
+fn status_flags(fd: Fd) -> Result<OFlag, Errno> {
+    fcntl(borrow(fd)?, FcntlArg::F_GETFL).map(OFlag::from_bits_retain)
+}
+
+pub fn is_open(fd: Fd) -> bool {
+    status_flags(fd).is_ok()
+}
+
+/// Whether a descriptor is open and has `O_NONBLOCK`.
+pub fn is_nonblocking(fd: Fd) -> bool {
+    status_flags(fd).is_ok_and(|flags| flags.contains(OFlag::O_NONBLOCK))
+}
+
+pub fn set_nonblocking(fd: Fd, on: bool) -> Result<(), Errno> {
+    let flags = status_flags(fd)?;
+    if flags.contains(OFlag::O_NONBLOCK) != on {
+        fcntl(borrow(fd)?, FcntlArg::F_SETFL(flags ^ OFlag::O_NONBLOCK))?;
+    }
+    Ok(())
+}
+
+pub fn set_close_on_exec(fd: Fd) -> Result<(), Errno> {
+    let fd = borrow(fd)?;
+    let flags = FdFlag::from_bits_retain(fcntl(fd, FcntlArg::F_GETFD)?);
+    if !flags.contains(FdFlag::FD_CLOEXEC) {
+        fcntl(fd, FcntlArg::F_SETFD(flags | FdFlag::FD_CLOEXEC))?;
+    }
+    Ok(())
 }
 
 /// A non-blocking, close-on-exec counter that is readable while it is not zero.
+#[cfg(target_os = "linux")]
 pub fn eventfd() -> Result<OwnedFd, Errno> {
     // SAFETY: no memory is involved.
     OwnedFd::from_result(unsafe { libc::eventfd(0, libc::EFD_NONBLOCK | libc::EFD_CLOEXEC) })

@@ -2,6 +2,11 @@
 //!
 //! Descriptors are plain numbers here: most belong to the program, which may close them at any
 //! time, and the kernel checks them anyway.
+//!
+//! Calls go through `nix`, which knows how systems differ. They go straight to libc where `nix`
+//! would allocate, would refuse a value that a program may pass (an address family, a backlog, a
+//! real-time signal), or would hide a cancellation point: `pthread_cancel` unwinds out of those,
+//! so they have to be declared `"C-unwind"`.
 
 pub mod bytes;
 pub mod clock;
@@ -19,6 +24,7 @@ pub mod ring;
 mod room;
 pub mod signal;
 pub mod symbols;
+pub mod thread;
 pub mod transfer;
 
 pub use nix::errno::Errno;

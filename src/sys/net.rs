@@ -7,7 +7,7 @@ use std::{mem, ptr};
 use libc::{sockaddr, sockaddr_in, sockaddr_in6, sockaddr_storage, sockaddr_un, socklen_t};
 
 use super::clock::Micros;
-use super::fd::OwnedFd;
+use super::fd::{self, OwnedFd};
 use super::{Errno, Fd};
 
 // These are cancellation points, so `pthread_cancel` unwinds out of them.
@@ -17,8 +17,13 @@ mod cancellable {
     use libc::{sockaddr, socklen_t};
 
     unsafe extern "C-unwind" {
+        #[cfg_attr(target_os = "illumos", link_name = "__xnet_connect")]
         pub fn connect(fd: c_int, to: *const sockaddr, len: socklen_t) -> c_int;
+        #[cfg(target_vendor = "apple")]
+        pub fn accept(fd: c_int, peer: *mut sockaddr, len: *mut socklen_t) -> c_int;
+        #[cfg(not(target_vendor = "apple"))]
         pub fn accept4(fd: c_int, peer: *mut sockaddr, len: *mut socklen_t, flags: c_int) -> c_int;
+        #[cfg_attr(target_os = "illumos", link_name = "__xnet_sendto")]
         pub fn sendto(
             fd: c_int,
             data: *const c_void,
@@ -37,6 +42,20 @@ mod cancellable {
         ) -> isize;
     }
 }
+
+cfg_select! {
+    // macOS has no such flags, so `socket` and `accept` apply them with further calls.
+    target_vendor = "apple" => {
+        pub const SOCK_NONBLOCK: c_int = 1 << 29;
+        pub const SOCK_CLOEXEC: c_int = 1 << 28;
+    }
+    _ => {
+        pub use libc::{SOCK_CLOEXEC, SOCK_NONBLOCK};
+    }
+}
+
+/// IANA's number, which not every system's headers have.
+pub const IPPROTO_SCTP: c_int = 132;
 
 /// A socket address of any family, as the kernel and C programs spell it.
 #[derive(Clone, Copy)]
@@ -148,6 +167,8 @@ impl SocketAddress {
     /// An all-zero `Layout` that names its family.
     fn of_family<Layout>(family: c_int) -> Self {
         let mut address = Self { len: size_of::<Layout>() as socklen_t, ..Self::EMPTY };
+        #[cfg(any(target_os = "freebsd", target_os = "netbsd", target_vendor = "apple"))]
+        address.put(mem::offset_of!(sockaddr, sa_len), &[size_of::<Layout>() as u8]);
         address.put(
             mem::offset_of!(sockaddr, sa_family),
             &(family as libc::sa_family_t).to_ne_bytes(),
@@ -200,15 +221,31 @@ impl From<SocketAddr> for SocketAddress {
 
 /// Makes a socket. `kind` may include `SOCK_NONBLOCK` and `SOCK_CLOEXEC`.
 pub fn socket(family: c_int, kind: c_int) -> Result<OwnedFd, Errno> {
-    // SAFETY: the call takes no pointer.
-    OwnedFd::from_result(unsafe { libc::socket(family, kind, 0) })
+    socket_for(family, kind, 0)
 }
 
 /// Makes a non-blocking, close-on-exec TCP socket. It names the protocol, as tor's sandbox demands.
 pub fn tcp_socket(family: c_int) -> Result<OwnedFd, Errno> {
-    let kind = libc::SOCK_STREAM | libc::SOCK_NONBLOCK | libc::SOCK_CLOEXEC;
+    socket_for(family, libc::SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, libc::IPPROTO_TCP)
+}
+
+fn socket_for(family: c_int, kind: c_int, protocol: c_int) -> Result<OwnedFd, Errno> {
+    let unknown = if cfg!(target_vendor = "apple") { SOCK_NONBLOCK | SOCK_CLOEXEC } else { 0 };
     // SAFETY: the call takes no pointer.
-    OwnedFd::from_result(unsafe { libc::socket(family, kind, libc::IPPROTO_TCP) })
+    with_flags(unsafe { libc::socket(family, kind & !unknown, protocol) }, kind)
+}
+
+/// Takes over a new socket, and gives it `flags` where the call that made it could not.
+fn with_flags(result: c_int, flags: c_int) -> Result<OwnedFd, Errno> {
+    let socket = OwnedFd::from_result(result)?;
+    if cfg!(target_vendor = "apple") {
+        // An accepted socket starts with its listener's setting.
+        fd::set_nonblocking(socket.raw(), flags & SOCK_NONBLOCK != 0)?;
+        if flags & SOCK_CLOEXEC != 0 {
+            fd::set_close_on_exec(socket.raw())?;
+        }
+    }
+    Ok(socket)
 }
 
 /// Gives a socket its local address.
@@ -233,21 +270,37 @@ pub fn listen(fd: Fd, backlog: c_int) -> Result<(), Errno> {
 pub fn accept(fd: Fd, flags: c_int) -> Result<(OwnedFd, SocketAddress), Errno> {
     SocketAddress::reported_by(|address, len| {
         // SAFETY: `address` has room for `*len` bytes.
-        OwnedFd::from_result(unsafe { cancellable::accept4(fd, address, len, flags) })
+        let result = unsafe {
+            cfg_select! {
+                target_vendor = "apple" => cancellable::accept(fd, address, len),
+                _ => cancellable::accept4(fd, address, len, flags),
+            }
+        };
+        with_flags(result, flags)
     })
 }
 
-/// Ends one direction of a connection or both; `how` is a `SHUT_*` constant.
-pub fn shutdown(fd: Fd, how: c_int) -> Result<(), Errno> {
-    // SAFETY: the call takes no pointer.
-    Errno::result(unsafe { libc::shutdown(fd, how) }).map(drop)
+/// Tells the peer that nothing more will be sent.
+pub fn shut_down_writing(fd: Fd) -> Result<(), Errno> {
+    nix::sys::socket::shutdown(fd, nix::sys::socket::Shutdown::Write)
 }
 
 /// How much of what was written to a socket the peer's system has not taken yet.
 pub fn unacknowledged(fd: Fd) -> Result<c_int, Errno> {
-    let mut count: c_int = 0;
-    // SAFETY: the request, which sockets know as `SIOCOUTQ`, stores one `int`.
-    Errno::result(unsafe { libc::ioctl(fd, libc::TIOCOUTQ, &raw mut count) }).map(|_| count)
+    cfg_select! {
+        target_vendor = "apple" => SocketOption::new(libc::SOL_SOCKET, libc::SO_NWRITE).get(fd),
+        target_os = "illumos" => fd::borrow(fd).and(Err(Errno::ENOTSUP)),
+        _ => {
+            let request = cfg_select! {
+                // Sockets know it as `SIOCOUTQ`.
+                target_os = "linux" => libc::TIOCOUTQ,
+                _ => libc::FIONWRITE,
+            };
+            let mut count: c_int = 0;
+            // SAFETY: the request stores one `int`.
+            Errno::result(unsafe { libc::ioctl(fd, request, &raw mut count) }).map(|_| count)
+        }
+    }
 }
 
 /// Sends one datagram.
@@ -324,7 +377,10 @@ impl SocketOption {
     /// Bind although connections of an earlier listener linger.
     pub const REUSE_ADDRESS: Self = Self::new(libc::SOL_SOCKET, libc::SO_REUSEADDR);
     /// Share the port with other listeners.
-    pub const REUSE_PORT: Self = Self::new(libc::SOL_SOCKET, libc::SO_REUSEPORT);
+    pub const REUSE_PORT: Self = cfg_select! {
+        target_os = "illumos" => Self::ABSENT,
+        _ => Self::new(libc::SOL_SOCKET, libc::SO_REUSEPORT),
+    };
     /// Probe an idle connection.
     pub const KEEP_ALIVE: Self = Self::new(libc::SOL_SOCKET, libc::SO_KEEPALIVE);
     /// Bytes that the kernel may hold for reading.
@@ -334,10 +390,19 @@ impl SocketOption {
     /// Refuse IPv4 on an IPv6 socket.
     pub const IPV6_ONLY: Self = Self::new(libc::IPPROTO_IPV6, libc::IPV6_V6ONLY);
     /// Report a connection only once it has data.
-    pub const DEFER_ACCEPT: Self = Self::new(libc::IPPROTO_TCP, libc::TCP_DEFER_ACCEPT);
-    const KEEP_ALIVE_IDLE: Self = Self::new(libc::IPPROTO_TCP, libc::TCP_KEEPIDLE);
+    pub const DEFER_ACCEPT: Self = cfg_select! {
+        target_os = "linux" => Self::new(libc::IPPROTO_TCP, libc::TCP_DEFER_ACCEPT),
+        _ => Self::ABSENT,
+    };
+    const KEEP_ALIVE_IDLE: Self = cfg_select! {
+        target_vendor = "apple" => Self::new(libc::IPPROTO_TCP, libc::TCP_KEEPALIVE),
+        _ => Self::new(libc::IPPROTO_TCP, libc::TCP_KEEPIDLE),
+    };
     const KEEP_ALIVE_INTERVAL: Self = Self::new(libc::IPPROTO_TCP, libc::TCP_KEEPINTVL);
     const KEEP_ALIVE_PROBES: Self = Self::new(libc::IPPROTO_TCP, libc::TCP_KEEPCNT);
+
+    /// An option that this system lacks. As in libevent, setting it succeeds and does nothing.
+    const ABSENT: Self = Self::new(-1, -1);
 
     const SIZE: socklen_t = size_of::<c_int>() as socklen_t;
 
@@ -347,6 +412,9 @@ impl SocketOption {
 
     /// Sets the option on `fd`.
     pub fn set(self, fd: Fd, value: c_int) -> Result<(), Errno> {
+        if self.name == Self::ABSENT.name {
+            return Ok(());
+        }
         // SAFETY: the pointer and length describe `value`.
         let result = unsafe {
             libc::setsockopt(fd, self.level, self.name, (&raw const value).cast(), Self::SIZE)
@@ -367,31 +435,4 @@ pub fn keep_alive(fd: Fd, idle_seconds: c_int) -> Result<(), Errno> {
     SocketOption::KEEP_ALIVE_IDLE.set(fd, idle_seconds)?;
     SocketOption::KEEP_ALIVE_INTERVAL.set(fd, (idle_seconds / PROBES).max(1))?;
     SocketOption::KEEP_ALIVE_PROBES.set(fd, PROBES)
-}
-
-/// Sets `O_NONBLOCK` on any descriptor.
-pub fn set_nonblocking(fd: Fd) -> Result<(), Errno> {
-    add_flag(fd, libc::F_GETFL, libc::F_SETFL, libc::O_NONBLOCK)
-}
-
-/// Whether a descriptor is open and has `O_NONBLOCK`.
-pub fn is_nonblocking(fd: Fd) -> bool {
-    // SAFETY: the command takes no pointer.
-    let flags = unsafe { libc::fcntl(fd, libc::F_GETFL) };
-    flags != -1 && flags & libc::O_NONBLOCK != 0
-}
-
-/// Sets `FD_CLOEXEC` on any descriptor.
-pub fn set_close_on_exec(fd: Fd) -> Result<(), Errno> {
-    add_flag(fd, libc::F_GETFD, libc::F_SETFD, libc::FD_CLOEXEC)
-}
-
-fn add_flag(fd: Fd, get: c_int, set: c_int, flag: c_int) -> Result<(), Errno> {
-    // SAFETY: the flag commands take no pointer.
-    let flags = Errno::result(unsafe { libc::fcntl(fd, get) })?;
-    if flags & flag == 0 {
-        // SAFETY: as above.
-        Errno::result(unsafe { libc::fcntl(fd, set, flags | flag) })?;
-    }
-    Ok(())
 }

@@ -1,6 +1,6 @@
 //! libc's databases of interfaces and services.
 
-use std::ffi::{CStr, c_char, c_int};
+use std::ffi::{CStr, c_int};
 use std::net::IpAddr;
 use std::ptr;
 
@@ -36,9 +36,7 @@ pub fn for_each_interface_address(mut visit: impl FnMut(IpAddr)) {
 pub fn interface_index(name: &[u8]) -> Option<u32> {
     let mut terminated = [0; libc::IF_NAMESIZE];
     terminated[..libc::IF_NAMESIZE - 1].get_mut(..name.len())?.copy_from_slice(name);
-    // SAFETY: the last byte is still a NUL.
-    let index = unsafe { libc::if_nametoindex(terminated.as_ptr().cast()) };
-    (index != 0).then_some(index)
+    nix::net::if_::if_nametoindex(CStr::from_bytes_until_nul(&terminated).ok()?).ok()
 }
 
 /// The name of the network interface numbered `index`, read into `room`.
@@ -49,11 +47,25 @@ pub fn interface_name(index: u32, room: &mut [u8; libc::IF_NAMESIZE]) -> Option<
 }
 
 /// The port of a service such as `http`, for an `IPPROTO_*` protocol or, with any other, for all.
+#[cfg(any(target_os = "linux", target_os = "freebsd"))]
 pub fn service_port(name: &CStr, protocol: c_int) -> Option<u16> {
+    use std::ffi::c_char;
+
+    // A cancellation point, so `pthread_cancel` unwinds out of it.
+    unsafe extern "C-unwind" {
+        fn getservbyname_r(
+            name: *const c_char,
+            protocol: *const c_char,
+            entry: *mut libc::servent,
+            strings: *mut c_char,
+            capacity: usize,
+            found: *mut *mut libc::servent,
+        ) -> c_int;
+    }
     let protocol = match protocol {
         libc::IPPROTO_TCP => c"tcp".as_ptr(),
         libc::IPPROTO_UDP => c"udp".as_ptr(),
-        libc::IPPROTO_SCTP => c"sctp".as_ptr(),
+        super::net::IPPROTO_SCTP => c"sctp".as_ptr(),
         _ => ptr::null(),
     };
     let mut entry = libc::servent {
@@ -78,6 +90,29 @@ pub fn service_port(name: &CStr, protocol: c_int) -> Option<u16> {
     (!found.is_null()).then_some(u16::from_be(entry.s_port as u16))
 }
 
+/// These systems have no `getservbyname_r`, or one with other arguments.
+#[cfg(not(any(target_os = "linux", target_os = "freebsd")))]
+pub fn service_port(name: &CStr, protocol: c_int) -> Option<u16> {
+    // SAFETY: all zeroes asks for everything.
+    let mut hints: libc::addrinfo = unsafe { std::mem::zeroed() };
+    hints.ai_family = libc::AF_INET;
+    hints.ai_socktype = match protocol {
+        libc::IPPROTO_TCP => libc::SOCK_STREAM,
+        libc::IPPROTO_UDP => libc::SOCK_DGRAM,
+        _ => 0,
+    };
+    let mut list = ptr::null_mut();
+    // SAFETY: `name` is a C string, and the rest are our own variables.
+    if unsafe { getaddrinfo(ptr::null(), name.as_ptr(), &hints, &raw mut list) } != 0 {
+        return None;
+    }
+    // SAFETY: on success the list has a node, whose address is whole.
+    let address = unsafe { SocketAddress::from_raw_inet((*list).ai_addr) };
+    // SAFETY: nothing refers to the list any more.
+    unsafe { libc::freeaddrinfo(list) };
+    Some(address?.inet()?.port())
+}
+
 /// libc's description of a `getaddrinfo` error.
 pub fn describe_lookup_error(code: c_int) -> &'static CStr {
     // SAFETY: the call takes no pointer.
@@ -89,12 +124,11 @@ pub fn describe_lookup_error(code: c_int) -> &'static CStr {
 // These are cancellation points, so `pthread_cancel` unwinds out of them.
 unsafe extern "C-unwind" {
     fn getifaddrs(list: *mut *mut libc::ifaddrs) -> c_int;
-    fn getservbyname_r(
-        name: *const c_char,
-        protocol: *const c_char,
-        entry: *mut libc::servent,
-        strings: *mut c_char,
-        capacity: usize,
-        found: *mut *mut libc::servent,
+    #[cfg_attr(target_os = "illumos", link_name = "__xnet_getaddrinfo")]
+    pub fn getaddrinfo(
+        node: *const std::ffi::c_char,
+        service: *const std::ffi::c_char,
+        hints: *const libc::addrinfo,
+        list: *mut *mut libc::addrinfo,
     ) -> c_int;
 }

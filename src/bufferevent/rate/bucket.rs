@@ -6,7 +6,7 @@ use std::ffi::c_int;
 use libc::timeval;
 
 use crate::bufferevent::{Direction, Failed, Result};
-use crate::sys::clock::{Micros, to_timeval};
+use crate::sys::clock::{self, Micros, to_timeval};
 
 /// `struct ev_token_bucket_cfg`.
 #[derive(Clone, Copy)]
@@ -24,16 +24,17 @@ impl BucketConfig {
         const MICROS_MASK: i64 = 0xf_ffff;
 
         let tick = tick.unwrap_or(to_timeval(1_000_000));
+        let (seconds, micros) = clock::fields(tick);
         let fits = |direction| {
             (1..=bursts[direction]).contains(&rates[direction])
                 && isize::try_from(bursts[direction]).is_ok()
         };
         if !Direction::BOTH.into_iter().all(fits)
-            || !(0..=i64::from(c_int::MAX / 1000)).contains(&tick.tv_sec)
+            || !(0..=i64::from(c_int::MAX / 1000)).contains(&seconds)
         {
             return Err(Failed);
         }
-        let tick_millis = tick.tv_sec * 1000 + (tick.tv_usec & MICROS_MASK) / 1000;
+        let tick_millis = seconds * 1000 + (micros & MICROS_MASK) / 1000;
         let [rates, bursts] = [rates, bursts].map(|sizes| sizes.map(usize::cast_signed));
         (tick_millis > 0).then_some(Self { rates, bursts, tick, tick_millis }).ok_or(Failed)
     }

@@ -10,7 +10,7 @@ use crate::bufferevent::{
 use crate::event::{Base, What};
 use crate::mem::{Shared, try_box};
 use crate::sys::libssl::{MAX_RECORD, Role, Session};
-use crate::sys::net::{self, SocketOption};
+use crate::sys::net::SocketOption;
 use crate::sys::{self, Errno, Fd};
 
 /// How many records one connection may move each way before the loop polls again.
@@ -70,7 +70,8 @@ impl BufferEvent {
 
 impl TlsSocket {
     fn is_nonblocking(&self, bev: &BufferEvent) -> bool {
-        let answer = self.nonblocking.get().unwrap_or_else(|| net::is_nonblocking(self.fd(bev)));
+        let answer =
+            self.nonblocking.get().unwrap_or_else(|| sys::fd::is_nonblocking(self.fd(bev)));
         self.nonblocking.set(Some(answer));
         answer
     }

@@ -11,6 +11,7 @@ mod inspect;
 mod run;
 
 use std::ffi::{c_int, c_short, c_void};
+use std::ptr::read_volatile;
 
 use libc::timeval;
 
@@ -66,8 +67,8 @@ pub(crate) unsafe fn timeout(time: *const timeval) -> Option<Timeout> {
     // The caller has usually just stored the two fields. Reading them with one wide load, as the
     // compiler would, stalls until everything before those stores has finished.
     // SAFETY: the caller vouches for `time`.
-    let read = |field: &i64| unsafe { std::ptr::read_volatile(field) };
-    // SAFETY: as above.
     let time = unsafe { time.as_ref() }?;
-    Some(timeval { tv_sec: read(&time.tv_sec), tv_usec: read(&time.tv_usec) }.into())
+    // SAFETY: these are references.
+    let (tv_sec, tv_usec) = unsafe { (read_volatile(&time.tv_sec), read_volatile(&time.tv_usec)) };
+    Some(timeval { tv_sec, tv_usec }.into())
 }

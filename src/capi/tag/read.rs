@@ -225,7 +225,7 @@ pub unsafe extern "C-unwind" fn evtag_unmarshal_timeval(
     // SAFETY: the caller vouches for `evbuf`.
     let buffer = unsafe { held(evbuf) };
     let time = tag::read_pair(&buffer, need_tag)
-        .map(|(seconds, micros)| timeval { tv_sec: seconds.into(), tv_usec: micros.into() });
+        .map(|(seconds, micros)| timeval { tv_sec: seconds as _, tv_usec: micros as _ });
     // SAFETY: the caller vouches for `ptv`.
     unsafe { store_giving_status(ptv, time) }
 }

@@ -31,14 +31,17 @@ pub extern "C-unwind" fn evutil_closesocket(sock: c_int) -> c_int {
 /// Sets `O_NONBLOCK` on any descriptor. Returns 0, or warns and returns -1.
 #[unsafe(no_mangle)]
 pub extern "C-unwind" fn evutil_make_socket_nonblocking(sock: c_int) -> c_int {
-    status(net::set_nonblocking(sock).inspect_err(|&errno| warn_of_flag(sock, "O_NONBLOCK", errno)))
+    status(
+        fd::set_nonblocking(sock, true)
+            .inspect_err(|&errno| warn_of_flag(sock, "O_NONBLOCK", errno)),
+    )
 }
 
 /// Sets `FD_CLOEXEC` on any descriptor. Returns 0, or warns and returns -1.
 #[unsafe(no_mangle)]
 pub extern "C-unwind" fn evutil_make_socket_closeonexec(sock: c_int) -> c_int {
     status(
-        net::set_close_on_exec(sock).inspect_err(|&errno| warn_of_flag(sock, "FD_CLOEXEC", errno)),
+        fd::set_close_on_exec(sock).inspect_err(|&errno| warn_of_flag(sock, "FD_CLOEXEC", errno)),
     )
 }
 

@@ -32,7 +32,7 @@ pub unsafe extern "C-unwind" fn evutil_date_rfc1123(
     if datelen == 0 {
         return 0;
     }
-    let now = || Some(Date::from_unix(clock::to_timeval(clock::wall()).tv_sec));
+    let now = || Some(Date::from_unix(clock::wall().div_euclid(clock::MICROS_PER_SECOND)));
     // SAFETY: the caller vouches for `tm` and the buffer.
     unsafe {
         match tm.as_ref().map_or_else(now, Date::from_fields) {

@@ -247,7 +247,7 @@ fn open_socket(
     source: Option<SocketAddr>,
     options: &Options,
 ) -> Result<OwnedFd, AddServerError> {
-    let socket = net::socket(family, libc::SOCK_DGRAM | libc::SOCK_NONBLOCK | libc::SOCK_CLOEXEC)
+    let socket = net::socket(family, libc::SOCK_DGRAM | net::SOCK_NONBLOCK | net::SOCK_CLOEXEC)
         .map_err(|_| AddServerError::NoSocket)?;
     if let Some(source) = source
         && net::bind(socket.raw(), &source.into()).is_err()

@@ -10,8 +10,8 @@ use crate::error::Failed;
 use crate::event::{Deferred, OwnedEvent, What};
 use crate::listener::{Accepted, Listener};
 use crate::mem::{Link, Linked, List, Method, Shared, Slot};
-use crate::sys::fd::OwnedFd;
-use crate::sys::net::{self, SocketAddress};
+use crate::sys::fd::{OwnedFd, set_nonblocking};
+use crate::sys::net::SocketAddress;
 
 pub(super) struct Clients {
     listener: Slot<Listener>,
@@ -76,7 +76,7 @@ impl Client {
         let has_room =
             |clients: &&Clients| port.is_open() && clients.count.get() < clients.most.get();
         let clients = port.clients().filter(has_room).ok_or(Failed)?;
-        net::set_nonblocking(fd)?;
+        set_nonblocking(fd, true)?;
         let this = Shared::new(Self {
             stream: Stream::default(),
             idle_timer: OwnedEvent::default(),

@@ -212,7 +212,7 @@ impl Client<'_> {
             return Ok(());
         }
         let address = local_address(host.as_deref(), route.local_port.get(), route.family.get())?;
-        let kind = libc::SOCK_STREAM | libc::SOCK_NONBLOCK | libc::SOCK_CLOEXEC;
+        let kind = libc::SOCK_STREAM | net::SOCK_NONBLOCK | net::SOCK_CLOEXEC;
         let socket = net::socket(address.family(), kind)?;
         SocketOption::KEEP_ALIVE.set(socket.raw(), 1)?;
         net::bind(socket.raw(), &address)?;
