@@ -114,14 +114,22 @@ TEST(output_from_the_write_callback_is_filtered_after_it)
     close_all();
 }
 
-TEST(enabling_does_not_filter_what_waits)
+DIFFERENCE(enabling_filters_what_waits_from_the_loop)
 {
     open_filter(step, 0);
     bufferevent_disable(bev, EV_WRITE);
     write_pattern(bev, 5);
     bufferevent_enable(bev, EV_WRITE);
-    settle();
     CHECK_RECORD("");
+    settle();
+    CHECK_RECORD("f(5,-1,0) w0");
+
+    evbuffer_unfreeze(bufferevent_get_input(below), 0);
+    CHECK_EQ(evbuffer_add(bufferevent_get_input(below), "abc", 3), 0);
+    bufferevent_enable(bev, EV_READ);
+    CHECK_RECORD("");
+    settle();
+    CHECK_RECORD("f(3,-1,0) r3");
     close_all();
 }
 

@@ -99,14 +99,51 @@ TEST(the_read_callback_repeats_while_the_input_stays_full)
     close_all();
 }
 
-DIFFERENCE(a_full_input_that_is_left_alone_does_not_spin)
+static int calls_while_full;
+
+static void leave_alone(UNUSED struct bufferevent *from, UNUSED void *label)
+{
+    calls_while_full++;
+}
+
+static void fill_the_input(void)
 {
     open_socket(0);
+    bufferevent_setcb(bev, leave_alone, NULL, NULL, NULL);
     bufferevent_setwatermark(bev, EV_READ, 0, 4);
     bufferevent_enable(bev, EV_READ);
-    peer_sends(9);
+    peer_sends(4);
+}
+
+DIFFERENCE(a_full_input_that_is_left_alone_is_offered_at_growing_intervals)
+{
+    double start = now_ms();
+    fill_the_input();
+    RUN_UNTIL(calls_while_full >= 10);
+    CHECK(now_ms() - start >= 1 + 2 + 4 + 8 + 16 + 32 + 50);
+    close_all();
+}
+
+TEST(draining_some_of_a_full_input_that_was_left_alone_brings_one_more_callback)
+{
+    fill_the_input();
+    RUN_UNTIL(calls_while_full >= 4);
+    note_all(bev, NULL);
+    take_input(bev, 1);
+    settle();
+    run_for(60);
+    CHECK_RECORD("r3");
+    close_all();
+}
+
+TEST(disabling_ends_the_repeats_for_a_full_input)
+{
+    fill_the_input();
+    RUN_UNTIL(calls_while_full >= 4);
+    note_all(bev, NULL);
+    bufferevent_disable(bev, EV_READ);
     CHECK_EQ(event_base_dispatch(base), 1);
-    CHECK_RECORD("r4 r4");
+    CHECK_RECORD("r4");
     close_all();
 }
 

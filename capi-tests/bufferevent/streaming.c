@@ -1,4 +1,4 @@
-/* Senders that refill their output from the write callback, in a loop that runs freely. */
+/* Senders that refill their output from the write callback, under event_base_dispatch. */
 #include "harness.h"
 
 #include "support.h"
@@ -124,10 +124,11 @@ static void stream_beside_a_twin(int options)
     close_all();
 }
 
-DIFFERENCE(a_stream_is_asked_for_more_just_before_its_next_write)
+TEST(another_stream_does_not_find_a_stream_with_no_output)
 {
+    send_singly();
     stream_beside_a_twin(0);
-    CHECK(saw_twin_empty);
+    CHECK(!saw_twin_empty);
 }
 
 /* Whatever a callback can see between two holds of the lock, so can another thread. */
@@ -174,11 +175,11 @@ static void take_a_page_and_look(struct bufferevent *from, UNUSED void *label)
 {
     if (taken == 0)
         refill_a_little(from, NULL);
-    take_input(from, 4096);
+    take_input(from, 16384);
     expect_output();
 }
 
-TEST(a_reader_of_pages_does_not_find_its_own_stream_with_no_output)
+TEST(a_reader_does_not_find_its_own_stream_with_no_output)
 {
     open_socket(0);
     bufferevent_setcb(bev, take_a_page_and_look, refill_a_little, NULL, NULL);

@@ -85,6 +85,12 @@ static inline void open_base(void)
     CHECK(base);
 }
 
+/* For a test of an order that batched sends are allowed to change. */
+static inline void send_singly(void)
+{
+    CHECK_EQ(unsetenv("EVENTIDE_IO_URING"), 0);
+}
+
 static inline void open_on(int fd, int options)
 {
     open_base();

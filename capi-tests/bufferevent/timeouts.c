@@ -88,33 +88,6 @@ TEST(a_slow_peer_causes_no_write_timeout_in_a_filter)
     check_only_a_stalled_peer_times_out(4096);
 }
 
-static void note_and_look_at_the_clock(struct bufferevent *on, short what, void *when)
-{
-    note_event(on, what, NULL);
-    *(double *)when = now_ms();
-}
-
-DIFFERENCE(a_peer_that_reads_a_little_and_stops_is_reported_at_the_second_deadline)
-{
-    static char bytes[65536];
-    double start = now_ms(), end = 0;
-    open_socket(0);
-    bufferevent_setcb(bev, NULL, NULL, note_and_look_at_the_clock, &end);
-    bufferevent_set_timeouts(bev, NULL, MS(200));
-    write_pattern(bev, PATTERN_SIZE);
-    run_one_turn();
-    size_t left = output_length(bev);
-    CHECK_EQ(read(peer_fd, bytes, sizeof bytes), sizeof bytes);
-
-    CHECK_EQ(event_base_loop(base, EVLOOP_ONCE), 0);
-    CHECK_RECORD("");
-    CHECK(output_length(bev) < left);
-    CHECK_EQ(event_base_loop(base, EVLOOP_ONCE), 0);
-    CHECK_RECORD("writing|timeout");
-    CHECK(end - start >= 380);
-    close_all();
-}
-
 TEST(null_and_zero_stop_a_running_timer)
 {
     open_socket(0);

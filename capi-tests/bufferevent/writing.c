@@ -179,18 +179,8 @@ TEST(the_write_callback_follows_each_write_at_or_below_the_low_watermark)
     close_all();
 }
 
-DIFFERENCE(a_write_is_as_large_as_the_socket_takes)
+TEST(a_write_keeps_to_the_limit)
 {
-    open_socket(0);
-    write_pattern(bev, 100000);
-    run_one_turn();
-    CHECK_EQ(peer_has_received(), 100000);
-    close_all();
-}
-
-TEST(a_variable_keeps_writes_to_the_default_limit)
-{
-    CHECK_EQ(setenv("EVENTIDE_SMALL_IO", "1", 1), 0);
     open_socket(0);
     write_pattern(bev, 100000);
     run_one_turn();
@@ -198,37 +188,6 @@ TEST(a_variable_keeps_writes_to_the_default_limit)
     CHECK_EQ(bufferevent_set_max_single_write(bev, 30000), 0);
     run_one_turn();
     CHECK_EQ(peer_has_received(), 16384 + 30000);
-    close_all();
-}
-
-TEST(a_large_write_makes_way_for_small_exchanges)
-{
-    int chat[2];
-    socket_pair(chat);
-    open_socket(0);
-    struct bufferevent *chatty = bufferevent_socket_new(base, chat[0], 0);
-    CHECK_EQ(bufferevent_enable(chatty, EV_READ), 0);
-    CHECK_EQ(write(chat[1], "?", 1), 1);
-    RUN_UNTIL(input_length(chatty) == 1);
-    write_pattern(chatty, 1);
-    RUN_UNTIL(output_length(chatty) == 0);
-
-    write_pattern(bev, 100000);
-    run_one_turn();
-    CHECK_EQ(peer_has_received(), 16384);
-    RUN_UNTIL(peer_has_received() == 100000);
-    bufferevent_free(chatty);
-    close_all();
-}
-
-DIFFERENCE(output_is_written_before_the_poll)
-{
-    open_socket(0);
-    write_pattern(bev, 5);
-    bufferevent_enable(bev, EV_READ);
-    peer_sends(1);
-    run_for(0);
-    CHECK_RECORD("w0 r1");
     close_all();
 }
 

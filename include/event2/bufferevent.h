@@ -513,7 +513,8 @@ int bufferevent_set_rate_limit(struct bufferevent *bev, struct ev_token_bucket_c
 const struct ev_token_bucket_cfg *bufferevent_get_token_bucket_cfg(const struct bufferevent *bev);
 
 /**
- * Limits each read to `size` bytes. 0, or a size above EV_SSIZE_MAX, lifts the limit.
+ * Lets each read take up to `size` bytes, which may be more than the default. 0, or a size above
+ * EV_SSIZE_MAX, restores the default. A longer datagram is an error, with errno EMSGSIZE.
  *
  * Returns 0 or -1.
  *
@@ -522,7 +523,7 @@ const struct ev_token_bucket_cfg *bufferevent_get_token_bucket_cfg(const struct 
 int bufferevent_set_max_single_read(struct bufferevent *bev, size_t size);
 
 /**
- * Returns the limit on each read, or 16384 if none is set; reads may then be larger.
+ * Returns the limit on each read, which is 16384 by default.
  *
  * Requires: `bev` is a live bufferevent.
  */
@@ -553,7 +554,8 @@ ev_ssize_t bufferevent_get_max_to_read(struct bufferevent *bev);
 int bufferevent_decrement_read_limit(struct bufferevent *bev, ev_ssize_t decr);
 
 /**
- * Limits each write to `size` bytes. 0, or a size above EV_SSIZE_MAX, lifts the limit.
+ * Lets each write send up to `size` bytes, which may be more than the default. 0, or a size above
+ * EV_SSIZE_MAX, restores the default.
  *
  * Returns 0 or -1.
  *
@@ -562,7 +564,7 @@ int bufferevent_decrement_read_limit(struct bufferevent *bev, ev_ssize_t decr);
 int bufferevent_set_max_single_write(struct bufferevent *bev, size_t size);
 
 /**
- * Returns the limit on each write, or 16384 if none is set; writes may then be larger.
+ * Returns the limit on each write, which is 16384 by default.
  *
  * Requires: `bev` is a live bufferevent.
  */

@@ -14,6 +14,9 @@ use crate::sys::clock::to_timeval;
 /// The largest value that `bufferevent_set_max_single_read` accepts.
 pub const MAX_SINGLE_READ: usize = if IS_2_2 { c_int::MAX as usize } else { isize::MAX as usize };
 
+/// The most that a socket bufferevent reads at once, unless it is asked for more.
+pub const DEFAULT_SOCKET_READ: usize = if IS_2_2 { 16384 } else { 4096 };
+
 pub type DataFunction<B> = unsafe extern "C-unwind" fn(*mut B, *mut c_void);
 pub type EventFunction<B> = unsafe extern "C-unwind" fn(*mut B, c_short, *mut c_void);
 

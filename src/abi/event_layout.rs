@@ -39,8 +39,6 @@ bitflags! {
         const TIMING = 0x01;
         /// It waits for its descriptor or signal.
         const INSERTED = 0x02;
-        /// A deferred call that waits for the moment before the next poll.
-        const BEFORE_POLL = 0x04;
         const ACTIVE = 0x08;
         /// A deferred call that waits for the base to be freed.
         const AT_CLOSE = 0x10;
@@ -64,6 +62,8 @@ bitflags! {
         const EXPIRED = 0x08;
         /// Its timeout is running, and it is not active, persistent, or for a descriptor or signal.
         const ONLY_TIMING = 0x10;
+        /// Its descriptor is usually ready by the time it is added.
+        const USUALLY_READY = 0x20;
     }
 }
 

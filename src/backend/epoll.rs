@@ -5,11 +5,14 @@
 //! for ever. Instead such a descriptor is registered with `EPOLLONESHOT`: its report disarms it,
 //! so the delete is free and the add is one call.
 
-use std::cell::RefCell;
+mod probe;
+
+use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, c_int};
 
 use libc::{EPOLLERR, EPOLLET, EPOLLHUP, EPOLLIN, EPOLLONESHOT, EPOLLOUT, EPOLLRDHUP, epoll_event};
 
+use self::probe::{Probe, Remaining};
 use super::{Backend, Features, Method, Options};
 use crate::abi::event_layout::What;
 use crate::mem::{TryGrow, TryGrowVec, try_box};
@@ -33,6 +36,7 @@ struct Epoll {
     timer: Option<TimerFd>,
     changelist: bool,
     watches: RefCell<Watches>,
+    remaining: Cell<Remaining>,
     batch: RefCell<Vec<epoll_event>>,
 }
 
@@ -41,6 +45,8 @@ struct Watches {
     by_fd: Vec<Watch>,
     /// Descriptors on the changelist.
     changed: Vec<Fd>,
+    /// Descriptors that the next turn asks about with `poll`, or that the last one found ready.
+    probes: Vec<libc::pollfd>,
     /// Whether the last batch disarmed any descriptor.
     any_disarmed: bool,
     /// Between `prepare` and `collect`, when any change comes from another thread.
@@ -51,6 +57,9 @@ struct Watches {
 #[derive(Clone, Copy, Default)]
 struct Watch {
     wanted: What,
+    /// Directions beyond `wanted`, which are left to a probe.
+    unregistered: What,
+    probe: Probe,
     registration: Registration,
     /// It was last deleted straight after its first report, and probably will be again.
     toggles: bool,
@@ -77,7 +86,8 @@ fn open(options: Options) -> Result<Box<dyn Backend>, Errno> {
     let mut batch = Vec::new();
     batch.try_reserve_exact(FIRST_BATCH).map_err(|_| Errno::ENOMEM)?;
     let (watches, batch) = (RefCell::default(), RefCell::new(batch));
-    Ok(try_box(Epoll { kernel, timer, changelist: options.changelist, watches, batch })?)
+    let (changelist, remaining) = (options.changelist, Cell::default());
+    Ok(try_box(Epoll { kernel, timer, changelist, watches, remaining, batch })?)
 }
 
 impl Epoll {
@@ -128,8 +138,11 @@ impl Backend for Epoll {
     fn change(&self, fd: Fd, new: What) -> Result<(), Errno> {
         let watches = &mut *self.watches.borrow_mut();
         watches.by_fd.try_grow_to(fd as usize + 1)?;
-        let mut watch = Watch { wanted: new, ..watches.by_fd[fd as usize] };
-        if self.changelist && (watch.on_changelist || watches.changed.try_push(fd).is_ok()) {
+        let old = watches.by_fd[fd as usize];
+        let mut watch = Watch { wanted: new, unregistered: What::empty(), ..old };
+        if new == old.wanted && !old.unregistered.is_empty() {
+            // The kernel never heard of the directions that go.
+        } else if self.changelist && (watch.on_changelist || watches.changed.try_push(fd).is_ok()) {
             watch.on_changelist = true;
         } else {
             if !new.intersects(What::IO) {
@@ -141,6 +154,11 @@ impl Backend for Epoll {
         }
         watches.by_fd[fd as usize] = watch;
         Ok(())
+    }
+
+    fn change_usually_ready(&self, fd: Fd, new: What) -> Result<(), Errno> {
+        let is_listed = !self.changelist && self.watches.borrow_mut().list_probe(fd, new);
+        if is_listed { Ok(()) } else { self.change(fd, new) }
     }
 
     fn prepare(&self) -> Option<(Fd, Errno)> {
@@ -161,10 +179,23 @@ impl Backend for Epoll {
             watch.on_changelist = false;
             refused = self.register(fd, watch).err().map(|errno| (fd, errno)).or(refused);
         }
+        self.remaining.set(if watches.probes.is_empty() {
+            Remaining::Wait
+        } else {
+            self.probe(watches)
+        });
         refused
     }
 
     fn wait(&self, mut limit: Option<Micros>) -> Result<(), Errno> {
+        match self.remaining.get() {
+            Remaining::Wait => {}
+            Remaining::Fetch => limit = Some(0),
+            Remaining::Nothing => {
+                self.batch.borrow_mut().clear();
+                return Ok(());
+            }
+        }
         if let Some(timer) = self.timer.as_ref().filter(|_| limit != Some(0)) {
             timer.set(limit.take().unwrap_or(0))?;
         }
@@ -174,6 +205,7 @@ impl Backend for Epoll {
     fn collect(&self, report: &mut dyn FnMut(Fd, What)) {
         let watches = &mut *self.watches.borrow_mut();
         watches.waiting = false;
+        watches.report_probes(report);
         for ready in self.batch.borrow().iter() {
             let fd = ready.u64 as Fd;
             let Some(watch) = watches.by_fd.get_mut(fd as usize) else { continue };

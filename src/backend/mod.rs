@@ -58,6 +58,12 @@ pub trait Backend {
     /// edge-triggered reports. The descriptor may have been closed or replaced since the last call.
     fn change(&self, fd: Fd, new: What) -> Result<(), Errno>;
 
+    /// Like [`Self::change`], for added directions that the next wait will probably find ready, and
+    /// that are then removed again. The reports are the same; a back end may find them more cheaply.
+    fn change_usually_ready(&self, fd: Fd, new: What) -> Result<(), Errno> {
+        self.change(fd, new)
+    }
+
     /// Catches up with changes. Reports one that the kernel refused only now.
     fn prepare(&self) -> Option<(Fd, Errno)>;
 

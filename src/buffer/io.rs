@@ -43,6 +43,11 @@ impl Buffer {
         Ok(())
     }
 
+    pub fn reset_max_read(&self) {
+        let _lock = self.lock();
+        self.extras.get().inspect(|extras| extras.max_read.set(None));
+    }
+
     /// Reads once, up to `len` bytes, even if the end is frozen. Gives 0 at end of file.
     #[inline(always)]
     pub fn read_from(&self, fd: Fd, kind: FdKind, len: usize) -> Result<usize, Errno> {
@@ -70,13 +75,6 @@ impl Buffer {
     pub fn drain_sent(&self, count: usize) {
         let _entered = self.enter();
         self.discard(count);
-    }
-
-    /// Whether the next write is a `sendfile`, which blocks if the descriptor does.
-    #[inline]
-    pub fn starts_with_file(&self) -> bool {
-        self.has(Flags::FOREIGN_DATA)
-            && self.inspect(|all| all.extents.first().and_then(Extent::unloaded).is_some())
     }
 }
 

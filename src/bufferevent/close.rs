@@ -33,13 +33,13 @@ struct Closing {
     /// Set once the socket has been shut down.
     interval: Cell<Option<Duration>>,
     failure: Cell<Option<Errno>>,
-    sequel: Cell<Option<Sequel>>,
+    when_done: Cell<Option<WhenDone>>,
 }
 
 /// What follows once the stream has ended.
-enum Sequel {
+enum WhenDone {
     Free(Option<CloseCallback>),
-    Tell(Method),
+    Call(Method),
 }
 
 /// A close that leaves the freeing to an upper layer. Dropping it stops the close silently.
@@ -59,15 +59,19 @@ impl BufferEvent {
         timeout: Option<Timeout>,
         callback: Option<CloseCallback>,
     ) -> Result {
-        self.start_closing(timeout, Sequel::Free(callback)).map(drop)
+        self.start_closing(timeout, WhenDone::Free(callback)).map(drop)
     }
 
     /// Closes gracefully but does not free. However that goes, `on_done` is called from the loop.
     pub fn finish(&self, timeout: Timeout, on_done: Method) -> Result<Finishing> {
-        self.start_closing(Some(timeout), Sequel::Tell(on_done)).map(Finishing)
+        self.start_closing(Some(timeout), WhenDone::Call(on_done)).map(Finishing)
     }
 
-    fn start_closing(&self, timeout: Option<Timeout>, sequel: Sequel) -> Result<Shared<Closing>> {
+    fn start_closing(
+        &self,
+        timeout: Option<Timeout>,
+        when_done: WhenDone,
+    ) -> Result<Shared<Closing>> {
         let _entered = self.enter();
         let base = self.base().ok_or(Failed)?;
         let closing = Shared::new(Closing {
@@ -79,7 +83,7 @@ impl BufferEvent {
             deadline: OwnedEvent::default(),
             interval: Cell::new(None),
             failure: Cell::new(None),
-            sequel: Cell::new(Some(sequel)),
+            when_done: Cell::new(Some(when_done)),
         })?;
         closing.step.bind(&base, &closing, -1, What::empty(), Closing::on_step);
         closing.deadline.bind(&base, &closing, -1, What::empty(), |closing, _| {
@@ -146,27 +150,27 @@ impl Closing {
             Ok(true) => 0,
             Err(errno) => errno as c_int,
         };
-        let sequel = Self::end(closing);
+        let when_done = Self::end(closing);
         drop(entered);
-        match sequel {
-            Some(Sequel::Free(Some(callback))) => callback.call(error),
-            Some(Sequel::Tell(on_done)) => on_done.call(()),
+        match when_done {
+            Some(WhenDone::Free(Some(callback))) => callback.call(error),
+            Some(WhenDone::Call(on_done)) => on_done.call(()),
             _ => {}
         }
     }
 
     /// Stops, frees the bufferevent if that is what follows, and gives whoever is to be told.
-    fn end(closing: &Shared<Self>) -> Option<Sequel> {
+    fn end(closing: &Shared<Self>) -> Option<WhenDone> {
         let _entered = closing.top.enter();
         closing.step.delete();
         closing.deadline.delete();
         closing.keeper.cancel(&closing.base);
         closing.layer.take().inspect(|layer| layer.remove_handler(closing));
-        let sequel = closing.sequel.take();
-        if matches!(sequel, Some(Sequel::Free(_))) {
+        let when_done = closing.when_done.take();
+        if matches!(when_done, Some(WhenDone::Free(_))) {
             closing.top.free();
         }
-        sequel
+        when_done
     }
 
     /// Goes as far as it can, and says whether that is to the end.
@@ -180,7 +184,7 @@ impl Closing {
                 return Err(errno);
             }
             Errno::EIO.set();
-            if !layer.hooks().finish_output(&layer).map_err(|_| Errno::last())? {
+            if !layer.ops().finish_output(&layer).map_err(|_| Errno::last())? {
                 return Ok(false);
             }
             match layer.underlying() {
@@ -202,7 +206,7 @@ impl Closing {
         if let Some(errno) = reset.or_else(|| pending_error(fd)) {
             return Err(errno);
         }
-        if net::unacknowledged(fd).unwrap_or(0) == 0 {
+        if net::unacknowledged(fd)? == 0 {
             return Ok(true);
         }
         self.interval.set(Some((interval * 2).min(LONGEST_INTERVAL)));

@@ -44,7 +44,7 @@ impl BufferEvent {
 
     fn await_connect(&self, fd: Fd, connect: Connect) -> Result {
         self.set_fd(fd)?;
-        self.hooks().connect_started(self, connect)
+        self.ops().connect_started(self, connect)
     }
 
     /// The last address given to [`Self::connect`], whatever came of it.
@@ -101,7 +101,7 @@ impl BufferEvent {
             // With no descriptor there is nothing to resume, and waiting on none would keep the
             // loop alive after a failure.
             if matches!(self.kind, Kind::Socket(_)) && self.fd() < 0 {
-                self.paused[direction].set(self.paused(direction) - Pause::LOOKUP);
+                self.forget_pause(direction, Pause::LOOKUP);
             } else {
                 self.resume(direction, Pause::LOOKUP);
             }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::ffi::{c_uint, c_void};
 use std::ptr;
 
-use super::types::{FlagCell, State};
+use super::types::FlagCell;
 use super::{
     BufferEvent, Direction, Directions, Failed, FlushMode, Notice, Options, Pause, Result,
     Transport, Trigger,
@@ -36,6 +36,8 @@ struct Filter {
     busy: Cell<Directions>,
     /// Input waits below only because the high watermark was reached.
     stalled: Cell<bool>,
+    /// Directions that the program has disabled, so that bytes may have piled up unfiltered.
+    disabled: Cell<Directions>,
 }
 
 /// How a run of calls to a filter function went.
@@ -53,12 +55,16 @@ impl BufferEvent {
         options: Options,
     ) -> Result<Shared<Self>> {
         let base = below.base().ok_or(Failed)?;
-        let (busy, stalled) = (Cell::new(Directions::empty()), Cell::new(false));
-        let filter = try_box(Filter { below: below.shared(), functions, busy, stalled })?;
+        let filter = try_box(Filter {
+            below: below.shared(),
+            functions,
+            busy: Cell::new(Directions::empty()),
+            stalled: Cell::new(false),
+            disabled: Cell::new(Directions::READ),
+        })?;
         let bev = Self::with_transport(&base, options, Some(below), filter)?;
         let _entered = below.enter();
         bev.stack_on(below);
-        below.state.add(State::SMALL_READS);
         // In this order a pair hands over what its partner has waiting, as it does in libevent.
         let _ = below.enable(Directions::all());
         below.pause(Direction::Read, Pause::ABOVE);
@@ -180,11 +186,17 @@ impl Transport for Filter {
             }
             self.input_room_made(bev);
         }
+        for direction in directions.each() {
+            if self.disabled.clear(direction.into()) && !self.source(bev, direction).is_empty() {
+                bev.defer_work();
+            }
+        }
         Ok(())
     }
 
     fn stop(&self, bev: &BufferEvent, directions: Directions) -> Result {
         directions.each().for_each(|direction| bev.disarm(direction));
+        self.disabled.add(directions - bev.enabled());
         if directions.contains(Directions::READ) {
             self.below.pause(Direction::Read, Pause::ABOVE);
         }
@@ -207,6 +219,14 @@ impl Transport for Filter {
         {
             self.pump_input(bev, Trigger::DEFER);
         }
+    }
+
+    /// Filters what piled up while a direction was disabled. More might never come to prompt that.
+    fn deferred_work(&self, bev: &BufferEvent) {
+        if self.has_work(bev, Direction::Read, FlushMode::Normal) {
+            self.pump_input(bev, Trigger::empty());
+        }
+        self.output_added(bev);
     }
 
     fn holds_input(&self, _bev: &BufferEvent) -> bool {
@@ -251,7 +271,6 @@ impl Transport for Filter {
 
     fn release(&self, bev: &BufferEvent) {
         let _entered = self.below.enter();
-        self.below.state.clear(State::SMALL_READS);
         bev.unstack(&self.below);
     }
 

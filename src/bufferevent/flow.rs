@@ -2,10 +2,15 @@
 //!
 //! A direction runs while the program has it enabled and the library has no reason to pause it.
 
-use super::socket::Socket;
-use super::types::{FlagCell, State};
+use std::cell::Cell;
+
+use super::types::FlagCell;
 use super::{BufferEvent, Direction, Directions, Pause, Result, Watermark};
 use crate::buffer::Change;
+
+/// The library's reasons for holding back each direction.
+#[derive(Default)]
+pub(super) struct Pauses([Cell<Pause>; 2]);
 
 impl BufferEvent {
     pub fn enabled(&self) -> Directions {
@@ -18,22 +23,22 @@ impl BufferEvent {
         self.public.enabled.set(self.public.enabled.get() | directions.bits());
         let running = directions.each().filter(|&direction| self.is_running(direction));
         let running = running.fold(Directions::empty(), |all, direction| all | direction.into());
-        if (directions - running).contains(Directions::READ) {
-            self.transport::<Socket>().inspect(|socket| socket.enabled_while_paused(self));
-        }
-        if running.is_empty() { Ok(()) } else { self.hooks().start(self, running) }
+        if running.is_empty() { Ok(()) } else { self.ops().start(self, running) }
     }
 
     pub fn disable(&self, directions: Directions) -> Result {
         let _entered = self.enter();
         self.public.enabled.set(self.public.enabled.get() & !directions.bits());
-        if self.is_released() { Ok(()) } else { self.hooks().stop(self, directions) }
+        if directions.contains(Directions::READ) {
+            self.hurry_slow_repeat();
+        }
+        if self.is_released() { Ok(()) } else { self.ops().stop(self, directions) }
     }
 
     /// Disables, and does not even wait for a connect in progress.
     pub fn disable_hard(&self, directions: Directions) -> Result {
         let _entered = self.enter();
-        self.hooks().abandon_connect();
+        self.ops().abandon_connect();
         self.disable(directions)
     }
 
@@ -57,20 +62,25 @@ impl BufferEvent {
 
     #[inline]
     pub(super) fn is_running(&self, direction: Direction) -> bool {
-        self.is_enabled(direction) && self.paused(direction).is_empty() && !self.is_released()
+        self.is_enabled(direction) && !self.is_paused(direction) && !self.is_released()
+    }
+
+    #[inline]
+    pub(super) fn is_paused(&self, direction: Direction) -> bool {
+        !self.paused(direction).is_empty()
     }
 
     #[inline]
     pub(super) fn paused(&self, direction: Direction) -> Pause {
-        self.paused[direction].get()
+        self.pauses.0[direction].get()
     }
 
     pub(super) fn pause(&self, direction: Direction, reason: Pause) {
         let _entered = self.enter();
-        let was_paused = !self.paused(direction).is_empty();
-        self.paused[direction].add(reason);
+        let was_paused = self.is_paused(direction);
+        self.pauses.0[direction].add(reason);
         if !was_paused && !self.is_released() {
-            let _ = self.hooks().stop(self, direction.into());
+            let _ = self.ops().stop(self, direction.into());
         }
     }
 
@@ -78,10 +88,15 @@ impl BufferEvent {
     /// restarts its timer.
     pub(super) fn resume(&self, direction: Direction, reason: Pause) {
         let _entered = self.enter();
-        self.paused[direction].clear(reason);
+        self.pauses.0[direction].clear(reason);
         if self.is_running(direction) {
-            let _ = self.hooks().start(self, direction.into());
+            let _ = self.ops().start(self, direction.into());
         }
+    }
+
+    /// Drops a reason for pausing, and starts nothing.
+    pub(super) fn forget_pause(&self, direction: Direction, reason: Pause) {
+        self.pauses.0[direction].clear(reason);
     }
 
     /// Pauses or resumes, if that is a change.
@@ -105,10 +120,8 @@ impl BufferEvent {
         }
         if directions.contains(Directions::READ) {
             self.input.set_observed(high != 0);
-            // A read callback that makes its input full this way has not left it alone.
-            self.state.add(State::INPUT_CHANGED);
             self.obey_read_watermark();
-            self.hooks().input_room_made(self);
+            self.ops().input_room_made(self);
         }
     }
 
@@ -126,14 +139,16 @@ impl BufferEvent {
     }
 
     pub(super) fn input_changed(&self, change: Change) {
-        self.state.add(State::INPUT_CHANGED);
         self.obey_read_watermark();
         if change.removed > 0 {
-            self.hooks().input_room_made(self);
+            self.ops().input_room_made(self);
         }
     }
 
+    /// Follows each change of the input or of its watermarks.
     fn obey_read_watermark(&self) {
+        self.input_has_changed.set(true);
+        self.hurry_slow_repeat();
         if self.input_room() == Some(0) {
             self.pause(Direction::Read, Pause::WATERMARK);
         } else {

@@ -1,21 +1,23 @@
 //! Bufferevents: an input and an output buffer, and a [`Transport`] that fills and empties them.
 //!
-//! This file has the object and its life. Two counts govern that. [`Shared`] keeps the memory, so
-//! nothing dangles. libevent's own *references* keep it working: the program starts with one. When
-//! the last has gone and no call is in progress, the bufferevent is *released* and falls silent;
-//! its *teardown* follows from the loop.
+//! This file has the object. Each other file has one concern, with the state that only it touches.
+//! The callbacks, watermarks and timeouts lie in the fields that C can see.
 
 #![forbid(unsafe_code)]
 
 mod callbacks;
 mod close;
 mod connect;
+mod deferred;
+mod events;
 mod filter;
 mod flow;
+mod full_input;
+mod lifetime;
 mod pair;
 pub mod rate;
+mod sizes;
 mod socket;
-mod timers;
 pub mod tls;
 mod transport;
 mod types;
@@ -26,21 +28,20 @@ use std::ptr;
 
 pub use close::{CloseCallback, Finishing};
 pub use filter::FilterFunctions;
-pub use socket::SMALLEST_READ;
+pub use lifetime::Entered;
 pub use transport::{Connect, Transport};
 pub use types::{
     Direction, Directions, Events, FlushMode, Notice, Options, Pause, Trigger, Wanted,
 };
 
 use self::socket::Socket;
-use self::types::{FlagCell, State};
 use crate::abi::bufferevent_layout as layout;
 pub use crate::abi::bufferevent_layout::Watermark;
 use crate::buffer::{Buffer, Change, End, Owner};
 pub use crate::error::Failed;
-use crate::event::{self, Base, Deferred, OwnedEvent};
-use crate::mem::{Method, Shared, Slot, This, try_box};
-use crate::sync::{Guard, Lock, LockKind};
+use crate::event::{self, Base, OwnedEvent};
+use crate::mem::{Shared, Slot, This, try_box};
+use crate::sync::Lock;
 use crate::util::log::warning;
 
 pub type Result<T = ()> = std::result::Result<T, Failed>;
@@ -57,19 +58,17 @@ pub struct BufferEvent {
     /// Where the events run: the current base if the program named none.
     base: Slot<Base>,
     lock: Lock,
-    handler: Cell<Option<Method<Notice>>>,
-    /// Delivers deferred callbacks and, in the end, the teardown.
-    delivery: Deferred,
-    before_poll: Deferred,
-    extras: OnceCell<Box<Extras>>,
-    references: Cell<u32>,
-    /// Calls in progress, which put off the release.
-    calls: Cell<u32>,
-    due_events: Cell<Events>,
-    due_errno: Cell<i16>,
-    state: Cell<State>,
-    paused: [Cell<Pause>; 2],
     options: Options,
+    lifetime: lifetime::Lifetime,
+    handler: callbacks::Handler,
+    agenda: deferred::Agenda,
+    pauses: flow::Pauses,
+    read_ahead: sizes::ReadAhead,
+    /// Since the read callback was last called; kept only under a high watermark.
+    input_has_changed: Cell<bool>,
+    /// A write callback is wanted once the layers below have sent everything too.
+    awaits_sending: Cell<bool>,
+    extras: OnceCell<Box<Extras>>,
 }
 
 enum Kind {
@@ -81,22 +80,10 @@ enum Kind {
 /// What most bufferevents never need.
 #[derive(Default)]
 struct Extras {
-    limits: rate::Limits,
+    max_single: sizes::MaxSingle,
+    meter: Slot<rate::Meter>,
+    slow_repeat: Slot<full_input::SlowRepeat>,
     connecting: connect::Record,
-}
-
-/// Holds a bufferevent's lock, and keeps it from being released.
-#[must_use]
-pub struct Entered<'a> {
-    bev: &'a BufferEvent,
-    guard: Guard<'a>,
-}
-
-impl Drop for Entered<'_> {
-    #[inline]
-    fn drop(&mut self) {
-        self.bev.end_call();
-    }
 }
 
 impl BufferEvent {
@@ -115,17 +102,15 @@ impl BufferEvent {
             this: This::default(),
             base: Slot::default(),
             lock: Lock::default(),
-            handler: Cell::new(None),
-            delivery: Deferred::default(),
-            before_poll: Deferred::default(),
-            extras: OnceCell::new(),
-            references: Cell::new(1),
-            calls: Cell::new(0),
-            due_events: Cell::default(),
-            due_errno: Cell::new(0),
-            state: Cell::default(),
-            paused: Default::default(),
             options,
+            lifetime: Default::default(),
+            handler: Default::default(),
+            agenda: Default::default(),
+            pauses: Default::default(),
+            read_ahead: Default::default(),
+            input_has_changed: Cell::new(false),
+            awaits_sending: Cell::new(false),
+            extras: OnceCell::new(),
         })?;
         bev.this.set(&bev);
         bev.public.base.set(base.map_or(ptr::null(), |base| base.as_ptr()));
@@ -137,6 +122,7 @@ impl BufferEvent {
         }
         bev.input.mark_as_input();
         bev.output.set_observed(true);
+        bev.obey_max_transfer()?;
         Ok(bev)
     }
 
@@ -184,17 +170,18 @@ impl BufferEvent {
 
     /// The transport, if it is a `T`.
     pub fn transport<T: Transport>(&self) -> Option<&T> {
-        (self.hooks() as &dyn Any).downcast_ref()
+        (self.ops() as &dyn Any).downcast_ref()
     }
 
     #[inline]
-    fn hooks(&self) -> &dyn Transport {
+    fn ops(&self) -> &dyn Transport {
         match &self.kind {
             Kind::Socket(socket) => socket,
             Kind::Other(transport) => &**transport,
         }
     }
 
+    #[inline]
     fn extras(&self) -> Option<&Extras> {
         self.extras.get().map(|extras| &**extras)
     }
@@ -212,135 +199,6 @@ impl BufferEvent {
         self.input.freeze(End::Back);
         self.output.freeze(End::Front);
     }
-
-    /// Gives the bufferevent and its buffers a lock, unless they have one.
-    pub fn enable_locking(&self) -> Result {
-        match self.underlying() {
-            Some(below) => self.share_lock(&below),
-            None => self.share_lock(self),
-        }
-    }
-
-    fn share_lock(&self, owner: &Self) -> Result {
-        if self.lock.is_enabled() {
-            return Ok(());
-        }
-        if ptr::eq(self, owner) {
-            self.lock.enable(LockKind::Recursive)?;
-        } else {
-            owner.enable_locking()?;
-            self.lock.share(&owner.lock)?;
-        }
-        for buffer in [&self.input, &self.output] {
-            // This fails for a buffer that the program gave a lock of its own, which will do.
-            let _ = buffer.own_lock()?.share(&self.lock);
-        }
-        Ok(())
-    }
-
-    #[inline]
-    pub fn enter(&self) -> Entered<'_> {
-        self.entered(self.lock.guard())
-    }
-
-    /// `None` if another thread holds the lock.
-    fn try_enter(&self) -> Option<Entered<'_>> {
-        self.lock.try_guard().map(|guard| self.entered(guard))
-    }
-
-    #[inline]
-    fn entered<'a>(&'a self, guard: Guard<'a>) -> Entered<'a> {
-        self.begin_call();
-        Entered { bev: self, guard }
-    }
-
-    /// Like [`Self::enter`], for a caller who will [`Self::unlock`].
-    pub fn lock(&self) {
-        self.lock.acquire();
-        self.begin_call();
-    }
-
-    pub fn unlock(&self) {
-        self.end_call();
-        self.lock.release();
-    }
-
-    pub fn incref(&self) {
-        let _guard = self.lock.guard();
-        self.references.set(self.references.get().saturating_add(1));
-    }
-
-    /// Says whether that released the bufferevent.
-    pub fn decref(&self) -> bool {
-        let _guard = self.lock.guard();
-        self.references.set(self.references.get().saturating_sub(1));
-        self.release_if_unused();
-        self.is_released()
-    }
-
-    /// Silences the bufferevent and gives up a reference.
-    pub fn free(&self) {
-        let _entered = self.enter();
-        self.clear_callbacks();
-        self.cancel_lookup();
-        self.decref();
-    }
-
-    #[inline]
-    fn begin_call(&self) {
-        self.calls.set(self.calls.get().wrapping_add(1));
-    }
-
-    #[inline]
-    fn end_call(&self) {
-        self.calls.set(self.calls.get().wrapping_sub(1));
-        self.release_if_unused();
-    }
-
-    #[inline]
-    fn release_if_unused(&self) {
-        if self.references.get() == 0 && self.calls.get() == 0 {
-            self.release();
-        }
-    }
-
-    #[inline]
-    fn is_released(&self) -> bool {
-        self.state.has(State::RELEASED)
-    }
-
-    #[inline(never)]
-    fn release(&self) {
-        if self.state.add(State::RELEASED) {
-            return;
-        }
-        let this = self.shared();
-        self.clear_callbacks();
-        Direction::BOTH.into_iter().for_each(|direction| self.disarm(direction));
-        self.stop_refills();
-        let base = self.base().filter(|base| !base.is_closed());
-        if let Some(base) = &base {
-            self.before_poll.cancel(base);
-            self.delivery.cancel(base);
-            self.delivery.schedule_teardown(base, self.priority(), &this, Self::tear_down);
-        }
-        // This may release the bufferevent below, which a filter's cleanup must still find whole.
-        self.hooks().release(self);
-        if base.is_none() {
-            Self::tear_down(&this);
-        }
-        // From here on the queued teardown holds the memory.
-        self.public.keeper.take();
-    }
-
-    fn tear_down(bev: &Shared<Self>) {
-        let _guard = bev.lock.guard();
-        bev.hooks().teardown(bev);
-        bev.input.reset();
-        bev.output.reset();
-        bev.drop_limits();
-        bev.clear_callbacks();
-    }
 }
 
 impl Owner for BufferEvent {
@@ -354,7 +212,7 @@ impl Owner for BufferEvent {
             bev.input_changed(change);
         } else if change.added > 0 {
             let _entered = bev.enter();
-            bev.hooks().output_added(bev);
+            bev.ops().output_added(bev);
         }
     }
 }

@@ -3,7 +3,6 @@
 use std::any::Any;
 use std::iter;
 
-use super::types::{FlagCell, State};
 use super::{
     BufferEvent, Direction, Directions, Events, Failed, FlushMode, Notice, Options, Pause, Result,
     Wanted,
@@ -51,18 +50,11 @@ pub trait Transport: Any {
 
     /// `ev_read` or `ev_write` fired.
     fn on_event(&self, bev: &BufferEvent, direction: Direction, _timed_out: bool) {
-        if direction == Direction::Read || !bev.write_below_at_deadline() {
-            bev.fail(direction, Events::TIMEOUT);
-        } else {
-            bev.note_progress(direction);
-        }
+        bev.fail(direction, Events::TIMEOUT);
     }
 
-    /// The loop is about to poll, and the transport asked to hear of it. Returns whether it did
-    /// what a callback would have done.
-    fn before_poll(&self, _bev: &BufferEvent) -> bool {
-        false
-    }
+    /// Called from the loop after [`BufferEvent::defer_work`].
+    fn deferred_work(&self, _bev: &BufferEvent) {}
 
     /// A callback of the bufferevent that this one is stacked on.
     fn on_underlying(&self, _bev: &BufferEvent, _notice: Notice) {}
@@ -88,7 +80,7 @@ pub trait Transport: Any {
     fn connect_started(&self, _bev: &BufferEvent, connect: Connect) -> Result {
         let below = self.underlying().ok_or(Failed)?;
         let _entered = below.enter();
-        below.hooks().connect_started(&below, connect)
+        below.ops().connect_started(&below, connect)
     }
 
     fn abandon_connect(&self) {}
@@ -114,7 +106,7 @@ pub trait Transport: Any {
 impl BufferEvent {
     pub fn fd(&self) -> Fd {
         let _guard = self.lock.guard();
-        self.hooks().fd(self)
+        self.ops().fd(self)
     }
 
     pub fn set_fd(&self, fd: Fd) -> Result {
@@ -122,7 +114,7 @@ impl BufferEvent {
         if self.is_released() {
             return Err(Failed);
         }
-        let result = self.hooks().set_fd(self, fd);
+        let result = self.ops().set_fd(self, fd);
         self.cancel_lookup();
         result
     }
@@ -144,7 +136,7 @@ impl BufferEvent {
     }
 
     pub fn underlying(&self) -> Option<Shared<Self>> {
-        self.hooks().underlying()
+        self.ops().underlying()
     }
 
     /// This bufferevent and those below it.
@@ -163,7 +155,7 @@ impl BufferEvent {
     pub fn await_sending(&self) {
         if let Some(below) = self.underlying() {
             let _guard = self.lock.guard();
-            self.state.add(State::AWAITS_SENDING);
+            self.awaits_sending.set(true);
             below.await_sending();
         }
     }
@@ -176,7 +168,7 @@ impl BufferEvent {
 
     pub fn flush(&self, directions: Directions, mode: FlushMode) -> Result<bool> {
         let _entered = self.enter();
-        if self.is_released() { Err(Failed) } else { self.hooks().flush(self, directions, mode) }
+        if self.is_released() { Err(Failed) } else { self.ops().flush(self, directions, mode) }
     }
 
     /// Disables a direction and tells the program why, with `errno` as it is now.
@@ -193,12 +185,9 @@ impl BufferEvent {
         let handler = Method::new(self.this.get(), |bev, notice| {
             let _entered = bev.enter();
             if !bev.is_released() {
-                bev.hooks().on_underlying(bev, notice);
+                bev.ops().on_underlying(bev, notice);
             }
-            if matches!(notice, Notice::Write)
-                && bev.unsent() == 0
-                && bev.state.clear(State::AWAITS_SENDING)
-            {
+            if matches!(notice, Notice::Write) && bev.unsent() == 0 && bev.awaits_sending.take() {
                 bev.report_write();
             }
         });
@@ -210,7 +199,7 @@ impl BufferEvent {
         below.remove_handler(self.this.get());
         let _entered = below.enter();
         // If ours is the only reference, the program has freed it already.
-        if self.options.contains(Options::CLOSE_ON_FREE) && below.references.get() > 1 {
+        if self.options.contains(Options::CLOSE_ON_FREE) && below.references() > 1 {
             below.free();
         } else {
             below.resume(Direction::Read, Pause::ABOVE);

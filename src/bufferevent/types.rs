@@ -56,22 +56,6 @@ bitflags! {
         /// The bufferevent stacked on this one is not reading.
         const ABOVE = 16;
     }
-
-    #[derive(Clone, Copy, Default)]
-    pub(super) struct State: u8 {
-        const RELEASED = 1;
-        const READ_DUE = 2;
-        const WRITE_DUE = 4;
-        /// Since the read callback was last called; kept only under a high watermark.
-        const INPUT_CHANGED = 8;
-        /// Reads do not grow, because a filter above would hide how the program takes them.
-        const SMALL_READS = 16;
-        const SMALL_WRITES = 32;
-        /// A write callback is wanted once the layers below have sent everything too.
-        const AWAITS_SENDING = 64;
-        /// A socket or TLS filter has reported input since the read callback was last called.
-        const OFFERED = 128;
-    }
 }
 
 impl Options {

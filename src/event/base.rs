@@ -1,5 +1,6 @@
 //! A base, its state, and the lock between them.
 
+use std::any::Any;
 use std::cell::{RefCell, UnsafeCell};
 use std::ffi::{CStr, c_int, c_uint, c_ulong};
 use std::mem::ManuallyDrop;
@@ -9,11 +10,9 @@ use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed};
 use bitflags::bitflags;
 
 use super::clock::Clock;
-use super::config::DispatchLimits;
+use super::config::{DispatchLimits, Tuning};
 use super::dispatch::Running;
-use super::fairness::Fairness;
 use super::io::Descriptors;
-use super::outbox::Outbox;
 use super::queue::Queues;
 use super::signals::Signals;
 use super::timeout::CommonTimeouts;
@@ -45,11 +44,9 @@ pub struct Base {
     pub(super) method_name: &'static CStr,
     pub(super) options: backend::Options,
     pub(super) limits: Option<DispatchLimits>,
-    pub fairness: Fairness,
-    /// Its sockets read and write no more at once than libevent's do.
-    pub keeps_transfers_small: bool,
-    /// Only on a base with no lock.
-    pub outbox: Option<Box<Outbox>>,
+    pub tuning: Tuning,
+    /// What a layer above keeps for this base, if it has no lock. Renewing or freeing it drops this.
+    pub attachment: RefCell<Option<Box<dyn Any>>>,
     pub(super) probe: Option<Box<Probe>>,
     /// Signalled when a callback returns that another thread waits for.
     pub(super) callback_done: Option<Condition>,
@@ -128,6 +125,10 @@ impl Base {
     /// Has the back end watch `fd` for `directions`.
     pub(super) fn watch(&self, fd: Fd, directions: What) -> Result<(), Errno> {
         self.backend.borrow().as_ref().ok_or(Errno::EBADF)?.change(fd, directions)
+    }
+
+    pub(super) fn watch_usually_ready(&self, fd: Fd, directions: What) -> Result<(), Errno> {
+        self.backend.borrow().as_ref().ok_or(Errno::EBADF)?.change_usually_ready(fd, directions)
     }
 
     /// Whether other threads may use this base.

@@ -1,12 +1,14 @@
 //! What a program can ask of a base before making it.
 
 use std::ffi::{CStr, c_int};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use bitflags::bitflags;
 
 use crate::backend::{self, Features, METHODS, Method};
 use crate::sys::clock::Micros;
 use crate::sys::process;
+use crate::util::log::warning;
 
 bitflags! {
     #[derive(Clone, Copy, Default)]
@@ -36,6 +38,13 @@ pub(super) struct DispatchLimits {
     pub callbacks: Option<usize>,
     /// More urgent queues than this have no limit.
     pub from_priority: c_int,
+}
+
+/// What the operator asks of a base's bufferevents. The core only carries it.
+#[derive(Clone, Copy, Default)]
+pub struct Tuning {
+    pub max_transfer: Option<usize>,
+    pub io_uring: bool,
 }
 
 impl Config {
@@ -72,12 +81,12 @@ impl Config {
         self.asks_for(BaseFlags::SIGNALFD, c"EVENT_USE_SIGNALFD")
     }
 
-    pub(super) fn batches_sends(&self) -> bool {
-        self.env_is_set(c"EVENTIDE_IO_URING")
-    }
-
-    pub(super) fn keeps_transfers_small(&self) -> bool {
-        self.env_is_set(c"EVENTIDE_SMALL_IO")
+    pub(super) fn tuning(&self) -> Tuning {
+        let max_transfer = || process::with_env(c"EVENTIDE_MAX_TRANSFER", parse_max_transfer)?;
+        Tuning {
+            max_transfer: self.heeds_env().then(max_transfer).flatten(),
+            io_uring: self.env_is_set(c"EVENTIDE_IO_URING"),
+        }
     }
 
     fn asks_for(&self, flag: BaseFlags, variable: &CStr) -> bool {
@@ -91,4 +100,16 @@ impl Config {
     pub(super) fn heeds_env(&self) -> bool {
         !self.flags.contains(BaseFlags::IGNORE_ENV)
     }
+}
+
+/// A bad value is ignored, with one warning for the whole process.
+fn parse_max_transfer(text: &CStr) -> Option<usize> {
+    static HAS_WARNED: AtomicBool = AtomicBool::new(false);
+
+    let bytes = text.to_str().ok().and_then(|text| text.parse::<c_int>().ok());
+    let bytes = bytes.and_then(|bytes| usize::try_from(bytes).ok()).filter(|&bytes| bytes > 0);
+    if bytes.is_none() && !HAS_WARNED.swap(true, Relaxed) {
+        warning!("EVENTIDE_MAX_TRANSFER={text:?} is ignored: give bytes, from 1 to {}", c_int::MAX);
+    }
+    bytes
 }

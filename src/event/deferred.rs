@@ -5,7 +5,6 @@ use std::ptr::NonNull;
 
 use super::base::{Base, Locked};
 use super::queue::{QUEUED, TaskRef};
-use super::{Handle, What};
 use crate::abi::event_layout::{Kind, Status, Task};
 use crate::mem::{self, Shared};
 
@@ -26,7 +25,7 @@ pub(super) enum Fate {
 }
 
 /// Gives up the count on the owner, after calling the handler if that is its fate.
-type Finish = unsafe fn(owner: *mut c_void, Fate) -> bool;
+type Finish = unsafe fn(owner: *mut c_void, Fate);
 
 impl Deferred {
     /// Has the loop call `handler`. Freeing the base drops the call.
@@ -36,7 +35,7 @@ impl Deferred {
         F: Fn(&Shared<T>) + Copy + 'static,
     {
         let mut base = base.lock();
-        let task = self.claim(Kind::Deferred, priority, owner, always_counting(handler));
+        let task = self.claim(Kind::Deferred, priority, owner, handler);
         task.inspect(|&task| base.defer(task)).is_some()
     }
 
@@ -52,34 +51,8 @@ impl Deferred {
         F: Fn(&Shared<T>) + Copy + 'static,
     {
         let mut base = base.lock();
-        let task = self.claim(Kind::Teardown, priority, owner, always_counting(handler));
+        let task = self.claim(Kind::Teardown, priority, owner, handler);
         task.inspect(|&task| base.enqueue(task)).is_some()
-    }
-
-    /// Has `handler` called in the loop's next turn, if it has one, and where possible before the
-    /// poll. The handler says whether it did anything that `EVLOOP_ONCE` should count.
-    #[inline]
-    pub fn before_poll<T, F>(
-        &self,
-        base: &Base,
-        priority: u8,
-        owner: &Shared<T>,
-        handler: F,
-    ) -> bool
-    where
-        F: Fn(&Shared<T>) -> bool + Copy + 'static,
-    {
-        let mut base = base.lock();
-        let Some(task) = self.claim(Kind::Deferred, priority, owner, handler) else { return false };
-        if base.queues.hastening {
-            base.count_as_active(task, Status::ACTIVE);
-            base.queues.at(priority).push_front(task);
-        } else {
-            task.set(Status::BEFORE_POLL, true);
-            base.queues.before_poll.push(task);
-        }
-        base.wake();
-        true
     }
 
     /// Has `handler` called when the base is freed, for an object that nobody else will clean up.
@@ -88,7 +61,7 @@ impl Deferred {
         F: Fn(&Shared<T>) + Copy + 'static,
     {
         let mut base = base.lock();
-        if let Some(task) = self.claim(Kind::Teardown, 0, owner, always_counting(handler)) {
+        if let Some(task) = self.claim(Kind::Teardown, 0, owner, handler) {
             task.set(Status::AT_CLOSE, true);
             base.queues.at_close.push(task);
         }
@@ -114,7 +87,7 @@ impl Deferred {
     #[inline]
     fn claim<T, F>(&self, kind: Kind, priority: u8, owner: &Shared<T>, _: F) -> Option<TaskRef>
     where
-        F: Fn(&Shared<T>) -> bool + Copy,
+        F: Fn(&Shared<T>) + Copy,
     {
         if self.is_queued() {
             return None;
@@ -124,7 +97,9 @@ impl Deferred {
             // SAFETY: this is the count taken below, and we were given an `F`.
             let (owner, handler) =
                 unsafe { (Shared::from_raw(owner.cast()), mem::stateless::<F>()) };
-            fate == Fate::Run && handler(&owner)
+            if fate == Fate::Run {
+                handler(&owner);
+            }
         };
         self.0.kind.set(kind);
         self.0.priority.set(priority);
@@ -134,46 +109,12 @@ impl Deferred {
     }
 }
 
-fn always_counting<T>(handler: impl Fn(&Shared<T>) + Copy) -> impl Fn(&Shared<T>) -> bool + Copy {
-    move |owner| {
-        handler(owner);
-        true
-    }
-}
-
 /// Runs or drops a deferred call that has left its queue.
 #[inline(always)]
-pub(super) fn finish(base: &mut Locked<'_>, task: TaskRef, fate: Fate) -> bool {
+pub(super) fn finish(base: &mut Locked<'_>, task: TaskRef, fate: Fate) {
     let (function, owner) = (task.function.get(), task.argument.get());
     // SAFETY: `claim` stored a `Finish` and the owner that suits it, and each claim ends here once.
     base.unlocked(|| unsafe { std::mem::transmute::<*const (), Finish>(function)(owner, fate) })
-}
-
-impl Base {
-    /// Says whether a write callback may be left for before the next poll, and expects it if so.
-    ///
-    /// Until it is made, the program could take the empty output for the end of its stream. So it
-    /// may wait only while the loop runs freely and does nothing but write.
-    pub fn allow_late_write_callback(&self) -> bool {
-        let mut base = self.lock();
-        let allowed = base.running.freely && (base.running.before_poll || base.only_writes());
-        base.queues.owing |= allowed;
-        allowed
-    }
-
-    /// Whether a loop that runs freely is making the calls that were kept for just before its poll.
-    pub fn is_about_to_poll(&self) -> bool {
-        self.lock().running.before_poll
-    }
-
-    /// Runs `work`. What it leaves for before the poll is instead done as soon as the present
-    /// callback returns, if the loop is running freely.
-    pub fn hastening(&self, work: impl FnOnce()) {
-        let mut base = self.lock();
-        base.queues.hastening = base.running.freely;
-        base.unlocked(work);
-        base.queues.hastening = false;
-    }
 }
 
 impl Locked<'_> {
@@ -195,45 +136,5 @@ impl Locked<'_> {
             self.enqueue(task);
             self.queues.deferred_this_turn += 1;
         }
-    }
-
-    fn only_writes(&mut self) -> bool {
-        let is_write = |task: TaskRef| {
-            matches!(task.kind.get(), Kind::Plain | Kind::Persistent)
-                && Handle(task.0.cast()).result.get() == What::WRITE
-        };
-        let known = self.queues.only_writes;
-        let answer = known.unwrap_or_else(|| self.queues.active_tasks().all(is_write));
-        *self.queues.only_writes.insert(answer)
-    }
-
-    /// Puts late write callbacks ahead of whatever else has become active, unless that is writes.
-    #[inline]
-    pub fn catch_up_on_write_callbacks(&mut self) {
-        self.queues.only_writes = None;
-        if self.queues.owing && !self.only_writes() {
-            self.activate_before_poll_in_front();
-        }
-    }
-
-    #[cold]
-    fn activate_before_poll_in_front(&mut self) {
-        self.queues.owing = false;
-        while let Some(task) = self.queues.before_poll.last() {
-            self.dequeue(task);
-            self.count_as_active(task, Status::ACTIVE);
-            self.queues.at(task.priority.get()).push_front(task);
-        }
-    }
-
-    /// Says whether there were any.
-    pub fn activate_before_poll(&mut self) -> bool {
-        self.queues.owing = false;
-        let any = self.queues.before_poll.first().is_some();
-        while let Some(task) = self.queues.before_poll.pop() {
-            task.set(Status::BEFORE_POLL, false);
-            self.enqueue(task);
-        }
-        any
     }
 }

@@ -21,12 +21,6 @@ pub(super) struct Running {
     event: Option<Handle>,
     /// The queue being run; 0 if none is, since nothing is more urgent than that.
     priority: u8,
-    /// The loop has one priority, and no flag that makes it return after a turn.
-    pub freely: bool,
-    /// It is making the calls that were kept for just before the poll, and nothing came first.
-    pub before_poll: bool,
-    /// It has made such calls, and has not polled since. That outlasts a run of the loop.
-    pub poll_is_overdue: bool,
     /// Poll again after this callback.
     pub cut_short: bool,
     /// Calls still to be made for a signal event.
@@ -67,12 +61,12 @@ impl Base {
 }
 
 impl Locked<'_> {
-    /// Runs the most urgent queue that has anything, and says whether that did any work.
+    /// Runs the most urgent queue that has anything, and says whether there was one.
     pub fn run_most_urgent_queue(&mut self) -> bool {
         let Some(priority) = self.queues.most_urgent() else { return false };
         self.running.priority = priority;
         self.running.cut_short = false;
-        let worked = if self.base.limits.is_none() && self.base.probe.is_none() {
+        if self.base.limits.is_none() && self.base.probe.is_none() {
             self.specialised(
                 #[inline(always)]
                 |base| {
@@ -90,9 +84,9 @@ impl Locked<'_> {
                 let (cause, lateness) = base.explain(task);
                 base.observed(cause, lateness, |base| base.run(task))
             })
-        };
+        }
         self.running.priority = 0;
-        worked
+        true
     }
 
     #[inline(always)]
@@ -100,12 +94,11 @@ impl Locked<'_> {
         &mut self,
         priority: u8,
         mut allowance: Option<Allowance>,
-        run: impl Fn(&mut Self, TaskRef) -> bool,
-    ) -> bool {
-        let mut worked = false;
+        run: impl Fn(&mut Self, TaskRef),
+    ) {
         while let Some(task) = self.take_next_active(priority) {
             self.timers.prefetch_expired();
-            worked |= run(self, task);
+            run(self, task);
             self.finish_callback();
             if self.running.cut_short
                 || self.base.got_break.load(Relaxed)
@@ -114,7 +107,6 @@ impl Locked<'_> {
                 break;
             }
         }
-        worked
     }
 
     fn allowance(&mut self, priority: u8) -> Option<Allowance> {
@@ -131,7 +123,7 @@ impl Locked<'_> {
     }
 
     #[inline(always)]
-    fn run(&mut self, task: TaskRef) -> bool {
+    fn run(&mut self, task: TaskRef) {
         let event = Handle(task.0.cast());
         let needs_only_calling = match task.kind.get() {
             Kind::Plain => !event.has(Status::TIMING | Status::INSERTED),
@@ -139,14 +131,11 @@ impl Locked<'_> {
             Kind::Deferred => return deferred::finish(self, task, Fate::Run),
             _ => false,
         };
-        if needs_only_calling {
-            self.call(event);
-        }
-        needs_only_calling || self.run_in_general(task)
+        if needs_only_calling { self.call(event) } else { self.run_in_general(task) }
     }
 
     #[inline(never)]
-    fn run_in_general(&mut self, task: TaskRef) -> bool {
+    fn run_in_general(&mut self, task: TaskRef) {
         let event = Handle(task.0.cast());
         match task.kind.get() {
             Kind::Plain => {
@@ -157,9 +146,8 @@ impl Locked<'_> {
             Kind::Signal => self.run_signal(event),
             Kind::Once => self.run_once(event),
             Kind::Finalizer | Kind::FreeingFinalizer => self.run_finalizer(event),
-            Kind::Deferred | Kind::Teardown => return deferred::finish(self, task, Fate::Run),
+            Kind::Deferred | Kind::Teardown => deferred::finish(self, task, Fate::Run),
         }
-        true
     }
 
     #[inline(always)]
@@ -258,14 +246,14 @@ impl Locked<'_> {
     pub fn discard_next_task(&mut self, finalizers: Finalizers) -> bool {
         let active =
             self.queues.most_urgent().and_then(|priority| self.queues.at(priority).first());
-        let waiting = self.queues.postponed.first().or(self.queues.before_poll.first());
-        let Some(task) = active.or(waiting).or(self.queues.at_close.first()) else { return false };
+        let waiting = self.queues.postponed.first().or(self.queues.at_close.first());
+        let Some(task) = active.or(waiting) else { return false };
         self.dequeue(task);
         match (task.kind.get(), finalizers) {
             (Kind::Finalizer | Kind::FreeingFinalizer | Kind::Teardown, Finalizers::Run) => {
                 self.run(task);
             }
-            (Kind::Deferred | Kind::Teardown, _) => _ = deferred::finish(self, task, Fate::Drop),
+            (Kind::Deferred | Kind::Teardown, _) => deferred::finish(self, task, Fate::Drop),
             _ => self.abandon(Handle(task.0.cast())),
         }
         true

@@ -74,7 +74,7 @@ impl Locked<'_> {
     /// Has the kernel watch for a listed event.
     pub fn watch_io(&mut self, event: Handle) -> Result<(), Refusal> {
         let (fd, events) = (event.fd.get(), event.events.get());
-        if fd < 0 || !event.is_marked(Marks::UNWATCHED) {
+        if fd < 0 {
             return Ok(());
         }
         let slot = self.descriptors.0[index(fd)];
@@ -83,7 +83,9 @@ impl Locked<'_> {
             return Err(Refusal::MixedModes(fd));
         }
         let counted = slot.counting(events, 1).ok_or(Refusal::Crowded(fd))?;
-        self.update(fd, counted, events).map_err(|errno| Refusal::Watch(fd, errno))?;
+        let is_usually_ready = event.is_marked(Marks::USUALLY_READY);
+        self.update(fd, counted, events, is_usually_ready)
+            .map_err(|errno| Refusal::Watch(fd, errno))?;
         event.mark(Marks::UNWATCHED, false);
         Ok(())
     }
@@ -95,7 +97,7 @@ impl Locked<'_> {
         slot.events.remove(event);
         if !event.is_marked(Marks::UNWATCHED)
             && let Some(counted) = slot.counting(events, -1)
-            && self.update(fd, counted, events).is_err()
+            && self.update(fd, counted, events, false).is_err()
         {
             // The descriptor has been closed, which is no reason to keep the event.
             self.descriptors.0[index(fd)] = counted;
@@ -103,11 +105,20 @@ impl Locked<'_> {
     }
 
     /// Stores a slot whose counts have changed, once the back end agrees.
-    fn update(&mut self, fd: Fd, mut slot: Slot, cause: What) -> Result<(), Errno> {
+    fn update(
+        &mut self,
+        fd: Fd,
+        mut slot: Slot,
+        cause: What,
+        is_usually_ready: bool,
+    ) -> Result<(), Errno> {
         let directions = slot.directions();
         if directions != self.descriptors.0[index(fd)].directions() {
             slot.mode = cause & What::EDGE;
-            self.base.watch(fd, directions | slot.mode)?;
+            match is_usually_ready {
+                true => self.base.watch_usually_ready(fd, directions | slot.mode)?,
+                false => self.base.watch(fd, directions | slot.mode)?,
+            }
             self.wake();
         }
         self.descriptors.0[index(fd)] = slot;

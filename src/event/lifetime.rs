@@ -3,17 +3,15 @@
 use std::cell::{RefCell, UnsafeCell};
 use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed};
 
-use super::Fairness;
 use super::base::{Base, Locked, State};
 use super::clock::Clock;
 use super::config::{BaseFlags, Config};
-use super::outbox::Outbox;
 use super::registry;
 use super::schedule::Refusal;
 use super::signals::Signals;
 use crate::diagnostics::Probe;
 use crate::error::Failed;
-use crate::mem::{Shared, try_box};
+use crate::mem::Shared;
 use crate::sync::{self, Condition, Lock, LockKind};
 use crate::sys::{Errno, process};
 use crate::util::log::{self, ErrorText, Severity, debug, warning};
@@ -44,7 +42,6 @@ impl Base {
         })?;
         let clock = Clock::new(!config.flags.contains(BaseFlags::NO_CACHE_TIME));
         let locked = sync::locks_available() && !config.flags.contains(BaseFlags::NO_LOCK);
-        let has_outbox = !locked && config.batches_sends();
 
         let base = Shared::new(Self {
             lock: Lock::default(),
@@ -58,9 +55,8 @@ impl Base {
             method,
             method_name: backend.name(),
             probe: if config.heeds_env() { Probe::new(backend.name())? } else { None },
-            fairness: Fairness::default(),
-            keeps_transfers_small: config.keeps_transfers_small(),
-            outbox: has_outbox.then(|| try_box(Outbox::default())).transpose()?,
+            tuning: config.tuning(),
+            attachment: RefCell::new(None),
             backend: RefCell::new(Some(backend)),
             options,
             limits: config.limits,
@@ -71,7 +67,6 @@ impl Base {
             base.lock.enable(LockKind::Plain)?;
             base.make_notifiable()?;
         }
-        base.outbox.iter().for_each(|outbox| outbox.open());
         registry::register(&base)?;
         let name = base.method_name.to_string_lossy();
         debug!("new base {:p} on {name}", base.as_ptr());
@@ -83,10 +78,9 @@ impl Base {
 
     /// Replaces the kernel objects that a fork left shared with the parent.
     pub fn reinit(&self) -> Result<(), Failed> {
-        // Closed first: if the program has closed it already, its number may be reused below.
-        self.outbox.iter().for_each(|outbox| outbox.close_ring());
+        // First: if the program has closed a descriptor of it, the number may be reused below.
+        self.attachment.take();
         let result = self.lock().reopen();
-        self.outbox.iter().for_each(|outbox| outbox.open());
         result.map_err(Refusal::report)
     }
 
@@ -111,7 +105,7 @@ impl Base {
             *backend = None;
         }
         drop(base);
-        self.outbox.iter().for_each(|outbox| outbox.close());
+        self.attachment.take();
         registry::unregister(self);
         self.probe.iter().for_each(|probe| probe.report());
     }

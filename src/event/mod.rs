@@ -13,7 +13,6 @@ pub mod debug;
 mod deferred;
 #[allow(unsafe_code)]
 mod dispatch;
-mod fairness;
 #[allow(unsafe_code)]
 mod handle;
 mod inspect;
@@ -23,7 +22,6 @@ mod lifetime;
 mod observe;
 #[allow(unsafe_code)]
 mod once;
-mod outbox;
 #[allow(unsafe_code)]
 mod owned;
 #[allow(unsafe_code)]
@@ -41,9 +39,8 @@ mod watch;
 mod wheel;
 
 pub use base::{Base, Counted};
-pub use config::{BaseFlags, Config};
+pub use config::{BaseFlags, Config, Tuning};
 pub use deferred::Deferred;
-pub use fairness::Fairness;
 pub use handle::{Assignment, EventFn, FinalizeFn, Handle};
 pub use lifetime::Finalizers;
 pub use owned::OwnedEvent;

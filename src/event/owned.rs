@@ -4,7 +4,7 @@ use std::ffi::{c_int, c_short, c_void};
 use std::ptr::{self, NonNull};
 
 use super::base::Locked;
-use super::schedule::{Refusal, Watch};
+use super::schedule::Refusal;
 use super::{Assignment, Base, Event, EventFn, Handle, Timeout, Wait, What, debug};
 use crate::abi::event_layout::{Marks, Status};
 use crate::error::Failed;
@@ -55,49 +55,31 @@ impl OwnedEvent {
         }
     }
 
+    /// Says that the descriptor will usually be ready when the event is added. That changes nothing
+    /// but the cost of finding out. It holds until the event is bound again.
+    pub fn mark_usually_ready(&self) {
+        self.lock().inspect(|_| self.handle().mark(Marks::USUALLY_READY, true));
+    }
+
+    /// Unlike `event_add`, this starts to wait for the descriptor even if the event is active.
     #[inline]
     pub fn add(&self, timeout: Option<Timeout>) -> Result<(), Failed> {
-        self.add_as(Watch::Now, timeout)
-    }
-
-    /// Makes the event pending without telling the kernel, for an owner that will try the I/O first.
-    #[inline]
-    pub fn add_unwatched(&self, timeout: Option<Timeout>) -> Result<(), Failed> {
-        self.add_as(Watch::Later, timeout)
-    }
-
-    fn add_as(&self, watch: Watch, timeout: Option<Timeout>) -> Result<(), Failed> {
         let event = self.handle();
         let result = self.lock().ok_or(Failed).map(|mut base| {
             if !event.has(Status::INSERTED) {
-                base.insert(event, watch)?;
-            } else if watch == Watch::Now {
-                base.watch_io(event)?;
+                base.insert(event)?;
             }
             base.add(event, timeout)
         });
         result?.map_err(Refusal::report)
     }
 
-    /// Tells the kernel about an event that is pending and unwatched.
-    pub fn watch(&self) -> Result<(), Failed> {
-        let event = self.handle();
-        let base = self.lock().filter(|_| event.has(Status::INSERTED));
-        base.map_or(Ok(()), |mut base| base.watch_io(event)).map_err(Refusal::report)
-    }
-
-    /// Whether the kernel has been told of the event, or `None` if it is not waiting at all.
+    /// Whether the event waits for its descriptor.
     #[inline]
-    pub fn watched(&self) -> Option<bool> {
+    pub fn is_inserted(&self) -> bool {
         // SAFETY: the owner keeps the base alive.
-        let _guard = unsafe { self.0.base.get().cast::<Base>().as_ref() }?.lock.guard();
-        let event = self.handle();
-        event.has(Status::INSERTED).then(|| !event.is_marked(Marks::UNWATCHED))
-    }
-
-    #[inline]
-    pub fn is_watched(&self) -> bool {
-        self.watched() == Some(true)
+        let base = unsafe { self.0.base.get().cast::<Base>().as_ref() };
+        base.map(|base| base.lock.guard()).is_some_and(|_guard| self.handle().has(Status::INSERTED))
     }
 
     #[inline]

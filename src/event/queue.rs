@@ -11,8 +11,7 @@ use crate::abi::event_layout::{Status, Task};
 use crate::mem::{OutOfMemory, TryGrowVec};
 
 /// Each of these says which queue a task is in.
-pub(super) const QUEUED: Status =
-    Status::ACTIVE.union(Status::POSTPONED).union(Status::BEFORE_POLL).union(Status::AT_CLOSE);
+pub(super) const QUEUED: Status = Status::ACTIVE.union(Status::POSTPONED).union(Status::AT_CLOSE);
 
 /// A task that is queued or about to be. Whoever owns it keeps it in place until it is dequeued.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,10 +53,6 @@ impl Queue {
         self.first
     }
 
-    pub fn last(&self) -> Option<TaskRef> {
-        self.last
-    }
-
     #[inline]
     pub fn push(&mut self, task: TaskRef) {
         task.next.set(None);
@@ -67,14 +62,6 @@ impl Queue {
                 task.previous.set(Some(last.0));
             }
             None => self.first = Some(task),
-        }
-    }
-
-    pub fn push_front(&mut self, task: TaskRef) {
-        task.next.set(self.first.map(|first| first.0));
-        match self.first.replace(task) {
-            Some(second) => second.previous.set(Some(task.0)),
-            None => self.last = Some(task),
         }
     }
 
@@ -116,15 +103,7 @@ pub(super) struct Queues {
     /// Deferred calls beyond this turn's share. They count as active.
     pub postponed: Queue,
     pub deferred_this_turn: usize,
-    /// Deferred calls for just before the next poll. They do not count as active.
-    pub before_poll: Queue,
-    /// Whether such calls go to the front of the active queue instead.
-    pub hastening: bool,
-    /// Whether one of those that wait stands for a write callback that is overdue.
-    pub owing: bool,
-    /// Whether the last poll left nothing to do but write. Found out when it first matters.
-    pub only_writes: Option<bool>,
-    /// Deferred calls for when the base is freed. They do not count either.
+    /// Deferred calls for when the base is freed. They do not count as active.
     pub at_close: Queue,
 }
 
@@ -182,10 +161,6 @@ impl State {
     }
 
     fn unlink(&mut self, task: TaskRef) {
-        if task.has(Status::BEFORE_POLL) {
-            task.set(Status::BEFORE_POLL, false);
-            return self.queues.before_poll.remove(task);
-        }
         if task.has(Status::AT_CLOSE) {
             task.set(Status::AT_CLOSE, false);
             return self.queues.at_close.remove(task);

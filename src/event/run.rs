@@ -87,9 +87,6 @@ impl Drop for Loop<'_> {
         self.0.finish_callback();
         self.0.clock.clear_cache();
         self.0.wakeup.needed = false;
-        self.0.running.freely = false;
-        self.0.running.before_poll = false;
-        self.0.queues.hastening = false;
         self.0.loop_thread = None;
         self.0.note_activity(Activity::Stopped);
     }
@@ -98,11 +95,8 @@ impl Drop for Loop<'_> {
 impl Locked<'_> {
     fn run_turns(&mut self, flags: LoopFlags) -> Result<Outcome, Errno> {
         while !self.is_told_to_stop() {
-            self.start_turn(flags);
-            if self.is_told_to_stop() {
-                break;
-            }
-            if self.is_empty() && !flags.contains(LoopFlags::NO_EXIT_ON_EMPTY) {
+            self.resume_postponed();
+            if self.added.now == 0 && !flags.contains(LoopFlags::NO_EXIT_ON_EMPTY) {
                 return Ok(Outcome::Empty);
             }
 
@@ -111,11 +105,9 @@ impl Locked<'_> {
             let now = self.clock.fill_cache();
             self.run_watchers(Phase::Check);
             self.activate_due(now, signalled);
-            self.catch_up_on_write_callbacks();
 
-            let idle = self.active.now == 0;
             let worked = self.run_most_urgent_queue();
-            if (flags.contains(LoopFlags::NONBLOCK) && idle)
+            if (flags.contains(LoopFlags::NONBLOCK) && !worked)
                 || (flags.contains(LoopFlags::ONCE) && worked && self.active.now == 0)
             {
                 break;
@@ -128,37 +120,8 @@ impl Locked<'_> {
         self.base.got_break() || self.base.got_exit()
     }
 
-    /// A call that waits for the next turn may be a callback that is owed, with no event behind it.
-    fn is_empty(&self) -> bool {
-        self.added.now == 0 && self.queues.before_poll.first().is_none()
-    }
-
-    /// Queues the deferred calls that were kept for this turn.
-    ///
-    /// Those meant for just before the poll are writes that expect to succeed. Making them now
-    /// saves a poll, and shows only in the order of callbacks, provided that nothing else could
-    /// have come first and that the caller is not counting turns. Their callbacks may end the
-    /// loop, so the next run polls first, or a program that runs it for each write would never poll.
-    fn start_turn(&mut self, flags: LoopFlags) {
-        self.resume_postponed();
-        let counting_turns = flags.intersects(LoopFlags::ONCE | LoopFlags::NONBLOCK);
-        self.running.freely = !counting_turns && self.base.priority_count() == 1;
-        let nothing_comes_first = self.active.now == 0 && !self.running.poll_is_overdue;
-        if !nothing_comes_first {
-            self.catch_up_on_write_callbacks();
-        }
-        if self.activate_before_poll() && nothing_comes_first && self.running.freely {
-            self.clock.fill_cache();
-            self.running.poll_is_overdue = true;
-            self.running.before_poll = true;
-            self.run_most_urgent_queue();
-            self.running.before_poll = false;
-        }
-    }
-
     fn longest_wait(&mut self, flags: LoopFlags) -> Option<Micros> {
-        let has_work = self.active.now > 0 || self.queues.before_poll.first().is_some();
-        if has_work || flags.contains(LoopFlags::NONBLOCK) {
+        if self.active.now > 0 || flags.contains(LoopFlags::NONBLOCK) {
             return Some(0);
         }
         let deadline = self.timers.earliest()?;
@@ -167,7 +130,6 @@ impl Locked<'_> {
 
     /// Waits, activates the events whose descriptors are ready, and says whether signals arrived.
     fn poll(&mut self, limit: Option<Micros>) -> Result<bool, Errno> {
-        self.running.poll_is_overdue = false;
         self.wakeup.needed = limit != Some(0);
         self.run_watchers(Phase::Prepare(limit));
         self.clock.clear_cache();

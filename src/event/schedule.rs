@@ -20,13 +20,6 @@ pub enum Wait {
     Usually,
 }
 
-/// Whether adding an I/O event tells the kernel.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Watch {
-    Now,
-    Later,
-}
-
 /// Why something could not be done. It is logged once the base is unlocked.
 #[derive(Clone, Copy)]
 pub(super) enum Refusal {
@@ -76,7 +69,7 @@ impl Locked<'_> {
         }
         // As in libevent, an event that is active does not start to wait for its descriptor.
         if !event.has(Status::INSERTED | Status::ACTIVE) {
-            self.insert(event, Watch::Now)?;
+            self.insert(event)?;
         }
         if let Some(timeout) = timeout {
             self.set_timeout(event, timeout);
@@ -127,24 +120,21 @@ impl Locked<'_> {
 
     /// Starts waiting for the event's descriptor or signal, if it has one.
     #[inline]
-    pub fn insert(&mut self, event: Handle, watch: Watch) -> Result<(), Refusal> {
+    pub fn insert(&mut self, event: Handle) -> Result<(), Refusal> {
         if event.events.get().intersects(What::IO | What::SIGNAL) {
-            self.list(event, watch)?;
+            self.list(event)?;
             event.set(Status::INSERTED, true);
             self.added.increment();
         }
         Ok(())
     }
 
-    fn list(&mut self, event: Handle, watch: Watch) -> Result<(), Refusal> {
+    fn list(&mut self, event: Handle) -> Result<(), Refusal> {
         if event.is_signal() {
             return self.list_signal(event).map_err(|errno| Refusal::Signal(event.fd.get(), errno));
         }
         self.list_io(event)?;
-        match watch {
-            Watch::Now => self.watch_io(event).inspect_err(|_| self.unlist_io(event)),
-            Watch::Later => Ok(()),
-        }
+        self.watch_io(event).inspect_err(|_| self.unlist_io(event))
     }
 
     #[inline(always)]
@@ -198,7 +188,7 @@ impl Locked<'_> {
             self.timers.reserve()?;
         }
         if !event.has(Status::INSERTED) {
-            self.insert(event, Watch::Now)?;
+            self.insert(event)?;
         }
         self.start_timer(event, now, deadline);
         debug::note_status(event);

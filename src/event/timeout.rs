@@ -99,10 +99,6 @@ impl CommonTimeouts {
 }
 
 impl Base {
-    pub fn timeout_length(&self, timeout: Timeout) -> Micros {
-        self.lock().common_timeouts.decode(timeout).length
-    }
-
     /// The token for a duration, at an address that lasts as long as the base.
     pub fn common_timeout(&self, timeout: Timeout) -> Result<*const timeval, Failed> {
         let mut base = self.lock();

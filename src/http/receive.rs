@@ -5,7 +5,6 @@ use super::uri::{self, Uri};
 use super::{Fields, Request, Verb};
 use crate::abi::request::Bits;
 use crate::buffer::{self, Buffer};
-use crate::bufferevent::SMALLEST_READ;
 use crate::mem::{CText, Shared, try_box};
 
 /// A piece of body below this size is copied. Moving it would keep a whole extent for each of
@@ -116,7 +115,7 @@ impl Shared<Request> {
             let offered = self.input_buffer().len();
             callback.call(self.as_ptr(), argument);
             let body = self.input_buffer();
-            let was_filled = offered.saturating_sub(body.len()) >= SMALLEST_READ;
+            let was_filled = offered.saturating_sub(body.len()) >= 4096;
             if body.is_empty() || is_chunked || !was_filled || !is_wanted() {
                 return body.clear();
             }

@@ -6,7 +6,6 @@ use std::{mem, ptr};
 
 use libc::{sockaddr, sockaddr_in, sockaddr_in6, sockaddr_storage, sockaddr_un, socklen_t};
 
-use super::clock::Micros;
 use super::fd::{self, OwnedFd};
 use super::{Errno, Fd};
 
@@ -343,13 +342,6 @@ pub fn receive_from(fd: Fd, room: &mut [u8]) -> Result<(usize, SocketAddress), E
         };
         Errno::result(received).map(isize::cast_unsigned)
     })
-}
-
-/// How long ago the kernel last sent data on a TCP connection, in microseconds.
-pub fn time_since_last_send(fd: Fd) -> Result<Micros, Errno> {
-    const FIELD: usize = mem::offset_of!(libc::tcp_info, tcpi_last_data_sent) / size_of::<u32>();
-    let info = option_words::<{ FIELD + 1 }>(fd, libc::IPPROTO_TCP, libc::TCP_INFO)?;
-    Ok(Micros::from(info[FIELD]) * 1000)
 }
 
 /// The first `N` words of a socket option's value.

@@ -50,6 +50,10 @@ impl Epoll {
         OwnedFd::from_result(unsafe { libc::epoll_create1(libc::EPOLL_CLOEXEC) }).map(Self)
     }
 
+    pub fn raw(&self) -> Fd {
+        self.0.raw()
+    }
+
     /// Reports for `fd` will carry its number.
     pub fn control(&self, op: EpollOp, fd: Fd, events: c_int) -> Result<(), Errno> {
         let mut event = epoll_event { events: events as u32, u64: fd as u64 };

@@ -19,13 +19,13 @@ pub struct Ring {
 }
 
 /// One send and, once it has been made, its result.
-pub struct Parcel<B> {
+pub struct SendRequest<B> {
     fd: Fd,
     bytes: B,
     sent: Option<Result<usize, Errno>>,
 }
 
-impl<B> Parcel<B> {
+impl<B> SendRequest<B> {
     pub fn new(fd: Fd, bytes: B) -> Self {
         Self { fd, bytes, sent: None }
     }
@@ -50,9 +50,9 @@ impl Ring {
     ///
     /// # Safety
     /// After `false`, the ring is never entered again.
-    unsafe fn submit<B: Deref<Target = [u8]>>(&mut self, parcels: &mut [Parcel<B>]) -> bool {
+    unsafe fn submit<B: Deref<Target = [u8]>>(&mut self, sends: &mut [SendRequest<B>]) -> bool {
         let (submitter, mut requests, mut results) = self.uring.split();
-        for (index, Parcel { fd, bytes, .. }) in (0..).zip(&*parcels) {
+        for (index, SendRequest { fd, bytes, .. }) in (0..).zip(&*sends) {
             let len = bytes.len().try_into().unwrap_or(u32::MAX);
             let send = opcode::Send::new(types::Fd(*fd), bytes.as_ptr(), len);
             // SAFETY: the kernel has finished with the bytes when `submit` returns, or never starts.
@@ -65,24 +65,23 @@ impl Ring {
         for result in results {
             let sent =
                 usize::try_from(result.result()).map_err(|_| Errno::from_raw(-result.result()));
-            parcels[result.user_data() as usize].sent = Some(sent);
+            sends[result.user_data() as usize].sent = Some(sent);
         }
-        taken.is_ok_and(|taken| taken == parcels.len())
+        taken.is_ok_and(|taken| taken == sends.len())
     }
 }
 
-/// Sends every parcel: together if there are several and `ring` works, else one by one.
-pub fn send_all<B: Deref<Target = [u8]>>(ring: &mut Option<Ring>, parcels: &mut [Parcel<B>]) {
-    for parcels in parcels.chunks_mut(Ring::ENTRIES) {
-        let usable =
-            ring.as_mut().filter(|ring| parcels.len() > 1 && ring.process == process::id());
+/// Sends every request: together if there are several and `ring` works, else one by one.
+pub fn send_all<B: Deref<Target = [u8]>>(ring: &mut Option<Ring>, sends: &mut [SendRequest<B>]) {
+    for sends in sends.chunks_mut(Ring::ENTRIES) {
+        let usable = ring.as_mut().filter(|ring| sends.len() > 1 && ring.process == process::id());
         // SAFETY: a ring that fails is given up.
-        if usable.is_some_and(|ring| !unsafe { ring.submit(parcels) }) {
+        if usable.is_some_and(|ring| !unsafe { ring.submit(sends) }) {
             // The program may have closed the descriptor, and have another by that number.
             let _abandoned = ManuallyDrop::new(ring.take());
         }
-        for parcel in parcels.iter_mut().filter(|parcel| parcel.sent.is_none()) {
-            parcel.sent = Some(transfer::send(parcel.fd, FdKind::Socket, &parcel.bytes));
+        for send in sends.iter_mut().filter(|send| send.sent.is_none()) {
+            send.sent = Some(transfer::send(send.fd, FdKind::Socket, &send.bytes));
         }
     }
 }

@@ -12,6 +12,7 @@ mod cancellable {
     unsafe extern "C-unwind" {
         pub fn read(fd: c_int, into: *mut c_void, len: usize) -> isize;
         pub fn recv(fd: c_int, into: *mut c_void, len: usize, flags: c_int) -> isize;
+        pub fn recvmsg(fd: c_int, message: *mut libc::msghdr, flags: c_int) -> isize;
         pub fn send(fd: c_int, from: *const c_void, len: usize, flags: c_int) -> isize;
         pub fn writev(fd: c_int, parts: *const libc::iovec, count: c_int) -> isize;
         pub fn sendmsg(fd: c_int, message: *const libc::msghdr, flags: c_int) -> isize;
@@ -37,6 +38,23 @@ pub fn receive(fd: Fd, kind: FdKind, room: &mut Room<'_>) -> Result<(), Errno> {
         // SAFETY: as above.
         FdKind::Other => unsafe { cancellable::read(fd, into, len) },
     })?;
+    // SAFETY: the kernel wrote that many bytes there.
+    unsafe { room.advance(count) };
+    Ok(())
+}
+
+/// Reads one message into `room` without blocking. One that does not fit is lost, with `EMSGSIZE`.
+pub fn receive_datagram(fd: Fd, room: &mut Room<'_>) -> Result<(), Errno> {
+    let mut vector = libc::iovec { iov_base: room.as_mut_ptr().cast(), iov_len: room.remaining() };
+    // SAFETY: all zeros is a message with no address, data or ancillary data.
+    let mut message: libc::msghdr = unsafe { std::mem::zeroed() };
+    message.msg_iov = &raw mut vector;
+    message.msg_iovlen = 1;
+    // SAFETY: the message describes what remains of `room`.
+    let count = counted(unsafe { cancellable::recvmsg(fd, &raw mut message, libc::MSG_DONTWAIT) })?;
+    if message.msg_flags & libc::MSG_TRUNC != 0 {
+        return Err(Errno::EMSGSIZE);
+    }
     // SAFETY: the kernel wrote that many bytes there.
     unsafe { room.advance(count) };
     Ok(())

@@ -63,7 +63,7 @@ impl Group {
     /// Stops the group. Its only members may be bufferevents that have been freed.
     pub fn close(&self) {
         let _guard = self.lock.guard();
-        if self.members.iter().any(|member| member.bev.references.get() > 0) {
+        if self.members.iter().any(|member| member.bev.is_referenced()) {
             log::abort(format_args!("a rate limit group was freed while it had members"));
         }
         self.ticker.delete();

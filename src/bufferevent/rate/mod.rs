@@ -1,36 +1,18 @@
-//! Limits on how much a bufferevent moves: in one transfer, over time, and together with others.
+//! Limits on how much a bufferevent moves over time, alone and together with others.
 
 mod bucket;
 mod group;
-
-use std::cell::Cell;
-use std::ffi::c_int;
 
 pub use bucket::BucketConfig;
 pub use group::Group;
 
 use self::bucket::Bucket;
-use super::types::{FlagCell, State};
 use super::{BufferEvent, Direction, Failed, Pause, Result};
-use crate::abi::bufferevent_layout::MAX_SINGLE_READ;
 use crate::event::{Base, OwnedEvent, What};
 use crate::mem::{Link, Linked, Shared, Slot};
 
-/// The limit on one transfer that programs are told of. It binds only where one asked for it, or
-/// where a larger transfer could block or be unfair.
-pub const DEFAULT_SINGLE_TRANSFER: usize = 16384;
-
-const SMALL_WRITE: usize = 65536;
-
-#[derive(Default)]
-pub(super) struct Limits {
-    /// What the program set, or 0.
-    single: [Cell<usize>; 2],
-    meter: Slot<Meter>,
-}
-
 /// A bufferevent's own bucket, and its place in a group.
-struct Meter {
+pub(super) struct Meter {
     bev: Shared<BufferEvent>,
     base: Shared<Base>,
     config: Slot<BucketConfig>,
@@ -52,6 +34,14 @@ impl Meter {
     fn level(&self, direction: Direction) -> Option<isize> {
         self.bucket.refill(&*self.config.get()?, self.base.wall_now());
         Some(self.bucket.level(direction))
+    }
+
+    /// As in libevent, the bucket's level takes the place of the limit on one transfer.
+    #[inline(never)]
+    fn allowance(&self, direction: Direction) -> usize {
+        let own = self.level(direction).unwrap_or(self.bev.max_single(direction).cast_signed());
+        let share = self.group.get().map_or(isize::MAX, |group| group.share(&self.bev, direction));
+        own.min(share).max(0).cast_unsigned()
     }
 
     /// Pauses each direction that has no tokens, and resumes the others.
@@ -82,14 +72,14 @@ impl Meter {
 impl BufferEvent {
     #[inline]
     fn meter(&self) -> Option<Shared<Meter>> {
-        self.extras()?.limits.meter.get()
+        self.extras()?.meter.get()
     }
 
     fn make_meter(&self) -> Result<Shared<Meter>> {
         if let Some(meter) = self.meter() {
             return Ok(meter);
         }
-        let limits = &self.make_extras()?.limits;
+        let slot = &self.make_extras()?.meter;
         let meter = Shared::new(Meter {
             bev: self.shared(),
             base: self.base().filter(|_| !self.is_released()).ok_or(Failed)?,
@@ -100,37 +90,8 @@ impl BufferEvent {
             link: Link::default(),
         })?;
         meter.refill.bind(&meter.base, &meter, -1, What::empty(), Meter::on_refill);
-        limits.meter.set(&meter);
+        slot.set(&meter);
         Ok(meter)
-    }
-
-    /// The limit on one transfer, if the program set one.
-    #[inline]
-    pub fn max_single(&self, direction: Direction) -> Option<usize> {
-        let _guard = self.lock.guard();
-        Some(self.extras()?.limits.single[direction].get()).filter(|&size| size != 0)
-    }
-
-    /// A size of 0, or one too large to report, restores the default.
-    pub fn set_max_single(&self, direction: Direction, size: usize) -> Result {
-        let _guard = self.lock.guard();
-        let size = if isize::try_from(size).is_ok() { size } else { 0 };
-        if direction == Direction::Read {
-            if size > MAX_SINGLE_READ {
-                return Err(Failed);
-            }
-            let max_read = if size == 0 { DEFAULT_SINGLE_TRANSFER } else { size };
-            let _ = self.input.set_max_read(max_read.min(c_int::MAX as usize));
-        }
-        self.make_extras()?.limits.single[direction].set(size);
-        Ok(())
-    }
-
-    /// Keeps writes moderate unless the program sets a limit of its own, for a protocol whose peer
-    /// must get the chance to interrupt a long message.
-    pub fn limit_default_write(&self) {
-        let _guard = self.lock.guard();
-        self.state.add(State::SMALL_WRITES);
     }
 
     pub fn rate_limit(&self) -> Option<Shared<BucketConfig>> {
@@ -153,7 +114,7 @@ impl BufferEvent {
         meter.obey_levels()
     }
 
-    pub(super) fn has_meter(&self) -> bool {
+    pub(super) fn is_rate_limited(&self) -> bool {
         self.meter().is_some()
     }
 
@@ -171,32 +132,13 @@ impl BufferEvent {
         meter.obey_levels()
     }
 
-    /// The most that the next transfer may move, as programs are told.
-    pub fn max_transfer(&self, direction: Direction) -> usize {
-        let _entered = self.enter();
-        let single = self.max_single(direction).unwrap_or(DEFAULT_SINGLE_TRANSFER);
-        let Some(meter) = self.meter() else { return single };
-        let own = meter.level(direction).unwrap_or(single.cast_signed());
-        let share = meter.group.get().map_or(isize::MAX, |group| group.share(self, direction));
-        own.min(share).max(0).cast_unsigned()
-    }
-
     /// The most that the next transfer may move. If that is 0, the direction is now paused.
+    /// The caller has entered the bufferevent.
     #[inline(always)]
-    pub(super) fn allowance(&self, direction: Direction) -> usize {
-        let is_small = direction == Direction::Write && self.state.has(State::SMALL_WRITES);
-        let default = if is_small { SMALL_WRITE } else { usize::MAX };
-        if self.extras().is_none() { default } else { self.limited_allowance(direction, default) }
-    }
-
-    #[inline(never)]
-    fn limited_allowance(&self, direction: Direction, default: usize) -> usize {
-        let single = self.max_single(direction).unwrap_or(default);
+    pub fn allowance(&self, direction: Direction) -> usize {
         match self.meter() {
-            Some(meter) if meter.config.get().is_some() || meter.group.get().is_some() => {
-                single.min(self.max_transfer(direction))
-            }
-            _ => single,
+            Some(meter) => meter.allowance(direction),
+            None => self.max_single(direction),
         }
     }
 
@@ -242,10 +184,10 @@ impl BufferEvent {
         self.meter().inspect(|meter| meter.refill.delete());
     }
 
-    pub(super) fn drop_limits(&self) {
+    pub(super) fn drop_meter(&self) {
         if let Some(extras) = self.extras() {
             self.leave_group();
-            extras.limits.meter.take();
+            extras.meter.take();
         }
     }
 }

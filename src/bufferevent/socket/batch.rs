@@ -1,132 +1,130 @@
-//! Making the small writes of a turn with one system call, on a base that has an outbox.
+//! Making the small writes of a turn with one system call, if the operator asks for io_uring.
 //!
-//! A callback may close any descriptor, so none runs from when the writes are chosen until every
-//! buffer has been drained. Whatever a batch cannot settle is left to an ordinary write.
+//! A socket that is ready joins its base's batch instead of writing, and the batch is sent at the
+//! end of the same turn. The write event stays pending meanwhile, so a write that the batch drops,
+//! for whatever reason, is simply made in the next turn.
 
+use std::any::Any;
 use std::cell::{Cell, RefCell};
 
-use super::{Socket, Traits};
+use super::{FdType, Socket};
 use crate::buffer::{Bytes, End};
-use crate::bufferevent::types::FlagCell;
 use crate::bufferevent::{BufferEvent, Direction, Directions, Events, Trigger};
-use crate::event::{Base, Deferred, Fairness};
-use crate::mem::{Shared, TryGrow, TryGrowVec};
+use crate::event::{Base, Deferred};
+use crate::mem::{Shared, TryGrow, TryGrowVec, try_box};
 use crate::sys::Errno;
-use crate::sys::ring::Parcel;
+use crate::sys::ring::{self, Ring, SendRequest};
+use crate::util::log::{ErrorText, debug};
 
+/// A base's attachment.
 #[derive(Default)]
 struct Batch {
+    /// `None` if the kernel refused. Writes are then made one by one.
+    ring: RefCell<Option<Ring>>,
     members: RefCell<Vec<Shared<BufferEvent>>>,
-    /// Empty between flushes, with room for a parcel from each member.
-    parcels: Cell<Vec<Parcel<Bytes>>>,
-    flush: Deferred,
+    /// Empty between sends, with room for a request from each member.
+    requests: Cell<Vec<SendRequest<Bytes>>>,
+    sending: Deferred,
 }
 
-impl Socket {
-    /// Leaves the write to the end of the turn, if it suits a batch, and says whether it did.
-    #[inline]
-    pub(super) fn join_batch(&self, bev: &BufferEvent) -> bool {
-        let base = bev.base().filter(|base| base.outbox.is_some());
-        base.is_some_and(|base| {
-            !self.traits.clear(Traits::BATCHED) && self.join(bev, &base).is_some()
-        })
-    }
+/// Leaves a write to the end of the turn, if it suits a batch, and says whether it did.
+#[inline]
+pub(super) fn join(bev: &BufferEvent) -> bool {
+    let base = bev.base().filter(|base| base.tuning.io_uring);
+    base.is_some_and(|base| try_join(bev, &base).is_some())
+}
 
-    #[inline(never)]
-    fn join(&self, bev: &BufferEvent, base: &Base) -> Option<()> {
-        let batch = Batch::of(base).filter(|_| base.is_about_to_poll() && self.suits_batch(bev))?;
-        let (mut members, mut parcels) = (batch.members.borrow_mut(), batch.parcels.take());
-        parcels.try_reserve(members.len() + 1).ok()?;
-        batch.parcels.set(parcels);
-        members.try_push(bev.shared()).ok()?;
-        batch.flush.schedule(base, 0, &batch, |batch| batch.flush());
-        self.traits.add(Traits::BATCHED);
-        Some(())
-    }
-
-    /// Whether the write is of one small piece, and bound by no limit, lock or buffer callback.
-    fn suits_batch(&self, bev: &BufferEvent) -> bool {
-        bev.output.is_one_plain_piece()
-            && Fairness::is_brief(bev.output.len())
-            && !bev.has_meter()
-            && bev.output.len() <= bev.allowance(Direction::Write)
-            && bev.paused(Direction::Write).is_empty()
-            && bev.event(Direction::Write).watched() == Some(false)
-            && !self.must_ask_kernel()
-            && !self.traits.has(Traits::DATAGRAMS)
-    }
-
-    /// Acts on the result of a send, whose bytes have been drained. Callbacks are only queued.
-    fn settle(&self, bev: &BufferEvent, base: &Base, sent: Result<usize, Errno>) {
-        match sent {
-            Ok(count) => {
-                self.traits.clear(Traits::WRITE_UNTRIED);
-                self.note_if_small_exchange(bev, count);
-                self.await_next_write(bev, true);
-                if bev.public.callbacks.get().write.is_some() {
-                    self.traits.add(Traits::WRITE_CALLBACK_OWED);
-                    // A request that waits for the next turn would not be hastened.
-                    if bev.before_poll.is_queued() {
-                        bev.before_poll.cancel(base);
-                    }
-                    bev.request_before_poll();
-                }
-            }
-            Err(Errno::EAGAIN | Errno::EINTR | Errno::ENOTSOCK | Errno::EMSGSIZE) => {
-                self.traits.add(Traits::BATCHED);
-                bev.request_before_poll();
-            }
-            // A socket tells of its error only once.
-            Err(errno) => {
-                let _ = bev.disable(Directions::WRITE);
-                errno.set();
-                bev.trigger_event(Events::WRITING | Events::ERROR, Trigger::DEFER);
-            }
-        }
+/// For a bufferevent that is leaving `base`, perhaps for another thread.
+pub(in crate::bufferevent) fn leave(bev: &BufferEvent, base: &Base) {
+    if let Some(batch) = Batch::of(base) {
+        batch.members.borrow_mut().retain(|member| member != bev.this.get());
     }
 }
 
-impl BufferEvent {
-    /// For one that is leaving `base`, perhaps for another thread.
-    pub(in crate::bufferevent) fn leave_batch(&self, base: &Base) {
-        if let Some(batch) = Batch::of(base) {
-            batch.members.borrow_mut().retain(|member| member != self.this.get());
-        }
+#[inline(never)]
+fn try_join(bev: &BufferEvent, base: &Base) -> Option<()> {
+    let batch = Batch::of(base).filter(|batch| batch.ring.borrow().is_some())?;
+    if base.priority_count() > 1 || !suits_batch(bev) {
+        return None;
     }
+    let (mut members, mut requests) = (batch.members.borrow_mut(), batch.requests.take());
+    let reserved = requests.try_reserve(members.len() + 1);
+    batch.requests.set(requests);
+    reserved.ok()?;
+    members.try_push(bev.shared()).ok()?;
+    batch.sending.schedule(base, 0, &batch, |batch| batch.send());
+    Some(())
+}
+
+/// Whether one send to a stream takes all the output, and draining it calls no code of the program's.
+fn suits_batch(bev: &BufferEvent) -> bool {
+    let is_connected_stream =
+        |socket: &Socket| !socket.is_connecting.get() && socket.fd_type(bev.fd()) == FdType::Stream;
+    bev.is_armed(Direction::Write)
+        && bev.output.is_one_plain_piece()
+        && !bev.is_rate_limited()
+        && bev.output.len() <= bev.allowance(Direction::Write)
+        && bev.transport().is_some_and(is_connected_stream)
 }
 
 impl Batch {
+    /// Makes the batch, and opens its ring, the first time.
     fn of(base: &Base) -> Option<Shared<Self>> {
-        base.outbox.as_ref()?.senders(|| Shared::new(Self::default()))
+        if !base.tuning.io_uring || base.is_locked() {
+            return None;
+        }
+        if let Some(known) = base.attachment.borrow().as_ref() {
+            return known.downcast_ref().cloned();
+        }
+        let ring = Ring::open().inspect_err(|&errno| debug!("io_uring: {}", ErrorText(errno)));
+        let batch = Shared::new(Self { ring: RefCell::new(ring.ok()), ..Self::default() }).ok()?;
+        let attachment: Box<dyn Any> = try_box(batch.clone()).ok()?;
+        base.attachment.replace(Some(attachment));
+        Some(batch)
     }
 
-    fn flush(&self) {
-        let (mut members, mut parcels) = (self.members.take(), self.parcels.take());
-        let Some(base) = members.first().and_then(|bev| bev.base()) else { return };
+    /// A callback may close any descriptor, so none runs until every output has been drained.
+    fn send(&self) {
+        let (mut members, mut requests) = (self.members.take(), self.requests.take());
+        // A write event that the program activates by hand can join twice.
+        members.sort_unstable_by_key(|bev| bev.fd());
+        members.dedup_by_key(|bev| bev.fd());
         members.retain(|bev| {
-            let socket = bev.transport::<Socket>().filter(|it| it.traits.clear(Traits::BATCHED));
-            let Some(socket) = socket else { return false };
-            let parcel = || Parcel::new(bev.event(Direction::Write).fd(), bev.output.front());
-            let is_packed = socket.suits_batch(bev) && parcels.push_within_room(parcel()).is_some();
-            if !is_packed {
-                bev.request_before_poll();
-            }
-            is_packed
+            let request = || SendRequest::new(bev.fd(), bev.output.front());
+            suits_batch(bev) && requests.push_within_room(request()).is_some()
         });
-        base.outbox.iter().for_each(|outbox| outbox.send_all(&mut parcels));
-        for (bev, parcel) in members.iter().zip(&parcels) {
-            bev.output.drain_sent(parcel.sent().unwrap_or(0));
-            bev.output.freeze(End::Front);
+        ring::send_all(&mut self.ring.borrow_mut(), &mut requests);
+
+        let mut results = requests.drain(..).map(|request| request.sent());
+        members.retain(|bev| results.next().is_some_and(|sent| account_for(bev, sent)));
+        drop(results);
+        self.requests.set(requests);
+
+        for bev in members.drain(..) {
+            let is_told_to_stop = bev.base().is_some_and(|base| base.got_break());
+            let how = if is_told_to_stop { Trigger::DEFER } else { Trigger::empty() };
+            bev.trigger(Directions::WRITE, how);
         }
-        // Each call that is hastened goes to the front of the queue, so the last is made first.
-        base.hastening(|| {
-            for (bev, parcel) in members.drain(..).zip(parcels.drain(..)).rev() {
-                let _entered = bev.enter();
-                bev.transport::<Socket>()
-                    .inspect(|socket| socket.settle(&bev, &base, parcel.sent()));
-            }
-        });
         self.members.replace(members);
-        self.parcels.set(parcels);
     }
+}
+
+/// Acts on the result of a send without calling back, and says whether it moved any bytes.
+fn account_for(bev: &BufferEvent, sent: Result<usize, Errno>) -> bool {
+    match sent {
+        Ok(count) => {
+            bev.output.drain_sent(count);
+            bev.output.freeze(End::Front);
+            if bev.output.is_empty() {
+                bev.disarm(Direction::Write);
+            }
+        }
+        Err(Errno::EAGAIN | Errno::EINTR) => {}
+        Err(errno) => {
+            let _ = bev.disable(Directions::WRITE);
+            errno.set();
+            bev.trigger_event(Events::WRITING | Events::ERROR, Trigger::DEFER);
+        }
+    }
+    sent.is_ok()
 }

@@ -1,56 +1,36 @@
 //! The transport on a descriptor: a socket, or anything else that can be polled.
+//!
+//! Each time the descriptor is reported ready there is one read or one write, and one callback for
+//! it. Programs count on that for their flow control, and for sharing the loop between connections.
 
-mod batch;
-mod reading;
-mod writing;
+pub(super) mod batch;
 
 use std::cell::Cell;
 
-use bitflags::bitflags;
-
-use self::reading::Reader;
-pub use self::reading::SMALLEST_READ;
-use super::types::FlagCell;
 use super::{
-    BufferEvent, Connect, Direction, Directions, Events, Kind, Options, Result, Transport, Trigger,
+    BufferEvent, Connect, Direction, Directions, Events, Kind, Options, Pause, Result, Transport,
+    Trigger,
 };
 use crate::buffer::{End, FdKind};
-use crate::event::{Base, Fairness};
+use crate::event::Base;
 use crate::mem::Shared;
 use crate::sys::net::SocketOption;
-use crate::sys::{self, Errno, Fd};
-
-/// A transfer of this size stands for several turns of libevent's loop, and is large enough that
-/// the next step should follow while its bytes are still in the processor's cache.
-const BULK: usize = 65536;
+use crate::sys::{self, Errno, Fd, transfer};
 
 #[derive(Default)]
 pub(super) struct Socket {
-    reader: Reader,
-    traits: Cell<Traits>,
+    /// Found out at the descriptor's first transfer.
+    fd_type: Cell<Option<FdType>>,
+    is_connecting: Cell<bool>,
 }
 
-bitflags! {
-    /// What is known about the descriptor, and where writing to it stands.
-    #[derive(Clone, Copy, Default)]
-    struct Traits: u16 {
-        const CONNECTING = 1;
-        /// A pipe or terminal: a write to it cannot be told not to block.
-        const NOT_A_SOCKET = 2;
-        /// Each write is one message, whose size the peer can see.
-        const DATAGRAMS = 4;
-        /// A write is waiting that has been neither tried nor announced to the kernel.
-        const WRITE_UNTRIED = 8;
-        /// The last write callback supplied more output in bulk.
-        const STREAMING = 16;
-        const WRITE_CALLBACK_OWED = 32;
-        /// It has read a small message, and written nothing since.
-        const ASKED = 64;
-        /// Its write has been left to a batch. If it is tried before that has sent it, it goes alone.
-        const BATCHED = 128;
-        /// The kernel has been asked whether it carries datagrams.
-        const TYPE_KNOWN = 256;
-    }
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum FdType {
+    Stream,
+    /// The kernel discards whatever part of a message one read does not take.
+    Datagram,
+    /// A pipe or a terminal, for example.
+    NotASocket,
 }
 
 impl BufferEvent {
@@ -69,78 +49,120 @@ impl BufferEvent {
 }
 
 impl Socket {
-    pub fn forget_owed_callbacks(&self) {
-        self.reader.forget_owed_callbacks();
-        self.traits.clear(Traits::WRITE_CALLBACK_OWED);
-    }
-
-    /// A large read may have filled the input, or emptied a bucket, where a small one would not.
-    pub fn enabled_while_paused(&self, bev: &BufferEvent) {
-        self.reader.restarted(bev);
-    }
-
-    fn is_connecting(&self) -> bool {
-        self.traits.has(Traits::CONNECTING)
-    }
-
-    fn fd_kind(&self) -> FdKind {
-        if self.traits.has(Traits::NOT_A_SOCKET) { FdKind::Other } else { FdKind::Socket }
-    }
-
-    fn keeps_transfers_small(bev: &BufferEvent) -> bool {
-        bev.base().is_some_and(|base| base.keeps_transfers_small)
-    }
-
-    /// How much of a transfer of `len` bytes may be made in this turn of the loop.
     #[inline]
-    fn fair_share(&self, bev: &BufferEvent, len: usize) -> usize {
-        if Fairness::is_brief(len) {
-            return len;
+    fn fd_type(&self, fd: Fd) -> FdType {
+        let fd_type = self.fd_type.get().unwrap_or_else(|| match SocketOption::TYPE.get(fd) {
+            Ok(libc::SOCK_STREAM) => FdType::Stream,
+            Ok(_) => FdType::Datagram,
+            Err(_) => FdType::NotASocket,
+        });
+        self.fd_type.set(Some(fd_type));
+        fd_type
+    }
+
+    #[inline]
+    fn fd_kind(&self, fd: Fd) -> FdKind {
+        if self.fd_type(fd) == FdType::NotASocket { FdKind::Other } else { FdKind::Socket }
+    }
+
+    #[inline(always)]
+    fn read(&self, bev: &BufferEvent) {
+        let room = bev.input_room().unwrap_or(usize::MAX);
+        if room == 0 {
+            return bev.pause(Direction::Read, Pause::WATERMARK);
         }
-        bev.base().map_or(len, |base| base.fairness.share(self.fd(bev), len))
+        let len = room.min(bev.allowance(Direction::Read)).min(bev.largest_read());
+        if len == 0 || bev.is_paused(Direction::Read) {
+            return;
+        }
+        let fd = bev.event(Direction::Read).fd();
+        bev.input.freeze(End::Back);
+        let result = match self.fd_type(fd) {
+            FdType::Datagram => read_datagram(bev, fd),
+            _ => bev.input.read_from(fd, self.fd_kind(fd), len),
+        };
+        match result {
+            Ok(0) => bev.fail(Direction::Read, Events::EOF),
+            Ok(count) => {
+                bev.spend(Direction::Read, count);
+                bev.report_read();
+            }
+            // A refusal here is a datagram socket hearing of an earlier send; it can go on.
+            Err(Errno::EAGAIN | Errno::EINTR | Errno::ECONNREFUSED) => {}
+            Err(errno) => {
+                errno.set();
+                bev.fail(Direction::Read, Events::ERROR);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn write(&self, bev: &BufferEvent) {
+        let limit = bev.allowance(Direction::Write);
+        if bev.is_paused(Direction::Write) || batch::join(bev) {
+            return;
+        }
+        // With no output, this is the one write callback that enabling writing promises.
+        if !bev.output.is_empty() {
+            let fd = bev.event(Direction::Write).fd();
+            bev.output.freeze(End::Front);
+            match bev.output.write_to(fd, self.fd_kind(fd), limit) {
+                Ok(0) => return bev.fail(Direction::Write, Events::EOF),
+                Ok(count) => bev.spend(Direction::Write, count),
+                Err(Errno::EAGAIN | Errno::EINTR) => return,
+                Err(errno) => {
+                    errno.set();
+                    return bev.fail(Direction::Write, Events::ERROR);
+                }
+            }
+        }
+        if bev.output.is_empty() {
+            bev.disarm(Direction::Write);
+        }
+        bev.report_write();
     }
 
     /// The connect has ended one way or the other, or the wake-up was spurious.
+    #[inline(never)]
     fn finish_connect(&self, bev: &BufferEvent) {
         let error = SocketOption::ERROR.get(self.fd(bev)).unwrap_or_else(|errno| errno as i32);
         if matches!(error, libc::EINPROGRESS | libc::EINTR) {
             return;
         }
-        self.traits.clear(Traits::CONNECTING);
+        self.is_connecting.set(false);
         if error != 0 {
             Direction::BOTH.into_iter().for_each(|direction| bev.disarm(direction));
             Errno::set_raw(error);
             return bev.report_event(Events::ERROR);
         }
         bev.report_event(Events::CONNECTED);
-        if self.is_connecting() {
+        if self.is_connecting.get() {
             // The callback has begun another.
         } else if bev.is_running(Direction::Write) && !bev.output.is_empty() {
-            self.write_when_ready(bev);
+            self.write(bev);
         } else {
             bev.disarm(Direction::Write);
         }
     }
 }
 
+/// Takes a whole message, even past the high watermark or the rate limit. One that is longer than
+/// the limit on a single read gives `EMSGSIZE`.
+#[inline(never)]
+fn read_datagram(bev: &BufferEvent, fd: Fd) -> std::result::Result<usize, Errno> {
+    bev.input.fill(bev.largest_datagram(), |room| transfer::receive_datagram(fd, room))
+}
+
 impl Transport for Socket {
     fn start(&self, bev: &BufferEvent, directions: Directions) -> Result {
-        if directions.contains(Directions::READ) {
-            bev.arm(Direction::Read)?;
-            self.reader.restarted(bev);
-        }
-        if directions.contains(Directions::WRITE) {
-            self.arm_write(bev)?;
-        }
-        Ok(())
+        directions.each().try_for_each(|direction| bev.arm(direction))
     }
 
     fn stop(&self, bev: &BufferEvent, directions: Directions) -> Result {
         if directions.contains(Directions::READ) {
             bev.disarm(Direction::Read);
-            self.reader.stopped();
         }
-        if directions.contains(Directions::WRITE) && !self.is_connecting() {
+        if directions.contains(Directions::WRITE) && !self.is_connecting.get() {
             bev.disarm(Direction::Write);
         }
         Ok(())
@@ -148,7 +170,7 @@ impl Transport for Socket {
 
     fn output_added(&self, bev: &BufferEvent) {
         if bev.is_running(Direction::Write) && !bev.is_armed(Direction::Write) {
-            let _ = self.arm_write(bev);
+            let _ = bev.arm(Direction::Write);
         }
     }
 
@@ -159,24 +181,18 @@ impl Transport for Socket {
     #[inline(always)]
     fn on_event(&self, bev: &BufferEvent, direction: Direction, timed_out: bool) {
         match direction {
-            Direction::Write if timed_out && self.write_at_deadline(bev) => {}
             _ if timed_out => bev.fail(direction, Events::TIMEOUT),
             // Also when it shows as readable first: nothing may come before the outcome.
-            _ if self.is_connecting() => self.finish_connect(bev),
+            _ if self.is_connecting.get() => self.finish_connect(bev),
             Direction::Read => self.read(bev),
-            Direction::Write => self.write_when_ready(bev),
+            Direction::Write => self.write(bev),
         }
-    }
-
-    #[inline(always)]
-    fn before_poll(&self, bev: &BufferEvent) -> bool {
-        // All three, in this order, so that what the callbacks add leaves at once.
-        self.pay_write_callback(bev) | self.reader.pay_owed_callback(bev) | self.write_unasked(bev)
     }
 
     fn set_fd(&self, bev: &BufferEvent, fd: Fd) -> Result {
         bev.assign_events(fd);
-        self.traits.take();
+        self.fd_type.set(None);
+        self.is_connecting.set(false);
         // Until the next transfer, so that a program can discard what the old one left.
         bev.input.unfreeze(End::Back);
         bev.output.unfreeze(End::Front);
@@ -187,23 +203,21 @@ impl Transport for Socket {
     }
 
     fn connect_started(&self, bev: &BufferEvent, connect: Connect) -> Result {
-        if connect == Connect::Refused {
-            bev.disable(Directions::all())?;
-            Errno::ECONNREFUSED.set();
-            bev.trigger_event(Events::ERROR, Trigger::DEFER);
-            return Ok(());
+        match connect {
+            Connect::InProgress => bev.arm(Direction::Write)?,
+            Connect::Done => bev.trigger(Directions::WRITE, Trigger::DEFER),
+            Connect::Refused => {
+                bev.disable(Directions::all())?;
+                Errno::ECONNREFUSED.set();
+                bev.trigger_event(Events::ERROR, Trigger::DEFER);
+            }
         }
-        if connect == Connect::InProgress {
-            bev.arm(Direction::Write)?;
-        } else {
-            bev.trigger(Directions::WRITE, Trigger::DEFER);
-        }
-        self.traits.add(Traits::CONNECTING);
+        self.is_connecting.set(connect != Connect::Refused);
         Ok(())
     }
 
     fn abandon_connect(&self) {
-        self.traits.clear(Traits::CONNECTING);
+        self.is_connecting.set(false);
     }
 
     fn has_priority(&self) -> bool {
@@ -211,7 +225,7 @@ impl Transport for Socket {
     }
 
     fn finish_output(&self, bev: &BufferEvent) -> Result<bool> {
-        let is_waiting = self.is_connecting() || bev.is_looking_up();
+        let is_waiting = self.is_connecting.get() || bev.is_looking_up();
         if !is_waiting && !bev.output.is_empty() && self.fd(bev) < 0 {
             return Err(Errno::ENOTCONN.into());
         }

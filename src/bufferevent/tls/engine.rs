@@ -171,10 +171,6 @@ impl Engine {
             - self.halted.get()
     }
 
-    pub(super) fn has_unfinished_write(&self) -> bool {
-        self.unfinished_write.get() != 0
-    }
-
     /// Whether reading could get somewhere with nothing more from the transport.
     pub(super) fn holds_input(&self) -> bool {
         !self.starved.get() && self.inspect(Session::holds_input) == Some(true)
@@ -279,7 +275,7 @@ impl Engine {
     /// Stops all I/O, and tells the program why.
     pub(super) fn end(&self, bev: &BufferEvent, Ending(events, errno): Ending, how: Trigger) {
         self.halt(Directions::all());
-        let _ = bev.hooks().stop(bev, Directions::all());
+        let _ = bev.ops().stop(bev, Directions::all());
         errno.set();
         bev.trigger_event(events, how);
     }

@@ -3,8 +3,7 @@
 use std::cell::Cell;
 
 use super::engine::{Ending, Engine, Stop};
-use crate::bufferevent::socket::SMALLEST_READ;
-use crate::bufferevent::types::{FlagCell, State};
+use crate::bufferevent::types::FlagCell;
 use crate::bufferevent::{
     BufferEvent, Direction, Directions, Events, Notice, Options, Pause, Result, Transport, Trigger,
 };
@@ -24,8 +23,6 @@ pub(super) struct TlsFilter {
     ending_below: Cell<Option<Ending>>,
     /// close_notify is waiting for room below.
     closing: Cell<bool>,
-    /// Records wait below for the next turn of the loop, so no more are needed yet.
-    backlogged: Cell<bool>,
 }
 
 impl BufferEvent {
@@ -46,7 +43,6 @@ impl BufferEvent {
             ending: Cell::new(None),
             ending_below: Cell::new(None),
             closing: Cell::new(false),
-            backlogged: Cell::new(false),
         })?;
         let bev = Self::with_transport(base, options, Some(below), filter)?;
         let _entered = below.enter();
@@ -92,7 +88,7 @@ impl TlsFilter {
     /// Does all that can be done. It calls back directly, so it runs only from the loop.
     fn pump(&self, bev: &BufferEvent) {
         if self.engine.is_busy() {
-            return bev.request_before_poll();
+            return bev.defer_work();
         }
         if self.engine.is_handshaking() && !self.engine.is_held(bev) && self.below.leads_anywhere()
         {
@@ -110,7 +106,7 @@ impl TlsFilter {
     /// Lets the bufferevent below read only while we have a use for its bytes.
     fn update(&self, bev: &BufferEvent) {
         let _entered = self.below.enter();
-        let wanted = self.engine.interest(bev).contains(Directions::READ) && !self.backlogged.get();
+        let wanted = self.engine.interest(bev).contains(Directions::READ);
         self.below.set_paused(Direction::Read, Pause::ABOVE, !wanted);
     }
 
@@ -126,39 +122,21 @@ impl TlsFilter {
         !self.ending.get().is_some_and(bars) && self.engine.need(bev, task).is_some()
     }
 
-    /// Decrypts what has come, calling back for about a record at a time.
-    ///
-    /// One read below can stand for many of libevent's, and so for many turns of its loop. Their
-    /// callbacks must not merge, or a program that takes a record in each is left with input.
+    /// Decrypts what has come, and calls back for it.
     fn read(&self, bev: &BufferEvent, how: Trigger) {
         if self.running.add(Directions::READ) {
             return;
         }
-        let is_told_to_stop = || how.is_empty() && bev.base().is_some_and(|base| base.got_break());
-        self.backlogged.set(false);
-        while self.can(bev, Direction::Read) && self.may_get_further(bev) {
-            if bev.is_offer_queued() || is_told_to_stop() {
-                self.backlogged.set(true);
-                bev.request_before_poll();
-                break;
-            }
-            if self.gather(bev) == 0 {
-                break;
-            }
-            bev.state.add(State::OFFERED);
+        while self.gather(bev) > 0 {
             bev.note_progress(Direction::Read);
-            if how.is_empty() { bev.report_read() } else { bev.trigger(Directions::READ, how) }
+            bev.trigger(Directions::READ, how);
         }
         self.running.clear(Directions::READ);
     }
 
-    /// Takes one record, or as many small ones as are likely to fit in one of libevent's reads.
     fn gather(&self, bev: &BufferEvent) -> usize {
-        let room_for_more =
-            |len| len + self.below.input.len().min(SMALLEST_READ / 2) <= SMALLEST_READ;
         let mut gathered = 0;
-        while room_for_more(gathered) && self.can(bev, Direction::Read) && self.may_get_further(bev)
-        {
+        while self.can(bev, Direction::Read) && self.may_get_further(bev) {
             match self.engine.read_record(bev) {
                 Ok(count) => gathered += count,
                 Err(stop) => {
@@ -201,7 +179,7 @@ impl TlsFilter {
             self.write(bev);
         }
         if must_wait || self.ending.get().or(self.ending_below.get()).is_some() {
-            bev.request_before_poll();
+            bev.defer_work();
         }
         self.update(bev);
     }
@@ -210,8 +188,8 @@ impl TlsFilter {
         let is_drained = || self.engine.is_handshaking() || !self.holds_input(bev);
         let below = self.ending_below.get().filter(|_| is_drained());
         let Some(ending) = self.ending.get().or(below) else { return };
-        if bev.state.has(State::READ_DUE) || self.running.has(Directions::READ) {
-            return bev.request_before_poll();
+        if bev.is_read_callback_deferred() || self.running.has(Directions::READ) {
+            return bev.defer_work();
         }
         self.forget_endings();
         self.engine.end(bev, ending, Trigger::empty());
@@ -259,9 +237,8 @@ impl Transport for TlsFilter {
         !self.below.input.is_empty() || self.engine.holds_input()
     }
 
-    fn before_poll(&self, bev: &BufferEvent) -> bool {
+    fn deferred_work(&self, bev: &BufferEvent) {
         self.pump(bev);
-        true
     }
 
     fn on_underlying(&self, bev: &BufferEvent, notice: Notice) {

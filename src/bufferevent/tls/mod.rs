@@ -28,7 +28,7 @@ impl BufferEvent {
         match self.transport::<TlsSocket>() {
             Some(socket) => socket.shake_hands(self),
             None => {
-                self.request_before_poll();
+                self.defer_work();
                 Ok(false)
             }
         }

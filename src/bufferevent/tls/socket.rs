@@ -97,25 +97,14 @@ impl TlsSocket {
                 (false, false) => {}
                 (false, true) => bev.disarm(direction),
                 (true, true) if !restart.contains(direction.into()) => {}
-                (true, _) if direction == Direction::Write && self.may_write_unasked(bev) => {
-                    bev.arm_write_before_poll()?;
-                }
                 (true, _) => bev.arm(direction)?,
             }
         }
         // The descriptor will not announce what OpenSSL has taken from it already.
         if self.engine.need(bev, Direction::Read).is_some() && self.engine.holds_input() {
-            bev.request_before_poll();
+            bev.defer_work();
         }
         Ok(())
-    }
-
-    fn may_write_unasked(&self, bev: &BufferEvent) -> bool {
-        self.engine.need(bev, Direction::Write) == Some(Direction::Write)
-            && !self.engine.has_unfinished_write()
-            && !self.connecting.get()
-            && !bev.event(Direction::Write).is_watched()
-            && self.is_nonblocking(bev)
     }
 
     /// Waits for whatever comes next, unless that was the end.
@@ -161,7 +150,7 @@ impl TlsSocket {
             match task {
                 _ if self.engine.need(bev, task) != Some(ready) => {}
                 Direction::Read => self.read(bev),
-                Direction::Write => _ = self.write(bev),
+                Direction::Write => self.write(bev),
             }
         }
     }
@@ -187,24 +176,11 @@ impl TlsSocket {
         }
     }
 
-    /// Says whether the attempt came to anything.
-    fn write(&self, bev: &BufferEvent) -> bool {
+    fn write(&self, bev: &BufferEvent) {
         let records = if self.is_nonblocking(bev) { RECORDS_PER_TURN.into() } else { 1 };
         let (sent, outcome) = self.engine.write_records(bev, records * MAX_RECORD);
         let restart = if sent > 0 { Directions::WRITE } else { Directions::empty() };
-        let ended = self.go_on(bev, outcome.err(), restart).is_err();
-        if outcome.is_err() || sent == 0 {
-            self.watch_writes(bev);
-        }
-        ended || sent > 0
-    }
-
-    /// Turns a write that was to be tried unasked into one that waits for the kernel.
-    fn watch_writes(&self, bev: &BufferEvent) {
-        if bev.event(Direction::Write).watch().is_err() {
-            let ending = Ending(Events::WRITING | Events::ERROR, Errno::last());
-            self.engine.end(bev, ending, Trigger::empty());
-        }
+        let _ = self.go_on(bev, outcome.err(), restart);
     }
 }
 
@@ -254,16 +230,10 @@ impl Transport for TlsSocket {
         self.serve(bev, direction);
     }
 
-    fn before_poll(&self, bev: &BufferEvent) -> bool {
-        let mut worked =
-            self.engine.need(bev, Direction::Read).is_some() && self.engine.holds_input();
-        if worked {
+    fn deferred_work(&self, bev: &BufferEvent) {
+        if self.engine.need(bev, Direction::Read).is_some() && self.engine.holds_input() {
             self.read(bev);
         }
-        if bev.is_armed(Direction::Write) && !bev.event(Direction::Write).is_watched() {
-            worked |= self.write(bev);
-        }
-        worked
     }
 
     fn set_fd(&self, bev: &BufferEvent, fd: Fd) -> Result {

@@ -7,7 +7,7 @@ use libc::timeval;
 
 use crate::bufferevent::BufferEvent;
 use crate::bufferevent::Direction::{Read, Write};
-use crate::bufferevent::rate::{BucketConfig, DEFAULT_SINGLE_TRANSFER, Group};
+use crate::bufferevent::rate::{BucketConfig, Group};
 use crate::capi::convert::{into_pointer, status, store};
 use crate::event::{self, Base};
 use crate::mem::Shared;
@@ -75,7 +75,8 @@ pub unsafe extern "C-unwind" fn bufferevent_get_token_bucket_cfg(
     unsafe { &*bev }.rate_limit().map_or(ptr::null(), |config| config.as_ptr())
 }
 
-/// Limits each read to `size` bytes. 0, or a size above EV_SSIZE_MAX, lifts the limit.
+/// Lets each read take up to `size` bytes, which may be more than the default. 0, or a size above
+/// EV_SSIZE_MAX, restores the default. A longer datagram is an error, with errno EMSGSIZE.
 ///
 /// Returns 0 or -1.
 ///
@@ -91,14 +92,16 @@ pub unsafe extern "C-unwind" fn bufferevent_set_max_single_read(
     status(bev.set_max_single(Read, size))
 }
 
-/// Returns the limit on each read, or 16384 if none is set; reads may then be larger.
+/// Returns the limit on each read, which is 16384 by default.
 ///
 /// # Safety
 /// `bev` is a live bufferevent.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn bufferevent_get_max_single_read(bev: *mut BufferEvent) -> isize {
     // SAFETY: the caller vouches for `bev`.
-    unsafe { &*bev }.max_single(Read).unwrap_or(DEFAULT_SINGLE_TRANSFER).cast_signed()
+    let bev = unsafe { Shared::retain(bev) };
+    let _entered = bev.enter();
+    bev.max_single(Read).cast_signed()
 }
 
 /// Returns the level of the read bucket, which may be negative, or EV_SSIZE_MAX if there is no rate
@@ -120,7 +123,8 @@ pub unsafe extern "C-unwind" fn bufferevent_get_read_limit(bev: *mut BufferEvent
 pub unsafe extern "C-unwind" fn bufferevent_get_max_to_read(bev: *mut BufferEvent) -> isize {
     // SAFETY: the caller vouches for `bev`.
     let bev = unsafe { Shared::retain(bev) };
-    bev.max_transfer(Read).cast_signed()
+    let _entered = bev.enter();
+    bev.allowance(Read).cast_signed()
 }
 
 /// Takes `decr` from the read bucket, or adds to it if negative, and pauses or resumes to suit.
@@ -139,7 +143,8 @@ pub unsafe extern "C-unwind" fn bufferevent_decrement_read_limit(
     status(bev.take_tokens(Read, decr))
 }
 
-/// Limits each write to `size` bytes. 0, or a size above EV_SSIZE_MAX, lifts the limit.
+/// Lets each write send up to `size` bytes, which may be more than the default. 0, or a size above
+/// EV_SSIZE_MAX, restores the default.
 ///
 /// Returns 0 or -1.
 ///
@@ -155,14 +160,16 @@ pub unsafe extern "C-unwind" fn bufferevent_set_max_single_write(
     status(bev.set_max_single(Write, size))
 }
 
-/// Returns the limit on each write, or 16384 if none is set; writes may then be larger.
+/// Returns the limit on each write, which is 16384 by default.
 ///
 /// # Safety
 /// `bev` is a live bufferevent.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn bufferevent_get_max_single_write(bev: *mut BufferEvent) -> isize {
     // SAFETY: the caller vouches for `bev`.
-    unsafe { &*bev }.max_single(Write).unwrap_or(DEFAULT_SINGLE_TRANSFER).cast_signed()
+    let bev = unsafe { Shared::retain(bev) };
+    let _entered = bev.enter();
+    bev.max_single(Write).cast_signed()
 }
 
 /// Returns the level of the write bucket, which may be negative, or EV_SSIZE_MAX if there is no
@@ -184,7 +191,8 @@ pub unsafe extern "C-unwind" fn bufferevent_get_write_limit(bev: *mut BufferEven
 pub unsafe extern "C-unwind" fn bufferevent_get_max_to_write(bev: *mut BufferEvent) -> isize {
     // SAFETY: the caller vouches for `bev`.
     let bev = unsafe { Shared::retain(bev) };
-    bev.max_transfer(Write).cast_signed()
+    let _entered = bev.enter();
+    bev.allowance(Write).cast_signed()
 }
 
 /// Takes `decr` from the write bucket, or adds to it if negative, and pauses or resumes to suit.

@@ -122,8 +122,6 @@ impl Connection {
                     transport.free();
                 }
             })?;
-        // A server's early refusal must be able to arrive while a large body is still going out.
-        transport.limit_default_write();
         if let Some(client) = connection.client() {
             client.state.life.replace(Some(connection.clone()));
             client.apply_timeouts();

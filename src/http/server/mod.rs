@@ -61,8 +61,6 @@ pub struct Server {
     tenants: List<Tenant>,
     /// The length of those two lists.
     connection_count: Cell<usize>,
-    /// Some connection's output waits for the loop's next round of writes.
-    has_queued_output: Cell<bool>,
     date: DateCache,
 }
 
@@ -132,7 +130,6 @@ impl Server {
             connections: List::default(),
             tenants: List::default(),
             connection_count: Cell::new(0),
-            has_queued_output: Cell::new(false),
             date: DateCache::default(),
         })?;
         server.life.replace(Some(server.clone()));

@@ -249,13 +249,7 @@ impl Session<'_> {
         // In this phase we ignore the write notices that a filter gives as we go.
         self.enter(Phase::Handling);
         self.take_callbacks();
-        let enable = || self.enable(self.directions_while_replying());
-        if let Some(base) = self.transport.base().filter(|_| self.may_write_early(request, phase)) {
-            base.hastening(enable);
-        } else {
-            self.server().has_queued_output.set(true);
-            enable();
-        }
+        self.enable(self.directions_while_replying());
         let queued = queue();
         self.enter(phase);
         match queued {
@@ -265,17 +259,6 @@ impl Session<'_> {
                 self.report_broken();
             }
         }
-    }
-
-    /// Whether the reply may be written as soon as its handler returns. The request is then freed
-    /// while it is in the cache, and the same memory serves the next connection's. Pipelined
-    /// requests still take a turn each, so that they cannot starve other events, and no reply
-    /// overtakes one that was sent before it.
-    fn may_write_early(self, request: &Request, phase: Phase) -> bool {
-        phase == Phase::Finishing
-            && request.exchange.is_in_handler.get()
-            && self.transport.input().is_empty()
-            && !self.server().has_queued_output.get()
     }
 
     pub(super) fn send_continue(self, request: &Request) {

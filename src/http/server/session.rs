@@ -186,9 +186,6 @@ impl<'a> Session<'a> {
     }
 
     pub fn on_notice(self, notice: Notice) {
-        if matches!(notice, Notice::Write) {
-            self.server().has_queued_output.set(false);
-        }
         match (notice, self.phase()) {
             (_, Phase::Closed) => {}
             (Notice::Read, Phase::Reading) => self.read_request(),

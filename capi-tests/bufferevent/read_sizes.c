@@ -1,15 +1,18 @@
-/* Reads may be larger than libevent's, but a program that takes little at a time loses nothing. */
+/* How much one read brings: a page, unless the program or the operator asks for more. */
 #include "harness.h"
 
 #include "support.h"
 
 enum { TOTAL = 150000 };
 
+/* The most that a read brings by default. */
+#define PAGE (event_get_version_number() >= 0x02020000 ? 16384u : 4096u)
+
 static size_t largest_offer;
 
 static void take_a_page(struct bufferevent *from, UNUSED void *label)
 {
-    take_input(from, 4096);
+    take_input(from, PAGE);
 }
 
 static void measure_and_take(struct bufferevent *from, void *label)
@@ -124,41 +127,13 @@ static void take_a_page_much_later(UNUSED struct bufferevent *from, UNUSED void 
     event_base_once(base, -1, EV_TIMEOUT, take_a_page_on_time, NULL, MS(20));
 }
 
-static size_t taken_by_timers(size_t max_single_read)
+TEST(a_page_per_callback_may_be_taken_in_a_later_turn)
 {
     open_socket(0);
-    bufferevent_set_max_single_read(bev, max_single_read);
     start_flood(take_a_page_much_later);
     RUN_UNTIL(taken + input_length(bev) == TOTAL && timers_waiting == 0);
+    CHECK_EQ(taken, TOTAL);
     close_all();
-    return taken;
-}
-
-DIFFERENCE(a_page_per_callback_that_is_taken_in_a_later_turn_leaves_input)
-{
-    CHECK(taken_by_timers(0) < TOTAL);
-}
-
-TEST(a_page_per_callback_may_be_taken_in_a_later_turn_if_reads_are_limited)
-{
-    CHECK_EQ(taken_by_timers(4096), TOTAL);
-}
-
-enum { MESSAGE = 10000 };
-
-/* As a parser does that only peeks at a header, to learn how much to wait for. */
-static void set_the_watermark_or_take(struct bufferevent *from, UNUSED void *label)
-{
-    size_t low;
-    bufferevent_getwatermark(from, EV_READ, &low, NULL);
-    take_input(from, low);
-    bufferevent_setwatermark(from, EV_READ, low ? 0 : MESSAGE, 0);
-}
-
-TEST(a_callback_that_only_moves_the_watermark_is_called_again)
-{
-    open_socket(0);
-    flood_then_end(set_the_watermark_or_take);
 }
 
 static void take_a_page_and_break(struct bufferevent *from, void *label)
@@ -171,7 +146,7 @@ TEST(breaking_the_loop_stops_the_callbacks_after_each_page)
 {
     open_socket(0);
     start_flood(take_a_page_and_break);
-    for (size_t expected = 4096; expected < TOTAL; expected += 4096) {
+    for (size_t expected = PAGE; expected < TOTAL; expected += PAGE) {
         CHECK_EQ(event_base_dispatch(base), 0);
         CHECK_EQ(taken, expected);
     }
@@ -212,7 +187,7 @@ static void refuse_once(struct bufferevent *from, void *label)
     }
 }
 
-TEST(a_reader_that_stops_is_called_again_though_one_read_filled_its_input)
+TEST(a_reader_that_stops_is_called_again)
 {
     open_socket(0);
     bufferevent_setwatermark(bev, EV_READ, 0, 16384);
@@ -246,7 +221,7 @@ TEST(a_limit_that_the_program_sets_binds)
     close_all();
 }
 
-TEST(large_reads_stop_at_the_high_watermark)
+TEST(reads_stop_at_the_high_watermark)
 {
     open_socket(0);
     bufferevent_setwatermark(bev, EV_READ, 10000, 10000);
@@ -307,24 +282,123 @@ TEST(a_stream_passes_through_a_relay_whole_and_its_producer_hears_of_the_end_onc
     close_all();
 }
 
-DIFFERENCE(reads_grow_while_they_come_back_full)
+TEST(a_read_brings_no_more_than_a_page)
 {
     open_socket(0);
+    flood_then_end(measure_and_take);
+    CHECK_EQ(largest_offer, PAGE);
+}
+
+DIFFERENCE(a_program_can_ask_for_larger_reads)
+{
+    open_socket(0);
+    CHECK_EQ(bufferevent_set_max_single_read(bev, 65536), 0);
     start_flood(note_and_take);
     settle();
-    CHECK_RECORD("r4096 r16384 r65536 r63984");
+    CHECK_RECORD("r65536 r65536 r18928");
+
+    CHECK_EQ(bufferevent_set_max_single_read(bev, 0), 0);
+    taken = 0;
+    start_flood(measure_and_take);
+    settle();
+    CHECK_EQ(largest_offer, PAGE);
     close_all();
 }
 
-TEST(a_variable_keeps_reads_to_a_page)
+TEST(the_highest_limit_on_reads_costs_no_memory)
 {
-    CHECK_EQ(setenv("EVENTIDE_SMALL_IO", "1", 1), 0);
+    count_allocations();
     open_socket(0);
-    flood_then_end(measure_and_take);
-    CHECK_EQ(largest_offer, 4096);
+    CHECK_EQ(bufferevent_set_max_single_read(bev, INT32_MAX), 0);
+    bufferevent_enable(bev, EV_READ);
+    peer_sends(10);
+    settle();
+    CHECK_RECORD("r10");
+    CHECK(live_bytes() < 100000);
+    close_all();
+}
+
+static void open_datagrams(void)
+{
+    int fds[2];
+    CHECK_EQ(socketpair(AF_UNIX, SOCK_DGRAM, 0, fds), 0);
+    open_on(fds[0], 0);
+    peer_fd = fds[1];
+    bufferevent_enable(bev, EV_READ);
+}
+
+DIFFERENCE(a_datagram_arrives_whole_or_as_an_error)
+{
+    open_datagrams();
+    bufferevent_setcb(bev, note_and_take, NULL, note_event, NULL);
+    bufferevent_setwatermark(bev, EV_READ, 0, 100);
+    peer_sends(16384);
+    peer_sends(16385);
+    settle();
+    CHECK_RECORD("r16384 reading|error");
+    CHECK_EQ(recorded_errno, EMSGSIZE);
+
+    taken = 0;
+    bufferevent_set_max_single_read(bev, 65536);
+    bufferevent_enable(bev, EV_READ);
+    peer_sends(65536);
+    settle();
+    CHECK_RECORD("r65536");
+    close_all();
 }
 
 #ifdef EVENTIDE_VERSION
+EXTENSION(an_operator_can_set_the_default_of_both_limits)
+{
+    CHECK_EQ(setenv("EVENTIDE_MAX_TRANSFER", "100000", 1), 0);
+    open_socket(0);
+    bufferevent_set_max_single_read(bev, 10);
+    bufferevent_set_max_single_read(bev, 0);
+    CHECK_EQ(bufferevent_get_max_single_read(bev), 100000);
+    CHECK_EQ(bufferevent_get_max_to_write(bev), 100000);
+    CHECK_EQ(evbuffer_get_max_read(bufferevent_get_input(bev)), 100000);
+    start_flood(note_and_take);
+    settle();
+    CHECK_RECORD("r100000 r50000");
+    write_pattern(bev, TOTAL);
+    run_one_turn();
+    CHECK_EQ(peer_has_received(), 100000);
+    close_all();
+}
+
+static void check_bad_max_transfer(void)
+{
+    capture_log();
+    for (int i = 0; i < 2; i++) {
+        open_socket(0);
+        CHECK_EQ(bufferevent_get_max_single_write(bev), 16384);
+        close_all();
+    }
+    const char *warning = strstr(captured_log(), "EVENTIDE_MAX_TRANSFER");
+    CHECK(warning && !strstr(warning + 1, "EVENTIDE_MAX_TRANSFER") && !strchr(warning, '\033'));
+}
+
+EXTENSION(a_bad_default_is_ignored_with_one_warning)
+{
+    static const char *const values[] = {"", "0", "-1", "64k", "2147483648", "\033[2J"};
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        CHECK_EQ(setenv("EVENTIDE_MAX_TRANSFER", values[i], 1), 0);
+        CHECK_EXITS(check_bad_max_transfer, 0);
+    }
+}
+
+EXTENSION(a_base_that_ignores_the_environment_keeps_the_usual_limits)
+{
+    struct event_config *config = event_config_new();
+    CHECK_EQ(setenv("EVENTIDE_MAX_TRANSFER", "100000", 1), 0);
+    event_config_set_flag(config, EVENT_BASE_FLAG_IGNORE_ENV);
+    base = event_base_new_with_config(config);
+    event_config_free(config);
+    open_socket(0);
+    CHECK_EQ(bufferevent_get_max_single_read(bev), 16384);
+    close_all();
+}
+
 EXTENSION(the_limit_of_the_input_buffer_binds)
 {
     open_socket(0);

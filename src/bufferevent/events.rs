@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use libc::timeval;
 
+use super::socket::batch;
 use super::{BufferEvent, Direction, Failed, Kind, Result, Transport};
-use crate::abi::trace;
 use crate::event::{Base, OwnedEvent, Timeout, What};
 use crate::mem::Shared;
 use crate::sys::Fd;
@@ -28,7 +28,7 @@ impl BufferEvent {
         for (field, timeout) in self.public.timeouts.iter().zip([read, write]) {
             field.set(timeout.unwrap_or(to_timeval(0)));
         }
-        if self.is_released() { Ok(()) } else { self.hooks().timeouts_changed(self) }
+        if self.is_released() { Ok(()) } else { self.ops().timeouts_changed(self) }
     }
 
     #[inline]
@@ -49,7 +49,7 @@ impl BufferEvent {
 
     pub fn set_priority(&self, priority: c_int) -> Result {
         let _entered = self.enter();
-        if !self.hooks().has_priority() {
+        if !self.ops().has_priority() {
             return Err(Failed);
         }
         self.public.events.iter().try_for_each(|event| event.set_priority(priority))
@@ -64,15 +64,13 @@ impl BufferEvent {
         }
         let fd = self.fd();
         self.public.base.set(base.as_ptr());
-        if let Some(old) = self.base.replace(Some(base.clone())) {
-            self.before_poll.cancel(&old);
-            self.delivery.cancel(&old);
-            self.leave_batch(&old);
-        }
+        self.hurry_slow_repeat();
+        let old = self.base.replace(Some(base.clone()));
+        old.as_ref().inspect(|old| batch::leave(self, old));
         self.assign_events(fd);
-        self.redeliver();
+        self.move_agenda(old.as_deref());
         if !self.output.is_empty() {
-            self.hooks().output_added(self);
+            self.ops().output_added(self);
         }
         Ok(())
     }
@@ -85,6 +83,7 @@ impl BufferEvent {
     /// Makes both events idle, and persistent on `fd` at the default priority.
     pub(super) fn assign_events(&self, fd: Fd) {
         self.bind_events(fd, [What::READ | What::PERSIST, What::WRITE | What::PERSIST]);
+        self.event(Direction::Write).mark_usually_ready();
     }
 
     pub(super) fn assign_timers(&self) {
@@ -110,7 +109,7 @@ impl BufferEvent {
         if !self.is_released() {
             // Readiness wins over a timeout that expired in the same turn.
             let timed_out = what == What::TIMEOUT;
-            // Not through `hooks`, so that a socket's I/O is inlined.
+            // Not through `ops`, so that a socket's I/O is inlined.
             match &self.kind {
                 Kind::Socket(socket) => socket.on_event(self, direction, timed_out),
                 Kind::Other(transport) => transport.on_event(self, direction, timed_out),
@@ -119,32 +118,9 @@ impl BufferEvent {
     }
 
     /// Waits for the descriptor, and restarts the timeout.
+    #[inline]
     pub(super) fn arm(&self, direction: Direction) -> Result {
         self.event(direction).add(self.timeout(direction))
-    }
-
-    /// Like arming for writing, but tries the write just before the next poll instead of asking
-    /// the kernel first. Most such writes succeed, which saves two changes of interest.
-    #[inline]
-    pub(super) fn arm_write_before_poll(&self) -> Result {
-        self.event(Direction::Write).add_unwatched(self.timeout(Direction::Write))?;
-        self.request_before_poll();
-        Ok(())
-    }
-
-    #[inline]
-    pub(super) fn request_before_poll(&self) {
-        if let Some(base) = self.base().filter(|_| !self.is_released()) {
-            self.before_poll.before_poll(&base, self.priority(), self.this.get(), |bev| {
-                let _entered = bev.enter();
-                trace::note_descriptor(|| bev.fd());
-                match &bev.kind {
-                    _ if bev.is_released() => false,
-                    Kind::Socket(socket) => socket.before_poll(bev),
-                    Kind::Other(transport) => transport.before_poll(bev),
-                }
-            });
-        }
     }
 
     #[inline]
@@ -154,7 +130,7 @@ impl BufferEvent {
 
     #[inline]
     pub(super) fn is_armed(&self, direction: Direction) -> bool {
-        self.event(direction).watched().is_some()
+        self.event(direction).is_inserted()
     }
 
     /// Applies new timeouts to the events that wait for the descriptor.
@@ -164,8 +140,7 @@ impl BufferEvent {
             match self.timeout(direction) {
                 None => event.remove_timer(),
                 _ if !self.is_armed(direction) => {}
-                timeout if event.is_watched() => event.add(timeout)?,
-                timeout => event.add_unwatched(timeout)?,
+                timeout => event.add(timeout)?,
             }
         }
         Ok(())
