@@ -44,6 +44,8 @@ def compile_c(prefix: Path, tmp_path_factory: pytest.TempPathFactory) -> Compile
     """
 
     def flags_for(packages: Sequence[str]) -> list[str]:
+        if not packages:
+            return []
         search_path = f"{prefix}/lib/pkgconfig:{os.environ.get('PKG_CONFIG_PATH', '')}"
         environment = {**os.environ, "PKG_CONFIG_PATH": search_path}
         flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", *packages], env=environment, text=True)

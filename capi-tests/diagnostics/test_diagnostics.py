@@ -2,11 +2,18 @@
 
 import os
 import re
+import shutil
+import struct
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
 
 STALL = re.compile(r"eventide\[\d+\]: stall of ([\d.]+) (ms|s): (.+), in (.+)")
+NOBODY = 65534
+# A `struct vfs_cap_data` of revision 2, with capability 10 permitted and effective.
+CAP_NET_BIND_SERVICE = struct.pack("<5I", 0x02000001, 1 << 10, 0, 0, 0)
 
 
 @pytest.fixture(scope="module")
@@ -121,16 +128,26 @@ def test_a_log_that_cannot_be_opened_leaves_stderr(run, tmp_path):
     assert longest_stall("\n".join(rest))[1] == "timer"
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="only root can have two user ids")
-def test_a_setuid_program_ignores_the_variables(compile_c, tmp_path):
-    program = compile_c("capi-tests/diagnostics/sleeper.c")
-    variables = {"EVENTIDE_STALLS": "50", "EVENTIDE_STATS": "1", "EVENTIDE_LOG": str(tmp_path / "log")}
-    result = subprocess.run(
-        [program, "timer"],
-        env=variables,
-        preexec_fn=lambda: os.setresuid(65534, 0, 0),
-        capture_output=True,
-        check=True,
-    )
-    assert result.stderr == b""
-    assert not (tmp_path / "log").exists()
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a program privileges")
+@pytest.mark.parametrize("privilege", ["none", "setuid", "file capability"])
+def test_a_privileged_program_ignores_every_variable(prefix, compile_c, privilege):
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        os.chown(folder, NOBODY, NOBODY)
+        # The user may not be able to read the checkout.
+        shutil.copytree(prefix / "lib", folder / "lib", symlinks=True)
+        flags = [f"-I{prefix}/include", f"-L{folder}/lib", f"-Wl,-rpath,{folder}/lib", "-levent"]
+        built = compile_c("capi-tests/diagnostics/sleeper.c", packages=[], flags=flags)
+        program = Path(shutil.copy(built, folder))
+        if privilege != "none" and os.statvfs(folder).f_flag & os.ST_NOSUID:
+            pytest.skip("the temporary folder is mounted nosuid")
+        elif privilege == "setuid":
+            program.chmod(0o4755)
+        elif privilege == "file capability":
+            os.setxattr(program, "security.capability", CAP_NET_BIND_SERVICE)
+        variables = {"EVENT_SHOW_METHOD": "1", "EVENTIDE_STATS": "1", "EVENTIDE_LOG": str(folder / "log")}
+        result = subprocess.run(
+            [program, "timer"], env=variables, user=NOBODY, group=NOBODY, capture_output=True, check=True
+        )
+        obeys = privilege == "none"
+        assert (bool(result.stderr), (folder / "log").exists()) == (obeys, obeys)

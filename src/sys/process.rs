@@ -3,17 +3,33 @@
 use std::ffi::{CStr, c_int};
 use std::fmt;
 
-use nix::unistd::{getegid, geteuid, getgid, getuid};
-
 use super::Errno;
+
+/// Whether starting the program gave it rights that its caller lacks, by a setuid or setgid bit,
+/// file capabilities or a security module. Comparing user ids would miss the last two.
+fn gained_privileges() -> bool {
+    // SAFETY: neither call has a precondition.
+    unsafe {
+        cfg_select! {
+            target_os = "linux" => libc::getauxval(libc::AT_SECURE) != 0,
+            _ => {
+                unsafe extern "C" {
+                    fn issetugid() -> c_int;
+                }
+                issetugid() != 0
+            }
+        }
+    }
+}
 
 /// Passes the value of an environment variable to `read`.
 ///
-/// A setuid or setgid program has none, because its caller chose them.
+/// A program that gained privileges has none, because its caller chose them.
 pub fn with_env<R>(name: &CStr, read: impl FnOnce(&CStr) -> R) -> Option<R> {
     // SAFETY: `name` is a C string.
+    #[allow(clippy::disallowed_methods)]
     let value = unsafe { libc::getenv(name.as_ptr()) };
-    if value.is_null() || getuid() != geteuid() || getgid() != getegid() {
+    if value.is_null() || gained_privileges() {
         return None;
     }
     // SAFETY: `getenv` gave a C string, which lasts until the program changes its environment.
