@@ -115,17 +115,55 @@ static void note_signal(int number)
     raised = number;
 }
 
-TEST(writing_to_a_closed_peer_raises_sigpipe_and_keeps_the_bytes)
+/* Writes one extent, several, and a file left on disk. Returns how many raised SIGPIPE. */
+static int signals_from_writing_to(int fd)
 {
-    SCOPED struct evbuffer *buffer = buffer_of("kept");
+    struct evbuffer *buffers[] = {buffer_of("kept"), buffer_of("ke|pt"), buffer_of("kept"),
+                                  evbuffer_new()};
+    int signals = 0;
+    add_extent(buffers[2], pattern(), 9000);
+    evbuffer_set_flags(buffers[3], EVBUFFER_FLAG_DRAINS_TO_FD);
+    evbuffer_add_file(buffers[3], pattern_file(9000), 0, 9000);
+    signal(SIGPIPE, note_signal);
+    for (size_t i = 0; i < COUNT_OF(buffers); i++) {
+        size_t length = evbuffer_get_length(buffers[i]);
+        raised = 0;
+        CHECK_EQ(evbuffer_write(buffers[i], fd), -1);
+        CHECK_EQ(errno, EPIPE);
+        CHECK_EQ(evbuffer_get_length(buffers[i]), length);
+        signals += raised == SIGPIPE;
+        evbuffer_free(buffers[i]);
+    }
+    return signals;
+}
+
+TEST(writing_to_a_closed_pipe_raises_sigpipe_and_keeps_the_bytes)
+{
     int fds[2];
+    CHECK_EQ(pipe(fds), 0);
+    close(fds[0]);
+    CHECK_EQ(signals_from_writing_to(fds[1]), 4);
+}
+
+DIFFERENCE(writing_to_a_closed_socket_raises_no_sigpipe)
+{
+    int fds[2];
+    sigset_t sigpipe, set;
     socket_pair(fds);
     close(fds[1]);
-    signal(SIGPIPE, note_signal);
-    CHECK_EQ(evbuffer_write(buffer, fds[0]), -1);
-    CHECK_EQ(errno, EPIPE);
-    CHECK_EQ(raised, SIGPIPE);
-    CHECK_HOLDS(buffer, "kept");
+    CHECK_EQ(signals_from_writing_to(fds[0]), 0);
+    CHECK(sigprocmask(SIG_BLOCK, NULL, &set) == 0 && !sigismember(&set, SIGPIPE));
+
+    /* A program that blocks the signal finds none waiting, and keeps one of its own. */
+    sigemptyset(&sigpipe);
+    sigaddset(&sigpipe, SIGPIPE);
+    sigprocmask(SIG_BLOCK, &sigpipe, NULL);
+    for (int own = 0; own <= 1; own++) {
+        if (own)
+            raise(SIGPIPE);
+        CHECK_EQ(signals_from_writing_to(fds[0]), 0);
+        CHECK(sigpending(&set) == 0 && sigismember(&set, SIGPIPE) == own);
+    }
 }
 
 #ifdef EVENTIDE_VERSION

@@ -283,9 +283,9 @@ static void write_to_a_closed_socket(void)
     settle();
 }
 
-TEST(sigpipe_is_not_suppressed)
+DIFFERENCE(a_bufferevent_on_a_closed_socket_raises_no_sigpipe)
 {
-    CHECK_EQ(outcome_of(write_to_a_closed_socket), -SIGPIPE);
+    CHECK_EQ(outcome_of(write_to_a_closed_socket), 0);
 }
 
 static void note_timer(UNUSED int fd, UNUSED short what, UNUSED void *arg)

@@ -6,14 +6,14 @@
 
 use std::cell::Cell;
 use std::ops::Range;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::sys::clock::{self, Micros};
-use crate::sys::{Fd, fork, symbols};
+use crate::sys::fork::Once;
+use crate::sys::{Fd, symbols};
 
 static ENABLED: AtomicBool = AtomicBool::new(false);
-static OWN_CODE: OnceLock<Range<usize>> = OnceLock::new();
+static OWN_CODE: Once<Range<usize>> = Once::new();
 
 /// What was seen of the program during some work.
 #[derive(Clone, Copy)]
@@ -34,7 +34,7 @@ thread_local! {
 }
 
 pub fn enable() {
-    fork::get_or_init(&OWN_CODE, || symbols::own_code().unwrap_or_default());
+    OWN_CODE.get_or_init(|| symbols::own_code().unwrap_or_default());
     ENABLED.store(true, Relaxed);
 }
 

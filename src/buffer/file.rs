@@ -5,7 +5,7 @@ use std::ffi::{c_int, c_uint, c_void};
 use std::sync::OnceLock;
 
 use super::storage::OwnedExtent;
-use super::{Buffer, End, Error, Flags, Result};
+use super::{Buffer, End, Error, FdKind, Flags, Result};
 use crate::abi::Callback;
 use crate::mem::{OutOfMemory, Shared, TryGrowVec};
 use crate::sys::file_range::{self, Mapping};
@@ -83,8 +83,14 @@ impl FileSegment {
         })
     }
 
-    pub(super) fn send(&self, to: Fd, offset: usize, len: usize) -> Result<usize, Errno> {
-        transfer::send_file(to, self.file, self.offset + offset as u64, len)
+    pub(super) fn send(
+        &self,
+        to: Fd,
+        kind: FdKind,
+        offset: usize,
+        len: usize,
+    ) -> Result<usize, Errno> {
+        transfer::send_file(to, kind, self.file, self.offset + offset as u64, len)
     }
 
     fn load_or_warn(&self) -> Result<()> {

@@ -82,7 +82,7 @@ impl Buffer {
 fn send(extents: &Queue, fd: Fd, kind: FdKind, limit: usize) -> Result<usize, Errno> {
     let Some(first) = extents.first().filter(|_| limit > 0) else { return Ok(0) };
     if let Some((segment, offset)) = first.unloaded() {
-        match segment.send(fd, offset, limit.min(first.len())) {
+        match segment.send(fd, kind, offset, limit.min(first.len())) {
             // The kernel will not do it for this pair of descriptors, so go through memory.
             Err(Errno::EINVAL | Errno::ENOSYS) => {}
             result => return result,

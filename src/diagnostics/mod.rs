@@ -10,7 +10,6 @@ mod stats;
 
 use std::ffi::{CStr, c_int};
 use std::fmt;
-use std::sync::Mutex;
 
 pub use settings::{read_environment, stats_are_on};
 pub use stats::Activity;
@@ -18,7 +17,7 @@ pub use stats::Activity;
 use crate::abi::event_layout::What;
 use crate::abi::trace;
 use crate::mem::{OutOfMemory, try_box};
-use crate::sync::lock_global;
+use crate::sync::Global;
 use crate::sys::Fd;
 use crate::sys::clock::{self, Micros};
 use stats::Stats;
@@ -26,7 +25,7 @@ use stats::Stats;
 pub struct Probe {
     stall_threshold: Option<Micros>,
     /// Locked because the table may be printed at exit, while the loop's thread is still running.
-    stats: Option<Mutex<Stats>>,
+    stats: Global<Option<Stats>>,
 }
 
 /// Why a callback was made.
@@ -47,7 +46,7 @@ impl Probe {
             return Ok(None);
         }
         trace::enable();
-        let stats = settings.stats.then(|| Mutex::new(Stats::new(method)));
+        let stats = Global::new(settings.stats.then(|| Stats::new(method)));
         try_box(Self { stall_threshold: settings.stall_threshold, stats }).map(Some)
     }
 
@@ -73,18 +72,16 @@ impl Probe {
     /// Prints the table, if one was asked for.
     pub fn report(&self) {
         // Exit may have been called from a signal handler that interrupted the lock's holder.
-        let stats = self
-            .stats
-            .as_ref()
-            .and_then(|stats| (0..1_000_000).find_map(|_| stats.try_lock().ok()));
-        if let Some(mut stats) = stats {
+        if let Some(mut guard) = (0..1_000_000).find_map(|_| self.stats.try_lock())
+            && let Some(stats) = guard.edit()
+        {
             stats.print();
         }
     }
 
     fn with_stats(&self, update: impl FnOnce(&mut Stats)) {
-        if let Some(stats) = &self.stats {
-            update(&mut lock_global(stats));
+        if let Some(stats) = self.stats.lock().edit() {
+            update(stats);
         }
     }
 }

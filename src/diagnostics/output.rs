@@ -2,9 +2,9 @@
 
 use std::ffi::CStr;
 use std::fmt::{self, Write};
-use std::sync::{Mutex, OnceLock};
+use std::sync::OnceLock;
 
-use crate::sync::lock_global;
+use crate::sync::Global;
 use crate::sys::clock::Micros;
 use crate::sys::log_file::LogFile;
 use crate::sys::{Errno, fd, symbols};
@@ -22,7 +22,7 @@ impl Path {
 }
 
 static PROGRAM: OnceLock<Path> = OnceLock::new();
-static LOG: Mutex<Option<(LogFile, Path)>> = Mutex::new(None);
+static LOG: Global<Option<(LogFile, Path)>> = Global::new(None);
 
 pub fn remember_program() {
     let mut path = Path([0; PATH_MAX]);
@@ -35,20 +35,22 @@ pub fn send_to(name: &CStr) -> Result<(), Errno> {
     let mut path = Path([0; PATH_MAX]);
     let name_bytes = name.to_bytes_with_nul();
     path.0.get_mut(..name_bytes.len()).ok_or(Errno::ENAMETOOLONG)?.copy_from_slice(name_bytes);
-    *lock_global(&LOG) = Some((LogFile::open(name)?, path));
+    LOG.lock().set(Some((LogFile::open(name)?, path)));
     Ok(())
 }
 
 /// Writes whole lines with one call, so that threads and processes do not mix theirs.
 pub fn write(lines: &[u8]) {
     let errno = Errno::last_raw();
-    match &mut *lock_global(&LOG) {
+    let mut log = LOG.lock();
+    match &*log {
         None => _ = fd::write(libc::STDERR_FILENO, lines),
         Some((file, _)) if file.is_intact() => file.append(lines),
-        Some((file, path)) => {
+        Some((_, path)) => {
             if let Ok(reopened) = LogFile::open(path.get()) {
-                *file = reopened;
-                file.append(lines);
+                reopened.append(lines);
+                let path = Path(path.0);
+                log.set(Some((reopened, path)));
             }
         }
     }

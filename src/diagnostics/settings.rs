@@ -2,10 +2,10 @@
 
 use std::ffi::CStr;
 use std::fmt::Write;
-use std::sync::{Mutex, OnceLock};
+use std::sync::OnceLock;
 
 use super::output;
-use crate::sync::lock_global;
+use crate::sync::Global;
 use crate::sys::clock::Micros;
 use crate::sys::process;
 use crate::util::log::{ErrorText, Line, warning};
@@ -19,13 +19,14 @@ pub struct Settings {
 static SETTINGS: OnceLock<Settings> = OnceLock::new();
 
 /// What was wrong with each variable. The first base that heeds the environment reports it.
-static COMPLAINTS: Mutex<[Option<Line>; 3]> = Mutex::new([const { None }; 3]);
+static COMPLAINTS: Global<[Option<Line>; 3]> = Global::new([const { None }; 3]);
 
 /// Called as the library is loaded: later, the program may have changed its root, its user or its
 /// environment. It allocates nothing.
 pub fn read_environment() {
     SETTINGS.get_or_init(|| {
-        let [bad_stalls, bad_stats, bad_log] = &mut *lock_global(&COMPLAINTS);
+        let mut complaints = COMPLAINTS.lock();
+        let [bad_stalls, bad_stats, bad_log] = complaints.edit();
         let stall_threshold = read(c"EVENTIDE_STALLS", bad_stalls, |value| {
             parse_milliseconds(value).ok_or("it is not a positive number of milliseconds")
         });
@@ -49,7 +50,7 @@ pub fn stats_are_on() -> bool {
 
 pub fn get() -> Settings {
     read_environment();
-    let complaints = std::mem::take(&mut *lock_global(&COMPLAINTS));
+    let complaints = std::mem::take(COMPLAINTS.lock().edit());
     complaints.iter().flatten().for_each(|complaint| warning!("{complaint}"));
     SETTINGS.get().copied().unwrap_or_default()
 }

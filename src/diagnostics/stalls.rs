@@ -1,12 +1,11 @@
 //! One line for each callback that ran too long, at a limited rate.
 
 use std::fmt::Write;
-use std::sync::Mutex;
 
 use super::Cause;
 use super::output::{self, Function, Time};
 use crate::abi::trace::Seen;
-use crate::sync::lock_global;
+use crate::sync::Global;
 use crate::sys::clock::{self, MICROS_PER_SECOND, Micros};
 use crate::util::log::Line;
 
@@ -19,13 +18,14 @@ pub struct Stall {
 }
 
 /// One limit for the whole process.
+#[derive(Default)]
 struct Limiter {
     second_began: Micros,
     lines: u32,
     skipped: u64,
 }
 
-static LIMITER: Mutex<Limiter> = Mutex::new(Limiter { second_began: 0, lines: 0, skipped: 0 });
+static LIMITER: Global<Limiter> = Global::new(Limiter { second_began: 0, lines: 0, skipped: 0 });
 
 impl Limiter {
     /// `None` to skip this line, or else how many were skipped before it.
@@ -44,7 +44,7 @@ impl Limiter {
 
 impl Stall {
     pub fn report(self) {
-        let Some(skipped) = lock_global(&LIMITER).admit(clock::steady()) else { return };
+        let Some(skipped) = LIMITER.lock().edit().admit(clock::steady()) else { return };
         let (time, function) = (Time(self.duration), Function(self.seen.function));
         let mut line = Line::default();
         let _ = write!(line, "eventide[{}]: stall of {time}: {}", std::process::id(), self.cause);

@@ -2,18 +2,17 @@
 
 use std::ffi::{c_char, c_int};
 use std::fmt::{self, Write};
-use std::sync::Mutex;
 
 use crate::abi::Foreign;
-use crate::sync::lock_global;
+use crate::sync::Global;
 use crate::util::log::{self, Line, Severity};
 
 pub type LogCallback = Foreign<unsafe extern "C-unwind" fn(c_int, *const c_char)>;
 
-static CALLBACK: Mutex<Option<LogCallback>> = Mutex::new(None);
+static CALLBACK: Global<Option<LogCallback>> = Global::new(None);
 
 pub fn set_callback(callback: Option<LogCallback>) {
-    *lock_global(&CALLBACK) = callback;
+    CALLBACK.lock().set(callback);
 }
 
 /// Logs text, formatted as by `format!`, at the [`Severity`] named first.
@@ -26,7 +25,7 @@ macro_rules! report {
 pub(super) use report;
 
 pub(super) fn emit(severity: Severity, text: fmt::Arguments<'_>) {
-    let callback = *lock_global(&CALLBACK);
+    let callback = *CALLBACK.lock();
     if let Some(callback) = callback {
         let mut line = Line::default();
         let _ = line.write_fmt(text);

@@ -3,13 +3,12 @@
 use std::collections::HashMap;
 use std::hash::{BuildHasherDefault, DefaultHasher};
 use std::ptr::NonNull;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::{Event, Handle};
 use crate::abi::event_layout::Status;
 use crate::mem::OutOfMemory;
-use crate::sync::lock_global;
+use crate::sync::Global;
 use crate::util::log;
 
 /// Whether the event at each address is added.
@@ -18,7 +17,8 @@ type Table = HashMap<usize, bool, BuildHasherDefault<DefaultHasher>>;
 static ENABLED: AtomicBool = AtomicBool::new(false);
 static LIBRARY_IN_USE: AtomicBool = AtomicBool::new(false);
 static BASE_MADE: AtomicBool = AtomicBool::new(false);
-static ASSIGNED: Mutex<Table> = Mutex::new(Table::with_hasher(BuildHasherDefault::new()));
+/// A child that was forked while another thread changed the table has none, and checks nothing.
+static ASSIGNED: Global<Option<Table>> = Global::new(None);
 
 pub fn enable() {
     if is_enabled() {
@@ -27,6 +27,7 @@ pub fn enable() {
     if LIBRARY_IN_USE.load(Relaxed) {
         log::fatal(1, format_args!("event_enable_debug_mode must come before any event or base"));
     }
+    ASSIGNED.lock().set(Some(Table::default()));
     ENABLED.store(true, Relaxed);
 }
 
@@ -35,7 +36,7 @@ pub fn reset() {
     ENABLED.store(false, Relaxed);
     LIBRARY_IN_USE.store(false, Relaxed);
     BASE_MADE.store(false, Relaxed);
-    *lock_global(&ASSIGNED) = Table::default();
+    ASSIGNED.lock().set(None);
 }
 
 /// Bases that were made before the thread callbacks would silently go without locks.
@@ -107,11 +108,11 @@ pub(super) fn check_not_added(event: NonNull<Event>) {
 fn with_table<R>(work: impl FnOnce(&mut Table) -> R) -> Option<R> {
     #[cold]
     #[inline(never)]
-    fn locked<R>(work: impl FnOnce(&mut Table) -> R) -> R {
-        work(&mut lock_global(&ASSIGNED))
+    fn locked<R>(work: impl FnOnce(&mut Table) -> R) -> Option<R> {
+        ASSIGNED.lock().edit().as_mut().map(work)
     }
 
-    is_enabled().then(|| locked(work))
+    if is_enabled() { locked(work) } else { None }
 }
 
 #[cold]

@@ -2,16 +2,16 @@
 
 use std::cell::Cell;
 use std::ptr;
-use std::sync::Mutex;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
 use super::Base;
-use crate::mem::{OutOfMemory, Shared, TryGrow};
-use crate::sync::lock_global;
+use crate::mem::{OutOfMemory, Shared, try_collect};
+use crate::sync::Global;
 
 static CURRENT: AtomicPtr<Base> = AtomicPtr::new(ptr::null_mut());
-static LIVE: Mutex<Vec<usize>> = Mutex::new(Vec::new());
+/// The address of each base, or 0 where one has been freed: each change is safe against `fork`.
+static LIVE: Global<Vec<Cell<usize>>> = Global::new(Vec::new());
 static FREED_SO_FAR: AtomicUsize = AtomicUsize::new(0);
 
 thread_local! {
@@ -39,21 +39,25 @@ pub(super) fn forget_as_current(base: &Base) {
 }
 
 pub(super) fn register(base: &Base) -> Result<(), OutOfMemory> {
-    lock_global(&LIVE).try_push(ptr::from_ref(base).expose_provenance())
+    let mut live = LIVE.lock();
+    let all = addresses(&live).chain([ptr::from_ref(base).expose_provenance()]);
+    let all = try_collect(all.map(Cell::new))?;
+    live.set(all);
+    Ok(())
 }
 
 pub(super) fn unregister(base: &Base) {
-    let mut live = lock_global(&LIVE);
-    live.retain(|&address| address != ptr::from_ref(base).addr());
-    if live.is_empty() {
-        *live = Vec::new();
+    let mut live = LIVE.lock();
+    live.iter().find(|it| it.get() == ptr::from_ref(base).addr()).inspect(|it| it.set(0));
+    if addresses(&live).next().is_none() {
+        live.set(Vec::new());
     }
     FREED_SO_FAR.fetch_add(1, Release);
 }
 
 /// Other threads may be using the bases, so `visit` must keep to what is safe to share.
 pub(super) fn for_each_live(mut visit: impl FnMut(&Base)) {
-    for &address in lock_global(&LIVE).iter() {
+    for address in addresses(&LIVE.lock()) {
         // SAFETY: a base is taken off the list, which we have locked, before it is freed.
         visit(unsafe { &*ptr::with_exposed_provenance(address) });
     }
@@ -67,9 +71,14 @@ pub(super) fn is_live(base: *const Base) -> bool {
 }
 
 fn is_listed(base: *const Base, freed: usize) -> bool {
-    let live = LAST_SEEN.get() == (base, freed) || lock_global(&LIVE).contains(&base.addr());
+    let live =
+        LAST_SEEN.get() == (base, freed) || addresses(&LIVE.lock()).any(|it| it == base.addr());
     if live {
         LAST_SEEN.set((base, freed));
     }
     live
+}
+
+fn addresses(live: &[Cell<usize>]) -> impl Iterator<Item = usize> {
+    live.iter().map(Cell::get).filter(|&address| address != 0)
 }

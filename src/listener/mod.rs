@@ -224,7 +224,8 @@ impl Listener {
     fn report(listener: &Shared<Self>, error: Errno) {
         match (error, listener.on_error.get()) {
             (Errno::EAGAIN, _) => listener.warned.set(false),
-            (Errno::EINTR | Errno::ECONNABORTED, _) => {}
+            (Errno::EINTR, _) => {}
+            _ if net::is_lost_connection(listener.fd, error) => {}
             (_, Some(callback)) => {
                 error.set();
                 callback.call(listener.as_ptr(), listener.argument.get());

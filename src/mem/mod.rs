@@ -13,7 +13,7 @@ pub use embedded::{Held, OwnerLink};
 pub use fallible::{TryGrow, TryGrowVec, try_box, try_collect, try_copy};
 pub use list::{Link, Linked, List};
 pub use method::{Method, stateless};
-pub use shared::{Shared, count_atomically};
+pub use shared::Shared;
 pub use slot::{Slot, This};
 pub use text::{CText, Text};
 

@@ -3,18 +3,11 @@
 use std::mem::ManuallyDrop;
 use std::ops::Deref;
 use std::ptr::NonNull;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
-use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use super::{OutOfMemory, hooks, try_box};
-
-static ATOMIC_COUNTS: AtomicBool = AtomicBool::new(false);
-
-/// Makes counting safe between threads from now on. Until a program installs locks it may not
-/// use an object from two threads at once, so it need not pay for atomic instructions.
-pub fn count_atomically() {
-    ATOMIC_COUNTS.store(true, Relaxed);
-}
+use crate::sys::thread::has_threads;
 
 /// The count comes last, so that the pointer C sees is the start of the block.
 #[repr(C)]
@@ -24,6 +17,9 @@ struct Block<T> {
 }
 
 /// A counted pointer to a `T` that never moves. `Option<Shared<T>>` has the layout of a C pointer.
+///
+/// Programs hand objects between threads without installing locks, and two objects on different
+/// threads may each count a third. So counts are atomic as soon as the process has a second thread.
 #[repr(transparent)]
 pub struct Shared<T>(NonNull<Block<T>>);
 
@@ -95,7 +91,7 @@ impl<T> Shared<T> {
     pub unsafe fn try_retain(pointer: *const T) -> Option<Self> {
         // SAFETY: the block is still there, and only its count is touched.
         let count = unsafe { &(*pointer.cast::<Block<T>>()).count };
-        let retained = if ATOMIC_COUNTS.load(Relaxed) {
+        let retained = if has_threads() {
             count.fetch_update(Relaxed, Relaxed, |n| (n != 0).then_some(n + 1)).is_ok()
         } else {
             let n = count.load(Relaxed);
@@ -129,7 +125,7 @@ impl<T> Clone for Shared<T> {
     #[inline]
     fn clone(&self) -> Self {
         let count = self.count();
-        if ATOMIC_COUNTS.load(Relaxed) {
+        if has_threads() {
             count.fetch_add(1, Relaxed);
         } else {
             count.store(count.load(Relaxed) + 1, Relaxed);
@@ -142,7 +138,7 @@ impl<T> Drop for Shared<T> {
     #[inline]
     fn drop(&mut self) {
         let count = self.count();
-        let before = if ATOMIC_COUNTS.load(Relaxed) {
+        let before = if has_threads() {
             count.fetch_sub(1, AcqRel)
         } else {
             let before = count.load(Relaxed);

@@ -1,11 +1,9 @@
 //! The program's threading callbacks, as installed for the whole process.
 
 use std::ffi::{c_int, c_uint, c_ulong, c_void};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::Relaxed};
 
-use super::lock_global;
-use crate::mem;
+use super::Global;
 
 pub type AllocFn = unsafe extern "C-unwind" fn(kind: c_uint) -> *mut c_void;
 pub type LockFn = unsafe extern "C-unwind" fn(mode: c_uint, lock: *mut c_void) -> c_int;
@@ -55,21 +53,20 @@ pub(super) struct Installed {
 
 const NOTHING: Installed = Installed { locks: None, conditions: None, on_misuse: None };
 
-static INSTALLED: Mutex<Installed> = Mutex::new(NOTHING);
+static INSTALLED: Global<Installed> = Global::new(NOTHING);
 static LOCKS_AVAILABLE: AtomicBool = AtomicBool::new(false);
 static THREAD_ID: AtomicPtr<()> = AtomicPtr::new(std::ptr::null_mut());
 
 pub(super) fn installed() -> Installed {
-    *lock_global(&INSTALLED)
+    *INSTALLED.lock()
 }
 
 fn update<R>(change: impl FnOnce(&mut Installed) -> R) -> R {
-    let mut installed = lock_global(&INSTALLED);
+    let mut guard = INSTALLED.lock();
+    let mut installed = *guard;
     let result = change(&mut installed);
+    guard.set(installed);
     let available = installed.locks.is_some() || installed.on_misuse.is_some();
-    if available {
-        mem::count_atomically();
-    }
     LOCKS_AVAILABLE.store(available, Relaxed);
     result
 }

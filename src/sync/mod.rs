@@ -6,5 +6,5 @@ mod lock;
 pub mod pthreads;
 
 pub use callbacks::{locks_available, thread_id};
-pub use global::lock_global;
+pub use global::Global;
 pub use lock::{Condition, Guard, Lock, LockKind};

@@ -1,71 +1,96 @@
-//! Keeps `fork` from copying process-wide state while another thread is changing it.
+//! Noticing that the process is a child of `fork`, so that shared state can be repaired there.
 //!
-//! The child has only the thread that forked, so a lock that any other held would stay locked for
-//! ever. All such state is therefore used behind one gate, which `fork` closes too.
+//! A child has only the thread that forked, and whatever the others were doing stays half done.
+//! We do not make `fork` wait for them: the program's own handlers take locks too, its allocator's
+//! among them, in an order that we cannot know.
 
-use std::cell::{Cell, UnsafeCell};
-use std::marker::PhantomData;
-use std::sync::OnceLock;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::{Acquire, Release};
+use std::cell::UnsafeCell;
+use std::mem::MaybeUninit;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU32};
 
-struct Gate(UnsafeCell<libc::pthread_mutex_t>);
+/// Goes up by two in each child, which leaves the odd numbers to [`once_in_this_process`].
+static GENERATION: AtomicU32 = AtomicU32::new(2);
 
-// SAFETY: a POSIX mutex is made to be shared.
-unsafe impl Sync for Gate {}
+/// Child handlers run in the order of registration, so ours is done before the program's call us.
+#[used]
+#[unsafe(link_section = ".init_array")]
+static AT_LOAD: extern "C" fn() = {
+    extern "C" fn in_child() {
+        GENERATION.fetch_add(2, Relaxed);
+    }
+    extern "C" fn register() {
+        // SAFETY: the handler may run at any time, and libc forgets it if we are unloaded.
+        unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
+    }
+    register
+};
 
-static GATE: Gate = Gate(UnsafeCell::new(libc::PTHREAD_MUTEX_INITIALIZER));
-static FORK_USES_GATE: AtomicBool = AtomicBool::new(false);
-
-thread_local! {
-    /// Counted here because a recursive POSIX mutex cannot be unlocked in the child.
-    static DEPTH: Cell<usize> = const { Cell::new(0) };
-}
-
-/// While this exists, no other thread forks or has one. A thread may have several.
-pub struct NoFork(PhantomData<*const ()>);
-
-impl NoFork {
-    pub fn begin() -> Self {
-        // Not at load time: the last handler registered is the first to run, and ours has to run
-        // before an allocator's. Threads that race here register twice, which does no harm.
-        if !FORK_USES_GATE.load(Acquire) {
-            // SAFETY: the handlers may run at any time, and libc forgets them if we are unloaded.
-            let status = unsafe { libc::pthread_atfork(Some(enter), Some(leave), Some(leave)) };
-            FORK_USES_GATE.store(status == 0, Release);
+/// Runs `work` unless `done` says that this process has. Other threads spin meanwhile, so it must
+/// be a few stores. `done` starts at 0, and what a parent left in it does not count.
+#[inline]
+pub fn once_in_this_process(done: &AtomicU32, work: impl FnOnce()) {
+    let finished = GENERATION.load(Relaxed);
+    let begun = finished + 1;
+    loop {
+        let seen = done.load(Acquire);
+        if seen == finished {
+            return;
         }
-        enter();
-        Self(PhantomData)
+        if seen != begun && done.compare_exchange(seen, begun, Acquire, Relaxed).is_ok() {
+            work();
+            return done.store(finished, Release);
+        }
+        std::thread::yield_now();
     }
 }
 
-impl Drop for NoFork {
-    fn drop(&mut self) {
-        leave();
+/// A `OnceLock` for statics that no child can inherit half filled. It never drops its value.
+pub struct Once<T> {
+    value: UnsafeCell<MaybeUninit<T>>,
+    is_filled: AtomicBool,
+    filling: AtomicU32,
+}
+
+// SAFETY: one thread writes the value, before any can read it.
+unsafe impl<T: Send + Sync> Sync for Once<T> {}
+
+impl<T> Once<T> {
+    pub const fn new() -> Self {
+        Self {
+            value: UnsafeCell::new(MaybeUninit::uninit()),
+            is_filled: AtomicBool::new(false),
+            filling: AtomicU32::new(0),
+        }
+    }
+
+    #[inline]
+    pub fn get(&self) -> Option<&T> {
+        // SAFETY: once filled, the value never changes.
+        self.is_filled.load(Acquire).then(|| unsafe { (*self.value.get()).assume_init_ref() })
+    }
+
+    /// Threads that race each run `make`, which may therefore wait for the loader's lock.
+    #[inline]
+    pub fn get_or_init(&self, make: impl FnOnce() -> T) -> &T {
+        self.get().unwrap_or_else(|| self.fill(make()))
+    }
+
+    #[cold]
+    fn fill(&self, value: T) -> &T {
+        once_in_this_process(&self.filling, || {
+            if !self.is_filled.load(Acquire) {
+                // SAFETY: no other thread gets here, and none reads the value yet.
+                unsafe { (*self.value.get()).write(value) };
+                self.is_filled.store(true, Release);
+            }
+        });
+        self.get().expect("filled just now")
     }
 }
 
-/// Like [`OnceLock::get_or_init`], but no child can inherit the cell half filled.
-/// Threads that race each run `make`, which may therefore wait for the loader's lock.
-pub fn get_or_init<T>(cell: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
-    cell.get().unwrap_or_else(|| {
-        let value = make();
-        let _no_fork = NoFork::begin();
-        cell.get_or_init(|| value)
-    })
-}
-
-extern "C" fn enter() {
-    if DEPTH.replace(DEPTH.get() + 1) == 0 {
-        // SAFETY: the mutex is initialised, and never moves.
-        unsafe { libc::pthread_mutex_lock(GATE.0.get()) };
+impl<T> Default for Once<T> {
+    fn default() -> Self {
+        Self::new()
     }
-}
-
-extern "C" fn leave() {
-    if DEPTH.get() == 1 {
-        // SAFETY: this thread locked the mutex, or is the child's copy of the one that did.
-        unsafe { libc::pthread_mutex_unlock(GATE.0.get()) };
-    }
-    DEPTH.set(DEPTH.get() - 1);
 }

@@ -23,6 +23,7 @@ pub mod random;
 pub mod ring;
 mod room;
 pub mod signal;
+pub mod sigpipe;
 pub mod symbols;
 pub mod thread;
 pub mod transfer;

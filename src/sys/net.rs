@@ -279,6 +279,19 @@ pub fn accept(fd: Fd, flags: c_int) -> Result<(OwnedFd, SocketAddress), Errno> {
     })
 }
 
+/// Whether an error from [`accept`] on `fd` was one connection's, which failed while it waited.
+pub fn is_lost_connection(fd: Fd, error: Errno) -> bool {
+    match error {
+        Errno::ECONNABORTED | Errno::EPROTO | Errno::ENOPROTOOPT => true,
+        Errno::ENETDOWN | Errno::ENETUNREACH | Errno::EHOSTDOWN | Errno::EHOSTUNREACH => true,
+        #[cfg(target_os = "linux")]
+        Errno::ENONET => true,
+        // It is also the error for a socket of the wrong type.
+        Errno::EOPNOTSUPP => SocketOption::TYPE.get(fd) == Ok(libc::SOCK_STREAM),
+        _ => false,
+    }
+}
+
 /// Tells the peer that nothing more will be sent.
 pub fn shut_down_writing(fd: Fd) -> Result<(), Errno> {
     nix::sys::socket::shutdown(fd, nix::sys::socket::Shutdown::Write)

@@ -54,10 +54,10 @@ impl Ring {
         let (submitter, mut requests, mut results) = self.uring.split();
         for (index, SendRequest { fd, bytes, .. }) in (0..).zip(&*sends) {
             let len = bytes.len().try_into().unwrap_or(u32::MAX);
-            let send = opcode::Send::new(types::Fd(*fd), bytes.as_ptr(), len);
+            let send = opcode::Send::new(types::Fd(*fd), bytes.as_ptr(), len)
+                .flags(libc::MSG_DONTWAIT | libc::MSG_NOSIGNAL);
             // SAFETY: the kernel has finished with the bytes when `submit` returns, or never starts.
-            let _ =
-                unsafe { requests.push(&send.flags(libc::MSG_DONTWAIT).build().user_data(index)) };
+            let _ = unsafe { requests.push(&send.build().user_data(index)) };
         }
         requests.sync();
         let taken = submitter.submit();

@@ -1,4 +1,4 @@
-//! The part of POSIX threads that the `libc` crate has only for Linux.
+//! The parts of libc's threads that the `libc` crate lacks, or has only for Linux.
 
 use std::ffi::c_int;
 
@@ -15,4 +15,20 @@ pub unsafe fn inherit_priority(attributes: *mut pthread_mutexattr_t) {
     }
     // SAFETY: the caller vouches for `attributes`.
     unsafe { pthread_mutexattr_setprotocol(attributes, PTHREAD_PRIO_INHERIT) };
+}
+
+/// Whether the process may have a thread other than this one. Only glibc says when it has not.
+#[inline(always)]
+pub fn has_threads() -> bool {
+    cfg_select! {
+        all(target_os = "linux", target_env = "gnu") => {
+            use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
+            unsafe extern "C" {
+                safe static __libc_single_threaded: AtomicU8;
+            }
+            __libc_single_threaded.load(Relaxed) == 0
+        }
+        _ => true,
+    }
 }

@@ -3,7 +3,8 @@
 use std::ffi::{c_int, c_void};
 use std::io::IoSlice;
 
-use super::{Errno, Fd, Room};
+use super::net::SocketOption;
+use super::{Errno, Fd, Room, sigpipe};
 
 // These are cancellation points, so `pthread_cancel` unwinds out of them.
 mod cancellable {
@@ -19,13 +20,15 @@ mod cancellable {
     }
 }
 
-/// Which calls suit a descriptor.
+/// Which calls suit a descriptor. Only a write to something that is no socket raises `SIGPIPE`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FdKind {
     /// The socket calls, which never block. On anything else they fail with `ENOTSOCK`.
     Socket,
     /// `read` and `write`, which block if the descriptor does.
     Other,
+    /// Either kind. The calls block if the descriptor does.
+    Unknown,
 }
 
 /// Reads once into `room`. At end of file nothing is added.
@@ -36,7 +39,7 @@ pub fn receive(fd: Fd, kind: FdKind, room: &mut Room<'_>) -> Result<(), Errno> {
         // SAFETY: the pointer and length describe what remains of `room`.
         FdKind::Socket => unsafe { cancellable::recv(fd, into, len, libc::MSG_DONTWAIT) },
         // SAFETY: as above.
-        FdKind::Other => unsafe { cancellable::read(fd, into, len) },
+        FdKind::Other | FdKind::Unknown => unsafe { cancellable::read(fd, into, len) },
     })?;
     // SAFETY: the kernel wrote that many bytes there.
     unsafe { room.advance(count) };
@@ -62,34 +65,55 @@ pub fn receive_datagram(fd: Fd, room: &mut Room<'_>) -> Result<(), Errno> {
 
 #[inline(always)]
 pub fn send(fd: Fd, kind: FdKind, bytes: &[u8]) -> Result<usize, Errno> {
-    match kind {
-        // SAFETY: the pointer and length describe `bytes`.
-        FdKind::Socket => counted(unsafe {
-            cancellable::send(fd, bytes.as_ptr().cast(), bytes.len(), libc::MSG_DONTWAIT)
-        }),
-        FdKind::Other => super::fd::write(fd, bytes),
-    }
+    // SAFETY: the pointer and length describe `bytes`.
+    let send = |flags| unsafe { cancellable::send(fd, bytes.as_ptr().cast(), bytes.len(), flags) };
+    send_or_write(kind, send, || super::fd::write(fd, bytes))
 }
 
 pub fn send_parts(fd: Fd, kind: FdKind, parts: &[IoSlice<'_>]) -> Result<usize, Errno> {
     let vectors = parts.as_ptr().cast::<libc::iovec>();
-    if kind == FdKind::Other {
-        // SAFETY: an `IoSlice` is an `iovec`.
-        return counted(unsafe { cancellable::writev(fd, vectors, parts.len() as c_int) });
-    }
     // SAFETY: all zeros is a message with no address, data or ancillary data.
     let mut message: libc::msghdr = unsafe { std::mem::zeroed() };
     message.msg_iov = vectors.cast_mut();
     message.msg_iovlen = parts.len() as _;
     // SAFETY: the message describes `parts`, which the kernel only reads.
-    counted(unsafe { cancellable::sendmsg(fd, &message, libc::MSG_DONTWAIT) })
+    let send = |flags| unsafe { cancellable::sendmsg(fd, &message, flags) };
+    // SAFETY: an `IoSlice` is an `iovec`.
+    let write = || counted(unsafe { cancellable::writev(fd, vectors, parts.len() as c_int) });
+    send_or_write(kind, send, write)
+}
+
+/// `send` is given its flags.
+#[inline(always)]
+fn send_or_write(
+    kind: FdKind,
+    send: impl FnOnce(c_int) -> isize,
+    write: impl FnOnce() -> Result<usize, Errno>,
+) -> Result<usize, Errno> {
+    match kind {
+        FdKind::Socket => counted(send(libc::MSG_DONTWAIT | libc::MSG_NOSIGNAL)),
+        FdKind::Other => write(),
+        FdKind::Unknown => {
+            let errno = Errno::last_raw();
+            match counted(send(libc::MSG_NOSIGNAL)) {
+                Err(Errno::ENOTSOCK) => Errno::set_raw(errno),
+                result => return result,
+            }
+            write()
+        }
+    }
 }
 
 /// Sends part of `file` without moving its position. This blocks if `fd` does.
-pub fn send_file(fd: Fd, file: Fd, offset: u64, len: usize) -> Result<usize, Errno> {
+pub fn send_file(fd: Fd, kind: FdKind, file: Fd, offset: u64, len: usize) -> Result<usize, Errno> {
     let mut offset = offset.cast_signed();
     // SAFETY: the offset is the only memory involved.
-    counted(unsafe { libc::sendfile(fd, file, &mut offset, len) })
+    let mut send = || counted(unsafe { libc::sendfile(fd, file, &mut offset, len) });
+    let is_socket = match kind {
+        FdKind::Unknown => SocketOption::TYPE.get(fd).is_ok(),
+        known => known == FdKind::Socket,
+    };
+    if is_socket { sigpipe::suppressed(send) } else { send() }
 }
 
 #[inline]

@@ -5,11 +5,10 @@
 
 use std::ffi::{c_char, c_int};
 use std::fmt::{self, Write};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::abi::Foreign;
-use crate::sync::lock_global;
+use crate::sync::Global;
 use crate::sys::Errno;
 use crate::sys::process::{self, Stream};
 
@@ -19,8 +18,8 @@ pub type FatalCallback = Foreign<unsafe extern "C-unwind" fn(c_int)>;
 /// The fatal code that stands for `abort()`.
 const ABORT: c_int = 0xdead_dead_u32.cast_signed();
 
-static LOG_CALLBACK: Mutex<Option<LogCallback>> = Mutex::new(None);
-static FATAL_CALLBACK: Mutex<Option<FatalCallback>> = Mutex::new(None);
+static LOG_CALLBACK: Global<Option<LogCallback>> = Global::new(None);
+static FATAL_CALLBACK: Global<Option<FatalCallback>> = Global::new(None);
 static DEBUGGING: AtomicBool = AtomicBool::new(false);
 
 #[derive(Clone, Copy)]
@@ -50,11 +49,11 @@ macro_rules! debug {
 pub(crate) use {debug, warning};
 
 pub fn set_log_callback(callback: Option<LogCallback>) {
-    *lock_global(&LOG_CALLBACK) = callback;
+    LOG_CALLBACK.lock().set(callback);
 }
 
 pub fn set_fatal_callback(callback: Option<FatalCallback>) {
-    *lock_global(&FATAL_CALLBACK) = callback;
+    FATAL_CALLBACK.lock().set(callback);
 }
 
 pub fn set_debugging(on: bool) {
@@ -70,7 +69,7 @@ pub fn is_debugging() -> bool {
 pub fn log(severity: Severity, text: fmt::Arguments<'_>) {
     let errno = Errno::last_raw();
     let mut line = Line::default();
-    let callback = *lock_global(&LOG_CALLBACK);
+    let callback = *LOG_CALLBACK.lock();
     if let Some(callback) = callback {
         let _ = line.write_fmt(text);
         callback.call(severity as c_int, line.as_c_string());
@@ -85,7 +84,7 @@ pub fn log(severity: Severity, text: fmt::Arguments<'_>) {
 /// Logs an error, tells the fatal callback, and exits with `code`.
 pub fn fatal(code: c_int, text: fmt::Arguments<'_>) -> ! {
     log(Severity::Error, text);
-    let callback = *lock_global(&FATAL_CALLBACK);
+    let callback = *FATAL_CALLBACK.lock();
     match callback {
         Some(callback) => callback.call(code),
         None if code == ABORT => std::process::abort(),

@@ -29,13 +29,13 @@ pub unsafe extern "C-unwind" fn evbuffer_read(
         return -1;
     }
     let len = buffer.max_read().min(howmuch.try_into().unwrap_or(usize::MAX));
-    count_or_error(buffer.read_from(fd, FdKind::Other, len).map_err(Failed::from))
+    count_or_error(buffer.read_from(fd, FdKind::Unknown, len).map_err(Failed::from))
 }
 
 /// Writes once to any kind of descriptor, and removes what was written.
 ///
 /// Returns the number of bytes, or -1 with `errno` set. It also returns -1, leaving `errno` alone,
-/// if the buffer is empty or its front is frozen.
+/// if the buffer is empty or its front is frozen. A write to a socket never raises `SIGPIPE`.
 ///
 /// # Safety
 /// `buffer` is a live buffer.
@@ -62,7 +62,7 @@ pub unsafe extern "C-unwind" fn evbuffer_write_atmost(
         return -1;
     }
     let limit = howmuch.try_into().unwrap_or(usize::MAX);
-    count_or_error(buffer.write_to(fd, FdKind::Other, limit).map_err(Failed::from))
+    count_or_error(buffer.write_to(fd, FdKind::Unknown, limit).map_err(Failed::from))
 }
 
 /// Sets the most that one evbuffer_read() takes. Returns 0, or -1 if `max` is above `INT_MAX` or

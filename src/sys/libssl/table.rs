@@ -4,7 +4,6 @@
 
 use std::ffi::{CStr, c_char, c_int, c_long, c_ulong, c_void};
 use std::ptr::{self, NonNull};
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
 /// OpenSSL's `SSL`.
@@ -93,8 +92,9 @@ functions! {
 impl Table {
     /// The table, or `None` if the process has no OpenSSL.
     pub fn get() -> Option<&'static Self> {
-        static TABLE: OnceLock<Option<Table>> = OnceLock::new();
-        crate::sys::fork::get_or_init(&TABLE, Self::load).as_ref()
+        use crate::sys::fork;
+        static TABLE: fork::Once<Option<Table>> = fork::Once::new();
+        TABLE.get_or_init(Self::load).as_ref()
     }
 
     fn load() -> Option<Self> {
