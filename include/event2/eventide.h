@@ -16,6 +16,7 @@ extern "C" {
 #endif
 
 struct bufferevent;
+struct event_base;
 struct evhttp;
 struct evhttp_request;
 struct timeval;
@@ -43,6 +44,20 @@ typedef void (*eventide_close_cb)(int error, void *arg);
 
 /** Takes a request's body; `what` is one of `EVENTIDE_HTTP_BODY_*`. */
 typedef void (*eventide_http_body_cb)(struct evhttp_request *req, unsigned int what, void *arg);
+
+/** One event that was ready. */
+struct eventide_ready {
+    int fd;
+    /** The `EV_*` bits that its callback was given. */
+    int what;
+};
+
+/** Where `eventide_record_ready` writes. The program owns it, and resets `count` between turns. */
+struct eventide_ready_list {
+    struct eventide_ready *entries;
+    size_t capacity;
+    size_t count;
+};
 
 /** Returns Eventide's own version, as a static string. `event_get_version` gives libevent's. */
 const char *eventide_version(void);
@@ -129,6 +144,24 @@ int eventide_http_resume_body(struct evhttp_request *req);
  */
 int eventide_http_set_client_left_cb(struct evhttp_request *req, void (*cb)(struct evhttp_request*,
                                                                             void*), void *arg);
+
+/**
+ * Runs exactly one turn of the loop: one poll, then the callbacks of the most urgent priority.
+ *
+ * The poll waits for no longer than `limit`, or without limit if that is NULL, even if no event is
+ * pending. Returns 0, or -1 if polling fails or the base is running already.
+ *
+ * Requires: `base` is live, and `limit` is NULL or readable.
+ */
+int eventide_base_run_turn(struct event_base *base, const struct timeval *limit);
+
+/**
+ * A callback for events that only appends to a `struct eventide_ready_list`, so that the program
+ * can handle all of a turn's events after it. An event that finds the list full is left out.
+ *
+ * Requires: `list` points to such a list, whose `entries` have room for `capacity`.
+ */
+void eventide_record_ready(int fd, short what, void *list);
 
 #ifdef __cplusplus
 }

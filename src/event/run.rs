@@ -32,15 +32,27 @@ pub enum Outcome {
 
 impl Base {
     pub fn run(&self, flags: LoopFlags) -> Result<Outcome, Failed> {
+        self.run_as_loop(|base| base.run_turns(flags))
+    }
+
+    /// The poll waits for no longer than `limit`, even if nothing is pending.
+    pub fn run_one_turn(&self, limit: Option<Micros>) -> Result<(), Failed> {
+        self.run_as_loop(|base| base.run_turn(limit).map(drop))
+    }
+
+    fn run_as_loop<T>(
+        &self,
+        work: impl FnOnce(&mut Locked<'_>) -> Result<T, Errno>,
+    ) -> Result<T, Failed> {
         let base = self.lock();
         if base.loop_thread.is_some() {
             drop(base);
             warning!("event_base_loop: reentrant invocation. Only one loop can run on a base.");
             return Err(Failed);
         }
-        let result = Loop::enter(base).0.run_turns(flags);
-        let method = self.method_name.to_string_lossy();
-        Ok(result.inspect_err(|&errno| warning!("{method}: {}", ErrorText(errno)))?)
+        let result = work(&mut Loop::enter(base).0);
+        let method = || self.method_name.to_string_lossy();
+        Ok(result.inspect_err(|&errno| warning!("{}: {}", method(), ErrorText(errno)))?)
     }
 
     /// Ends the loop when the current callback returns.
@@ -95,18 +107,10 @@ impl Drop for Loop<'_> {
 impl Locked<'_> {
     fn run_turns(&mut self, flags: LoopFlags) -> Result<Outcome, Errno> {
         while !self.is_told_to_stop() {
-            self.resume_postponed();
             if self.added.now == 0 && !flags.contains(LoopFlags::NO_EXIT_ON_EMPTY) {
                 return Ok(Outcome::Empty);
             }
-
-            let limit = self.longest_wait(flags);
-            let signalled = self.poll(limit)?;
-            let now = self.clock.fill_cache();
-            self.run_watchers(Phase::Check);
-            self.activate_due(now, signalled);
-
-            let worked = self.run_most_urgent_queue();
+            let worked = self.run_turn(flags.contains(LoopFlags::NONBLOCK).then_some(0))?;
             if (flags.contains(LoopFlags::NONBLOCK) && !worked)
                 || (flags.contains(LoopFlags::ONCE) && worked && self.active.now == 0)
             {
@@ -116,16 +120,27 @@ impl Locked<'_> {
         Ok(Outcome::Stopped)
     }
 
+    /// Says whether any callback ran.
+    fn run_turn(&mut self, limit: Option<Micros>) -> Result<bool, Errno> {
+        self.resume_postponed();
+        let limit = self.longest_wait(limit);
+        let signalled = self.poll(limit)?;
+        let now = self.clock.fill_cache();
+        self.run_watchers(Phase::Check);
+        self.activate_due(now, signalled);
+        Ok(self.run_most_urgent_queue())
+    }
+
     fn is_told_to_stop(&self) -> bool {
         self.base.got_break() || self.base.got_exit()
     }
 
-    fn longest_wait(&mut self, flags: LoopFlags) -> Option<Micros> {
-        if self.active.now > 0 || flags.contains(LoopFlags::NONBLOCK) {
+    fn longest_wait(&mut self, limit: Option<Micros>) -> Option<Micros> {
+        if self.active.now > 0 || limit == Some(0) {
             return Some(0);
         }
-        let deadline = self.timers.earliest()?;
-        Some(deadline.saturating_sub(self.clock.read()).max(0))
+        let Some(deadline) = self.timers.earliest() else { return limit };
+        Some(deadline.saturating_sub(self.clock.read()).clamp(0, limit.unwrap_or(Micros::MAX)))
     }
 
     /// Waits, activates the events whose descriptors are ready, and says whether signals arrived.

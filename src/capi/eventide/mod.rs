@@ -2,6 +2,7 @@
 
 mod close;
 pub mod http;
+mod turn;
 
 use std::ffi::c_char;
 

@@ -113,6 +113,14 @@ class event_watermark(Structure):
     pass
 
 
+class eventide_ready(Structure):
+    pass
+
+
+class eventide_ready_list(Structure):
+    pass
+
+
 class evhttp(Structure):
     pass
 
@@ -352,6 +360,8 @@ event_set_callback = callback(None, c_int, c_short, c_void_p)
 event_once_callback = callback(None, c_int, c_short, c_void_p)
 eventide_close_cb = callback(None, c_int, c_void_p)
 eventide_http_body_cb = callback(None, POINTER(evhttp_request), c_uint, c_void_p)
+eventide_ready._fields_ = [("fd", c_int), ("what", c_int)]
+eventide_ready_list._fields_ = [("entries", POINTER(eventide_ready)), ("capacity", c_size_t), ("count", c_size_t)]
 eventide_http_set_headers_cb_cb = callback(None, POINTER(evhttp_request), c_void_p)
 eventide_http_set_client_left_cb_cb = callback(None, POINTER(evhttp_request), c_void_p)
 evhttp_cmd_type = c_uint
