@@ -13,7 +13,7 @@ use std::ffi::{CStr, c_int};
 use libc::{EPOLLERR, EPOLLET, EPOLLHUP, EPOLLIN, EPOLLONESHOT, EPOLLOUT, EPOLLRDHUP, epoll_event};
 
 use self::probe::{Probe, Remaining};
-use super::{Backend, Features, Method, Options};
+use super::{Backend, Features, Method, Options, grow_if_full, new_batch};
 use crate::abi::event_layout::What;
 use crate::mem::{TryGrow, TryGrowVec, try_box};
 use crate::sys::clock::Micros;
@@ -26,9 +26,6 @@ pub const METHOD: Method = Method {
     features: Features::EDGE_TRIGGERED.union(Features::CONSTANT_TIME).union(Features::EARLY_CLOSE),
     open,
 };
-
-const FIRST_BATCH: usize = 64;
-const LARGEST_BATCH: usize = 4096;
 
 struct Epoll {
     kernel: poll::Epoll,
@@ -83,9 +80,7 @@ fn open(options: Options) -> Result<Box<dyn Backend>, Errno> {
     if let Some(timer) = &timer {
         kernel.control(EpollOp::Add, timer.raw(), EPOLLIN)?;
     }
-    let mut batch = Vec::new();
-    batch.try_reserve_exact(FIRST_BATCH).map_err(|_| Errno::ENOMEM)?;
-    let (watches, batch) = (RefCell::default(), RefCell::new(batch));
+    let (watches, batch) = (RefCell::default(), RefCell::new(new_batch()?));
     let (changelist, remaining) = (options.changelist, Cell::default());
     Ok(try_box(Epoll { kernel, timer, changelist, watches, remaining, batch })?)
 }
@@ -169,10 +164,7 @@ impl Backend for Epoll {
         if std::mem::take(&mut watches.any_disarmed) {
             self.rearm(watches, batch);
         }
-        if batch.len() == batch.capacity() && batch.len() < LARGEST_BATCH {
-            // Without the memory, the rest are simply reported a turn later.
-            let _ = batch.try_reserve_exact(batch.len());
-        }
+        grow_if_full(batch);
         let mut refused = None;
         for fd in watches.changed.drain(..) {
             let watch = &mut watches.by_fd[fd as usize];

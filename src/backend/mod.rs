@@ -1,6 +1,15 @@
 //! The ways of waiting for descriptors, behind one interface: libevent's `eventop`.
 
+#[cfg(any(kqueue, evport, devpoll))]
+mod changelist;
+#[cfg(devpoll)]
+mod devpoll;
+#[cfg(epoll)]
 mod epoll;
+#[cfg(evport)]
+mod evport;
+#[cfg(kqueue)]
+mod kqueue;
 mod poll;
 mod select;
 
@@ -44,7 +53,18 @@ pub struct Method {
 }
 
 /// Best first.
-pub const METHODS: [&Method; 3] = [&epoll::METHOD, &poll::METHOD, &select::METHOD];
+pub const METHODS: &[&Method] = &[
+    #[cfg(evport)]
+    &evport::METHOD,
+    #[cfg(kqueue)]
+    &kqueue::METHOD,
+    #[cfg(epoll)]
+    &epoll::METHOD,
+    #[cfg(devpoll)]
+    &devpoll::METHOD,
+    &poll::METHOD,
+    &select::METHOD,
+];
 
 /// A set of watched descriptors.
 ///
@@ -73,6 +93,22 @@ pub trait Backend {
     fn collect(&self, report: &mut dyn FnMut(Fd, What));
 }
 
+/// Room for the reports of one wait.
+fn new_batch<T>() -> Result<Vec<T>, Errno> {
+    const FIRST_BATCH: usize = 64;
+    let mut batch = Vec::new();
+    batch.try_reserve_exact(FIRST_BATCH).map_err(|_| Errno::ENOMEM)?;
+    Ok(batch)
+}
+
+fn grow_if_full<T>(batch: &mut Vec<T>) {
+    const LARGEST_BATCH: usize = 4096;
+    if batch.len() == batch.capacity() && batch.len() < LARGEST_BATCH {
+        // Without the memory, the rest are simply reported a turn later.
+        let _ = batch.try_reserve_exact(batch.len());
+    }
+}
+
 /// Where a scan of the descriptors starts: somewhere else each time, so that none is favoured.
 #[derive(Default)]
 struct Rotation(u32);
@@ -81,6 +117,6 @@ impl Rotation {
     fn next_below(&mut self, limit: usize) -> usize {
         // Steps of the golden ratio spread evenly, however many there are.
         self.0 = self.0.wrapping_add(0x9e37_79b9);
-        (self.0 as usize * limit) >> 32
+        ((u64::from(self.0) * limit as u64) >> 32) as usize
     }
 }

@@ -96,12 +96,12 @@ impl Backend for Poll {
     }
 }
 
-fn to_poll(wanted: What) -> c_short {
+pub(super) fn to_poll(wanted: What) -> c_short {
     let bit = |what, bit| if wanted.contains(what) { bit } else { 0 };
     bit(What::READ, POLLIN) | bit(What::WRITE, POLLOUT) | bit(What::CLOSED, POLLRDHUP)
 }
 
-fn from_poll(events: c_short) -> What {
+pub(super) fn from_poll(events: c_short) -> What {
     let failed = POLLERR | POLLHUP | POLLNVAL;
     let mut ready = What::empty();
     ready.set(What::READ, events & (POLLIN | failed) != 0);

@@ -63,7 +63,7 @@ impl Config {
 
     /// The methods that may be used, best first.
     pub(super) fn methods(&self) -> impl Iterator<Item = &'static Method> {
-        METHODS.into_iter().zip(self.avoided).filter_map(|(method, avoided)| {
+        METHODS.iter().zip(self.avoided).filter_map(|(&method, avoided)| {
             let suits = method.features.contains(self.required);
             (suits && !avoided && !self.env_is_set(method.veto)).then_some(method)
         })

@@ -10,11 +10,19 @@
 
 pub mod bytes;
 pub mod clock;
+#[cfg(devpoll)]
+pub mod devpoll;
+#[cfg(evport)]
+pub mod event_port;
 pub mod fd;
 pub mod file_range;
 pub mod fork;
+#[cfg(kqueue)]
+pub mod kqueue;
 pub mod libssl;
 pub mod log_file;
+#[cfg(feature = "models")]
+mod models;
 pub mod net;
 pub mod netdb;
 pub mod poll;

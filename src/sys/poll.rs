@@ -27,7 +27,7 @@ mod cancellable {
 }
 
 /// Rounds up, so that a timer is due when the wait ends. -1 means no limit.
-fn milliseconds(limit: Option<Micros>) -> c_int {
+pub(super) fn milliseconds(limit: Option<Micros>) -> c_int {
     limit.map_or(-1, |limit| (limit.saturating_add(999) / 1000).try_into().unwrap_or(c_int::MAX))
 }
 

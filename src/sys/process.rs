@@ -45,11 +45,11 @@ pub struct Stream(*mut libc::FILE);
 
 impl Stream {
     pub fn stderr() -> Self {
+        // SAFETY: `stderr.c` defines it, with no precondition.
         unsafe extern "C" {
-            static stderr: *mut libc::FILE;
+            safe fn eventide_stderr() -> *mut libc::FILE;
         }
-        // SAFETY: libc sets `stderr` before any of our code runs.
-        Self(unsafe { stderr })
+        Self(eventide_stderr())
     }
 
     /// # Safety
@@ -87,7 +87,8 @@ pub fn with_error_text<R>(errno: Errno, read: impl FnOnce(&[u8]) -> R) -> R {
 /// frames above us could not catch it. The hook has no state, so setting it allocates nothing.
 #[cfg(not(test))]
 #[used]
-#[unsafe(link_section = ".init_array")]
+#[cfg_attr(not(target_vendor = "apple"), unsafe(link_section = ".init_array"))]
+#[cfg_attr(target_vendor = "apple", unsafe(link_section = "__DATA,__mod_init_func"))]
 static ABORT_ON_PANIC: extern "C" fn() = {
     extern "C" fn install() {
         #[allow(clippy::disallowed_methods)]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::Result;
 
 const USAGE: &str = "usage: capi-tests PREFIX [--reference | --eventide | --valgrind] [--no-python] \
-                     [--sanitize=address|thread] [--other-reference] \
+                     [--sanitize=address|thread] [--other-reference] [--models=LIBRARIES] \
                      [LAYER[/FILE][::PART_OF_A_NAME]]...";
 
 pub struct Options {
@@ -18,6 +18,8 @@ pub struct Options {
     pub under_valgrind: bool,
     /// What the C programs are compiled with, as a value for `-fsanitize`.
     pub sanitizer: Option<String>,
+    /// What to preload for the back ends of other systems: see `ci/models`.
+    pub models: Option<String>,
     pub with_python: bool,
     pub filters: Vec<Filter>,
 }
@@ -37,6 +39,7 @@ impl Options {
             on_eventide: true,
             under_valgrind: false,
             sanitizer: None,
+            models: None,
             with_python: true,
             filters: Vec::new(),
         };
@@ -52,6 +55,10 @@ impl Options {
                 }
                 flag if let Some(name) = flag.strip_prefix("--sanitize=") => {
                     options.sanitizer = Some(name.to_owned());
+                    (options.on_reference, options.with_python) = (false, false);
+                }
+                flag if let Some(libraries) = flag.strip_prefix("--models=") => {
+                    options.models = Some(libraries.to_owned());
                     (options.on_reference, options.with_python) = (false, false);
                 }
                 flag if flag.starts_with('-') => return Err(USAGE.into()),

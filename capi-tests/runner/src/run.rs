@@ -18,6 +18,11 @@ const BACKENDS: [Backend; 4] = [
     Backend("select", &["EVENT_NOEPOLL", "EVENT_NOPOLL"]),
     Backend("io_uring", &["EVENTIDE_IO_URING"]),
 ];
+const MODELLED_BACKENDS: [Backend; 3] = [
+    Backend("evport", &[]),
+    Backend("kqueue", &["EVENT_NOEVPORT"]),
+    Backend("devpoll", &["EVENT_NOEVPORT", "EVENT_NOKQUEUE", "EVENT_NOEPOLL"]),
+];
 const VALGRIND_FLAGS: &str = "--quiet --error-exitcode=99 --fair-sched=yes --read-inline-info=no \
     --leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite";
 const SANITIZER_OPTIONS: [(&str, &str); 2] = [
@@ -35,7 +40,9 @@ pub fn c_tests(programs: &[Program], options: &Options, report: &Report) {
             "bufferevent" | "core" => BACKENDS.len() - 1,
             _ => 1,
         };
-        jobs.extend(BACKENDS[..count].iter().map(|backend| (program, backend)));
+        let backends =
+            if options.models.is_some() { &MODELLED_BACKENDS } else { &BACKENDS[..count] };
+        jobs.extend(backends.iter().map(|backend| (program, backend)));
     }
     // At full speed, tests spend most of their time waiting for timers.
     let threads_per_processor = if is_instrumented { 1 } else { 3 };
@@ -65,6 +72,9 @@ fn command(program: &Program, backend: &Backend, options: &Options) -> Command {
     }
     if options.sanitizer.is_some() {
         command.envs(SANITIZER_OPTIONS).env("TEST_TIME_LIMIT", "120");
+    }
+    if let Some(libraries) = &options.models {
+        command.env("LD_PRELOAD", libraries).env("TEST_MODEL", backend.0);
     }
     command.envs(backend.1.iter().map(|variable| (variable, "1")));
     command

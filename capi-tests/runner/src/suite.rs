@@ -43,7 +43,8 @@ impl Suite {
 
     fn consider(&mut self, layer: String, path: PathBuf, options: &Options) -> Result<()> {
         let file = TestFile { label: format!("{layer}/{}", stem(&path)), layer, path };
-        if options.selectors(&file.label).is_empty() {
+        let lacks_models = file.layer == "models" && options.models.is_none();
+        if lacks_models || options.selectors(&file.label).is_empty() {
             return Ok(());
         }
         match file.path.extension().and_then(|extension| extension.to_str()) {
