@@ -37,8 +37,6 @@ fn link_as_libevent() {
     println!("cargo::rustc-link-arg-cdylib=-Wl,-soname,{soname}");
     // The library's calls to itself must not reach a libevent that is loaded beside it.
     println!("cargo::rustc-link-arg-cdylib=-Wl,-Bsymbolic-functions");
-    // Signal handlers and thread-local destructors may outlive a dlclose.
-    println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
     // Otherwise a missing symbol would come to light only when a program loads the library.
     // An instrumented build is meant to miss some: the fuzzer supplies them.
     // So is a build for the models, which are preloaded.

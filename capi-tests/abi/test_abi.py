@@ -136,7 +136,7 @@ def test_the_library_exports_just_what_the_headers_declare(cc, prefix, tmp_path)
     cc(include(*HEADERS), "-fsyntax-only", "-aux-info", tmp_path / "prototypes")
     ours = [line for line in (tmp_path / "prototypes").read_text().splitlines() if str(prefix) in line]
     declared = {match[1] for line in ours if (match := re.search(r"\*/ extern .*?(\w+) \((?!\*)", line))}
-    assert defined_symbols(prefix / "lib/libevent.so") == declared | CALLED_BY_GENERATED_CODE
+    assert defined_symbols(prefix / "lib/libeventide.so") == declared | CALLED_BY_GENERATED_CODE
 
 
 @pytest.mark.parametrize("name", ["libevent_core", "libevent_extra", "libevent_pthreads", "libevent_openssl"])
@@ -149,8 +149,18 @@ def test_each_part_leads_to_the_real_library(prefix, name):
         assert len(addresses) == 1, function
 
 
+def test_the_version_macros_agree(cc, prefix, tmp_path):
+    source = """int main(void) {
+        printf("%d.%d.%d-", EVENT__VERSION_MAJOR, EVENT__VERSION_MINOR, EVENT__VERSION_PATCH);
+        return EVENT__NUMERIC_VERSION >> 8 != (EVENT__VERSION_MAJOR << 16 | EVENT__VERSION_MINOR << 8 | EVENT__VERSION_PATCH);
+    }"""
+    cc(include("stdio.h", "event2/event-config.h") + source, "-o", tmp_path / "version")
+    version = subprocess.check_output([tmp_path / "version"], text=True)
+    assert f"Version: {version}" in (prefix / "lib/pkgconfig/libevent.pc").read_text()
+
+
 def test_the_library_needs_only_the_c_runtime(prefix):
-    dynamic_section = subprocess.check_output(["objdump", "-p", prefix / "lib/libevent.so"], text=True)
+    dynamic_section = subprocess.check_output(["objdump", "-p", prefix / "lib/libeventide.so"], text=True)
     needed = re.findall(r"NEEDED\s+([a-z_]+)", dynamic_section)
     assert set(needed) <= {"libc", "libgcc_s", "ld"}
     assert re.search(r"SONAME\s+libevent-2\.1\.so\.7\n", dynamic_section)

@@ -1,6 +1,6 @@
 """Situations that libevent's users meet. Each file says what the right result is, and exits 0 on it.
 
-A case is a C program, or a script that gets Eventide's prefix as its argument. Those whose names start with
+A case is a C program, or a script that gets Eventide's prefix and keeps its sources in `src/`. Cases named
 `core-` or `bev-` run on each back end, unless a comment in them says "Back ends: epoll." or the like.
 The build with libevent 2.2's ABI runs the cases in `abi-2.2/`, and the default build runs all the others.
 """
@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 HERE = Path(__file__).resolve().parent
-CASES = sorted([*HERE.rglob("*.c"), *HERE.rglob("*.sh")])
+CASES = sorted(path for path in [*HERE.rglob("*.c"), *HERE.rglob("*.sh")] if path.parent.name != "src")
 BACK_ENDS = {"epoll": {}, "poll": {"EVENT_NOEPOLL": "1"}, "select": {"EVENT_NOEPOLL": "1", "EVENT_NOPOLL": "1"}}
 # Most cases spend their time waiting.
 CASES_PER_PROCESSOR = 2

@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import subprocess
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -119,9 +120,10 @@ def test_preloading_one_file_replaces_all_five(installed, built_for_libevent):
     assert origin(built_for_libevent, LD_PRELOAD=installed / REAL_LIBRARY) == installed / REAL_LIBRARY
 
 
-def test_ldconfig_knows_all_five_sonames(installed):
+def test_ldconfig_knows_every_soname_and_has_no_complaint(installed):
     listing = run("/sbin/ldconfig", "-nXv", installed / "lib")
-    assert set(re.findall(r"(\w+)-2.1.so.7 ->", listing)) == {"libevent", *PARTS.split()}
+    assert set(re.findall(r"(\w+)-2.1.so.7 ->", listing)) >= {"libevent", *PARTS.split()}
+    assert subprocess.check_output(["/sbin/ldconfig", "-n", installed / "lib"], stderr=subprocess.STDOUT) == b""
 
 
 @pytest.mark.parametrize("packages", [WHOLE, PARTS])
@@ -136,6 +138,25 @@ def test_pkg_config_links_eventide_and_the_program_can_go_back(installed, built_
 def test_pkg_config_links_statically(installed, tmp_path, packages):
     program = link(tmp_path, "-static", *flags_of(installed, packages, "--static"))
     assert origin(program) == program
+
+
+@pytest.mark.parametrize("order", permutations(["-levent", "-levent_pthreads", "-levent_openssl"]), ids=" ".join)
+def test_a_program_can_go_back_whatever_the_order_of_its_libraries(installed, built_for_libevent, tmp_path, order):
+    program = link(tmp_path, f"-I{installed}/include", f"-L{installed}/lib", "-Wl,--as-needed", *order)
+    assert origin(program, LD_LIBRARY_PATH=installed / "lib") == installed / REAL_LIBRARY
+    reference = origin(built_for_libevent).parent
+    assert origin(program, LD_LIBRARY_PATH=reference).parent == reference
+
+
+def test_the_name_for_linking_can_be_preloaded_too(installed, built_for_libevent):
+    assert origin(built_for_libevent, LD_PRELOAD=installed / "lib/libevent.so") == installed / REAL_LIBRARY
+
+
+def test_pkg_config_gives_only_flags_that_cgo_accepts(installed):
+    """Go refuses any flag that is not on its list, such as two linker options in one -Wl."""
+    accepted = re.compile(r"-[ILl][^-@].*|-Wl,-rpath,[^,@-][^,]+|-Wl,--enable-new-dtags")
+    packages = " ".join(file.stem for file in installed.glob("lib/pkgconfig/*.pc"))
+    assert [flag for flag in flags_of(installed, packages, "--static") if not accepted.fullmatch(flag)] == []
 
 
 def test_a_static_program_without_tls_needs_no_openssl(installed, tmp_path):
@@ -179,7 +200,7 @@ def test_cmake_finds_the_components(installed, tmp_path, static):
     assert origin(program) == (program if static == "ON" else installed / REAL_LIBRARY)
 
 
-@pytest.mark.parametrize(("wanted", "reason"), [("2.2", "version: 2.1.12"), ("COMPONENTS mbedtls", "No component")])
+@pytest.mark.parametrize(("wanted", "reason"), [("2.2", "version: 2.1.12"), ("COMPONENTS gnutls", "No component")])
 def test_cmake_refuses_what_is_not_there(installed, tmp_path, wanted, reason):
     with pytest.raises(AssertionError, match=reason):
         configure(tmp_path, installed, f"find_package(Libevent {wanted} CONFIG REQUIRED)")

@@ -5,25 +5,26 @@
 /** Eventide's own version. libevent does not define this macro. */
 #define EVENTIDE_VERSION "0.1.0"
 
-/* `make install ABI=2.2` turns the next line into a definition. */
+/* `make install ABI=2.2` turns the next line into a definition, and changes the version below. */
 /* #undef EVENTIDE_ABI_2_2 */
 
-/* The version of libevent whose layouts, prototypes and defaults the library has. */
-#ifdef EVENTIDE_ABI_2_2
-#define EVENT__NUMERIC_VERSION 0x02020100
-#define EVENT__VERSION "2.2.1-alpha-dev"
-#else
+/*
+ * The version of libevent whose layouts, prototypes and defaults the library has.
+ * Build systems read these lines as text, so each macro has one line and a literal value.
+ */
 #define EVENT__NUMERIC_VERSION 0x02010c00
 #define EVENT__VERSION "2.1.12-stable"
-#endif
+#define EVENT__VERSION_MAJOR 2
+#define EVENT__VERSION_MINOR 1
+#define EVENT__VERSION_PATCH 12
 
 #define EVENT__PACKAGE "libevent"
 #define EVENT__PACKAGE_BUGREPORT ""
-#define EVENT__PACKAGE_NAME EVENT__PACKAGE
-#define EVENT__PACKAGE_STRING EVENT__PACKAGE " " EVENT__VERSION
-#define EVENT__PACKAGE_TARNAME EVENT__PACKAGE
+#define EVENT__PACKAGE_NAME "libevent"
+#define EVENT__PACKAGE_STRING "libevent 2.1.12-stable"
+#define EVENT__PACKAGE_TARNAME "libevent"
 #define EVENT__PACKAGE_URL ""
-#define EVENT__PACKAGE_VERSION EVENT__VERSION
+#define EVENT__PACKAGE_VERSION "2.1.12-stable"
 
 /* Programs have come to rely on this header for glibc's extensions. */
 #ifndef _GNU_SOURCE

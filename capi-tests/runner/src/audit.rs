@@ -28,7 +28,7 @@ pub fn exports_are_tested(programs: &[Program], prefix: &Path, report: &Report) 
     let symbols = |which: &str, files: Vec<&Path>| {
         output_of(Command::new("nm").args(["-D", "--format=just-symbols", which]).args(files))
     };
-    let exported = symbols("--defined-only", vec![&prefix.join("lib/libevent.so")])?;
+    let exported = symbols("--defined-only", vec![&prefix.join("lib/libeventide.so")])?;
     let called = symbols("--undefined-only", programs.iter().map(|each| &*each.path).collect())?;
     let title = "every export is called by a test";
     expect_subset(&exported.lines().collect(), &called.lines().collect(), title, report);

@@ -19,7 +19,7 @@ impl Installation {
         let launcher =
             env::current_exe().map_err(|error| format!("cannot find myself: {error}"))?;
         let folder = launcher.ancestors().nth(2).unwrap_or(&launcher).join("lib");
-        let link = folder.join("libevent.so");
+        let link = folder.join(format!("libeventide{}", env::consts::DLL_SUFFIX));
         let library = fs::canonicalize(&link)
             .map_err(|error| format!("cannot find the library {}: {error}", link.display()))?;
         if folder.as_os_str().as_bytes().iter().any(|byte| b":;".contains(byte)) {

@@ -1,0 +1,39 @@
+# shellcheck shell=bash disable=SC2034
+# Sourced by the scripts beside it: the tools and file names for the platform that TARGET names, a Rust
+# triple. Without TARGET it is this machine. CC is one program, with no arguments.
+
+triple=${TARGET:-$(uname -m)-unknown-$(uname -s | tr '[:upper:]' '[:lower:]')}
+if [ -z "${TARGET:-}" ] && command -v rustc >/dev/null; then
+    triple=$(rustc --print host-tuple)
+fi
+cc=${CC:-cc}
+
+case $triple in
+*-darwin) system=macos dynamic=dylib ;;
+*-linux-musl*) system=musl dynamic=so ;;
+*-linux*) system=glibc dynamic=so ;;
+*) system=unix dynamic=so ;;
+esac
+
+# Runs nm, ld, objcopy or ar for the target. $NM and the like override the compiler's choice.
+binutil() {
+    local variable
+    variable=$(tr '[:lower:]' '[:upper:]' <<<"$1")
+    "${!variable:-$("$cc" -print-prog-name="$1")}" "${@:2}"
+}
+
+# What follows "libevent" or "libevent_core" in the name under which programs load it. usage: suffix_for ABI
+suffix_for() {
+    local major=7
+    [ "$1" = 2.1 ] || major=1
+    if [ "$system" = macos ]; then
+        echo "-$1.$major.dylib"
+    else
+        echo "-$1.so.$major"
+    fi
+}
+
+# The functions of a TLS library that Eventide calls. usage: tls_functions openssl|mbedtls
+tls_functions() {
+    sed -n '/^functions! {/,/^}/s/^ *fn \([A-Za-z0-9_]*\)(.*/\1/p' src/sys/libssl/table.rs
+}
