@@ -12,6 +12,7 @@ import pytest
 
 PROBE = Path(__file__).with_name("probe.c")
 SAYS_HELLO = '#include <stdio.h>\nint main(void) { return puts("hello") < 0; }'
+PASSES_A_BASE = "void *event_base_new(void); void start(void *); int main(void) { start(event_base_new()); }"
 
 
 @pytest.fixture
@@ -135,17 +136,25 @@ def test_diagnostic_options_set_their_variables(eventide, tmp_path):
         assert eventide(*options, "printenv", *names, cwd=tmp_path).stdout.split() == ["50", "1", str(tmp_path / "a=b")]
 
 
+@pytest.mark.parametrize("size", ["1", "262144", "2147483647"])
+def test_max_transfer_sets_its_variable(eventide, size):
+    assert eventide("--max-transfer", size, "printenv", "EVENTIDE_MAX_TRANSFER").stdout == f"{size}\n"
+
+
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
     [
         ("", "no program given"),
         ("--check", "no program given"),
-        ("--fast true", "unknown option --fast"),
-        ("--stats=0 true", "unknown option"),
-        ("--stalls", "--stalls needs a value"),
+        ("--fast true", "invalid option '--fast'"),
+        ("--stats=0 true", "unexpected argument for option '--stats'"),
+        ("--stalls", "missing argument for option '--stalls'"),
         ("--stalls true", "milliseconds"),
         ("--stalls 0 true", "milliseconds"),
         ("--stalls -5 true", "milliseconds"),
+        ("--max-transfer 0 true", "bytes from 1 to 2147483647"),
+        ("--max-transfer 64k true", "bytes from 1 to 2147483647"),
+        ("--max-transfer=2147483648 true", "bytes from 1 to 2147483647"),
         ("--log /no/such/folder/file true", "a directory that exists"),
         ("--log= true", "a directory that exists"),
     ],
@@ -210,6 +219,56 @@ def test_check_does_not_take_another_librarys_functions_for_libevents(eventide, 
     library = build("libother.so", "void event_init(void) {}", "-shared", "-fPIC")
     program = build("program", "void event_init(void); int main(void) { event_init(); }", library)
     assert_refused(eventide("--check", program), 1, "does not link libevent")
+
+
+@pytest.fixture
+def relinked_library(build, prefix):
+    """Builds a library whose function `start` calls one function of one part of Eventide."""
+
+    def run(function, part):
+        source = f"void {function}(void *); void start(void *base) {{ {function}(base); }}"
+        flags = [f"-L{prefix}/lib", f"-Wl,--disable-new-dtags,-rpath,{prefix}/lib", f"-l{part}"]
+        return build("librelinked.so", source, "-shared", "-fPIC", *flags)
+
+    return run
+
+
+def test_check_reports_a_relinked_library_in_a_program_that_is_not(eventide, build, relinked_library, prefix):
+    program = build("program", PASSES_A_BASE, relinked_library("evhttp_new", "event"), "-levent_core")
+    done = eventide("--check", program)
+    assert_refused(done, 1, "two libevents", f"{prefix}/lib/libevent-2.1.so.7", "libevent_core", "this launcher")
+    assert eventide(program).returncode == 0
+
+
+def test_a_part_of_eventide_beside_libevent_says_so(eventide, build, relinked_library):
+    program = build("program", PASSES_A_BASE, relinked_library("evthread_use_pthreads", "event_pthreads"), "-levent")
+    assert_refused(eventide("--check", program), 1, "two libevents")
+    done = subprocess.run([program], capture_output=True, check=False, text=True)
+    assert_refused(done, -signal.SIGABRT, "beside another libevent")
+    assert eventide(program).returncode == 0
+
+
+def test_check_approves_a_second_libevent_that_no_call_reaches(eventide, build, prefix):
+    source = "void event_base_free(void *); void start(void *base) { event_base_free(base); }"
+    library = build("libold.so", source, "-shared", "-fPIC", "-levent_core")
+    flags = [f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-levent"]
+    assert_approved(eventide("--check", build("program", PASSES_A_BASE, *flags, library)), functions=2)
+
+
+def test_check_cautions_against_deep_binding(eventide, build, probe, prefix):
+    def caution(*flags):
+        done = eventide("--check", build("plugin.so", source, "-shared", "-fPIC", *flags))
+        assert_approved(done, functions=1)
+        return done.stderr
+
+    source = "void event_init(void); void start(void) { event_init(); }"
+    reference = library_used(subprocess.run([probe], capture_output=True, check=False, text=True)).parent
+    assert caution("-levent") == ""
+    assert re.search(f"RTLD_DEEPBIND.*libevent_core.*LD_LIBRARY_PATH={prefix}/lib", caution("-levent_core"))
+    assert "relink it" in caution("-levent_core", f"-Wl,--disable-new-dtags,-rpath,{reference}")
+    host = "#include <dlfcn.h>\nvoid event_init(void); int main(int n, char **v) { event_init(); dlopen(v[1], n); }"
+    assert "RTLD_DEEPBIND" in eventide("--check", build("host", host, "-levent", "-ldl")).stderr
+    assert eventide("--check", probe).stderr == ""
 
 
 def test_a_static_program_runs_with_a_warning(eventide, build):

@@ -1,114 +1,82 @@
-//! Reads the loader's name and the dynamic symbols of a 64-bit ELF file, which may be damaged.
+//! What the launcher needs to know of an ELF file, which may be damaged.
 
 use std::collections::BTreeSet;
-use std::ffi::CStr;
 use std::fs::File;
 use std::io;
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-const HEADER_SIZE: usize = 64;
-const SEGMENT_SIZE: usize = 56;
-const SECTION_SIZE: usize = 64;
-const SYMBOL_SIZE: usize = 24;
-
-/// Where a number lies in its record: an offset and a width, in bytes.
-struct Field(usize, usize);
-
-const E_CLASS_AND_BYTE_ORDER: Field = Field(4, 2);
-const E_MACHINE: Field = Field(18, 2);
-const E_PHOFF: Field = Field(32, 8);
-const E_SHOFF: Field = Field(40, 8);
-const E_PHNUM: Field = Field(56, 2);
-const E_SHNUM: Field = Field(60, 2);
-const P_TYPE: Field = Field(0, 4);
-const P_OFFSET: Field = Field(8, 8);
-const P_FILESZ: Field = Field(32, 8);
-const SH_TYPE: Field = Field(4, 4);
-const SH_OFFSET: Field = Field(24, 8);
-const SH_SIZE: Field = Field(32, 8);
-const SH_LINK: Field = Field(40, 4);
-const ST_NAME: Field = Field(0, 4);
-const ST_INFO: Field = Field(4, 1);
-const ST_SHNDX: Field = Field(6, 2);
-
-const PT_INTERP: usize = 3;
-const SHT_DYNSYM: usize = 11;
-const SHN_UNDEF: usize = 0;
-const STB_GLOBAL: usize = 1;
-
-impl Field {
-    fn of(&self, record: &[u8]) -> usize {
-        let bytes = record[self.0..][..self.1].iter().rev();
-        bytes.fold(0, |number, &byte| number << 8 | usize::from(byte))
-    }
-}
+use object::elf::{DT_FILTER, FileHeader32, FileHeader64, SHT_DYNSYM, STB_GLOBAL};
+use object::read::elf::{Dyn, FileHeader, ProgramHeader, SectionHeader, Sym};
+use object::read::{ReadCache, StringTable};
+use object::{Endianness, FileKind};
 
 pub struct Elf {
-    file: File,
-    header: Vec<u8>,
+    pub architecture: Architecture,
+    /// The path of its loader. A library and a static program have none.
+    pub interpreter: Option<String>,
+    /// Whether it leaves its symbols to another library, as Eventide's `libevent_core` does.
+    pub is_filter: bool,
+    pub defined: BTreeSet<String>,
+    /// The symbols that it cannot do without.
+    pub imported: BTreeSet<String>,
 }
 
-#[derive(Default)]
-pub struct Symbols {
-    pub defined: BTreeSet<String>,
-    /// Those that it cannot do without.
-    pub imported: BTreeSet<String>,
+#[derive(PartialEq)]
+pub struct Architecture {
+    machine: u16,
+    is_64_bit: bool,
+    byte_order: Endianness,
 }
 
 impl Elf {
     pub fn open(path: &Path) -> io::Result<Self> {
-        let mut elf = Self { file: File::open(path)?, header: Vec::new() };
-        elf.header = elf.read(0, HEADER_SIZE)?;
-        Ok(elf)
+        let file = ReadCache::new(File::open(path)?);
+        match FileKind::parse(&file) {
+            Ok(FileKind::Elf32) => Self::parse::<FileHeader32<Endianness>>(&file),
+            _ => Self::parse::<FileHeader64<Endianness>>(&file),
+        }
+        .map_err(|_| io::Error::new(io::ErrorKind::InvalidData, "truncated or damaged ELF file"))
     }
 
-    pub fn architecture(&self) -> (usize, usize) {
-        (E_CLASS_AND_BYTE_ORDER.of(&self.header), E_MACHINE.of(&self.header))
-    }
-
-    pub fn interpreter(&self) -> io::Result<Option<String>> {
-        let table = self.read(E_PHOFF.of(&self.header), E_PHNUM.of(&self.header) * SEGMENT_SIZE)?;
-        let segment = table.chunks_exact(SEGMENT_SIZE).find(|each| P_TYPE.of(each) == PT_INTERP);
-        let name = |segment| string_at(&self.read(P_OFFSET.of(segment), P_FILESZ.of(segment))?, 0);
-        segment.map(name).transpose()
-    }
-
-    pub fn symbols(&self) -> io::Result<Symbols> {
-        let table = self.read(E_SHOFF.of(&self.header), E_SHNUM.of(&self.header) * SECTION_SIZE)?;
-        let sections: Vec<_> = table.chunks_exact(SECTION_SIZE).collect();
-        let contents = |section| self.read(SH_OFFSET.of(section), SH_SIZE.of(section));
-        let mut symbols = Symbols::default();
-        let Some(section) = sections.iter().find(|each| SH_TYPE.of(each) == SHT_DYNSYM) else {
-            return Ok(symbols);
+    fn parse<H: FileHeader<Endian = Endianness>>(file: &ReadCache<File>) -> object::Result<Self> {
+        let header = H::parse(file)?;
+        let order = header.endian()?;
+        let (machine, is_64_bit) = (header.e_machine(order), header.is_class_64());
+        let mut elf = Self {
+            architecture: Architecture { machine, is_64_bit, byte_order: order },
+            interpreter: None,
+            is_filter: false,
+            defined: BTreeSet::new(),
+            imported: BTreeSet::new(),
         };
-        let names = contents(sections.get(SH_LINK.of(section)).ok_or_else(damaged)?)?;
-        for symbol in contents(section)?.chunks_exact(SYMBOL_SIZE) {
-            let name = string_at(&names, ST_NAME.of(symbol))?;
-            if ST_SHNDX.of(symbol) != SHN_UNDEF {
-                symbols.defined.insert(name);
-            } else if ST_INFO.of(symbol) >> 4 == STB_GLOBAL {
-                symbols.imported.insert(name);
+        for segment in header.program_headers(order, file)? {
+            if let Some(path) = segment.interpreter(order, file)? {
+                elf.interpreter = Some(text(path));
+            }
+            let entries = segment.dynamic(order, file)?.unwrap_or_default();
+            elf.is_filter |= entries.iter().any(|entry| entry.tag32(order) == Some(DT_FILTER));
+        }
+
+        let sections = header.sections(order, file)?;
+        let symbols = sections.symbols(order, file, SHT_DYNSYM)?;
+        if symbols.is_empty() {
+            return Ok(elf);
+        }
+        // One read for all the names, where the symbol table would make one for each.
+        let names = sections.section(symbols.string_section())?.data(order, file)?;
+        let names = StringTable::new(names, 0, names.len() as u64);
+        for symbol in symbols.iter() {
+            let name = text(symbol.name(order, names)?);
+            if !symbol.is_undefined(order) {
+                elf.defined.insert(name);
+            } else if symbol.st_bind() == STB_GLOBAL {
+                elf.imported.insert(name);
             }
         }
-        Ok(symbols)
-    }
-
-    fn read(&self, offset: usize, length: usize) -> io::Result<Vec<u8>> {
-        if offset.saturating_add(length) as u64 > self.file.metadata()?.len() {
-            return Err(damaged());
-        }
-        let mut bytes = vec![0; length];
-        self.file.read_exact_at(&mut bytes, offset as u64)?;
-        Ok(bytes)
+        Ok(elf)
     }
 }
 
-fn string_at(table: &[u8], offset: usize) -> io::Result<String> {
-    let string = table.get(offset..).and_then(|rest| CStr::from_bytes_until_nul(rest).ok());
-    Ok(string.ok_or_else(damaged)?.to_string_lossy().into_owned())
-}
-
-fn damaged() -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, "truncated or damaged ELF file")
+fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
 }

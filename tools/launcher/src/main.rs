@@ -6,6 +6,7 @@
 
 mod elf;
 mod installation;
+mod mixing;
 mod options;
 mod system;
 mod verdict;
@@ -14,6 +15,7 @@ use std::ffi::{OsStr, OsString, c_int};
 use std::io::{self, Write};
 
 use installation::Installation;
+use mixing::Mixture;
 use options::{HELP, Request, Variable};
 use verdict::Verdict;
 
@@ -48,7 +50,7 @@ extern "C" fn main() -> c_int {
 }
 
 fn serve() -> Result<c_int, Failure> {
-    let request = Request::parse(std::env::args_os().skip(1))
+    let request = Request::parse(lexopt::Parser::from_env())
         .map_err(|problem| Failure::new(BAD_USAGE, format!("{problem}; try eventide --help")))?;
     let installation = || Installation::find().map_err(|error| Failure::new(CANNOT_RUN, error));
     match request {
@@ -60,9 +62,25 @@ fn serve() -> Result<c_int, Failure> {
 }
 
 fn check(program: &OsStr, installation: &Installation) -> Result<c_int, Failure> {
-    let verdict = Verdict::on(program, installation).map_err(|x| Failure::to_run(program, &x))?;
-    say(&format!("{} {verdict}", program.display()))?;
-    Ok(if matches!(verdict, Verdict::Works { .. }) { 0 } else { WILL_NOT_WORK })
+    let name = program.display();
+    let unreadable = |error| Failure::to_run(program, &error);
+    let verdict = Verdict::on(program, installation).map_err(unreadable)?;
+    if !matches!(verdict, Verdict::Works { .. }) {
+        return say(&format!("{name} {verdict}")).and(Ok(WILL_NOT_WORK));
+    }
+    let path = system::find_program(program).map_err(unreadable)?;
+    if let Some(Mixture { ours, other }) = mixing::at_start(&path).map_err(unreadable)? {
+        let (ours, other) = (ours.display(), other.display());
+        let message = format!(
+            "{name} would mix two libevents if it were started as it is: it calls both {ours} and \
+             {other}. Start it with this launcher, or relink the program and all its libraries"
+        );
+        return say(&message).and(Ok(WILL_NOT_WORK));
+    }
+    if let Some(caution) = mixing::deep_binding(&path, installation).map_err(unreadable)? {
+        warn(&format!("{name}: {caution}"));
+    }
+    say(&format!("{name} {verdict}"))
 }
 
 fn run(command: &[OsString], mut settings: Vec<Variable>, installation: &Installation) -> Failure {

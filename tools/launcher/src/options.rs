@@ -1,8 +1,9 @@
 //! The command line.
 
-use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
+use std::ffi::OsString;
 use std::path::{self, Path};
+
+use lexopt::Arg::{Long, Short, Value};
 
 pub const HELP: &str = "\
 usage: eventide [OPTIONS] [--] PROGRAM [ARGS...]
@@ -10,12 +11,13 @@ usage: eventide [OPTIONS] [--] PROGRAM [ARGS...]
 
 Runs PROGRAM, unchanged, with Eventide in place of libevent.
 
-  --stalls MS   report each callback that holds the loop for more than MS milliseconds
-  --stats       print a table for each event base when it is freed, or at exit
-  --log FILE    append those reports to FILE in place of standard error
-  --check       say whether PROGRAM will run on Eventide, without running it
-  --version     print the version
-  --help        print this text";
+  --stalls MS           report each callback that holds the loop for more than MS milliseconds
+  --stats               print a table for each event base when it is freed, or at exit
+  --log FILE            append those reports to FILE in place of standard error
+  --max-transfer BYTES  let a connection read or write up to BYTES in one turn of the loop
+  --check               say whether PROGRAM will run on Eventide, without running it
+  --version             print the version
+  --help                print this text";
 
 /// The name and value of an environment variable.
 pub type Variable = (&'static str, OsString);
@@ -29,42 +31,42 @@ pub enum Request {
 
 impl Request {
     /// Options end at the program's name: all that follows is the program's.
-    pub fn parse(arguments: impl Iterator<Item = OsString>) -> Result<Self, String> {
-        let mut arguments = arguments.peekable();
+    pub fn parse(mut parser: lexopt::Parser) -> Result<Self, lexopt::Error> {
         let mut settings = Vec::new();
         let mut only_check = false;
-        while let Some(option) = arguments.next_if(|next| next.as_bytes().starts_with(b"-")) {
-            let (name, attached) = split_at_equals(&option);
-            let mut value = || {
-                let value = attached.map(OsStr::to_owned).or_else(|| arguments.next());
-                value.ok_or(format!("{} needs a value", name.display()))
-            };
-            match (name.to_str().unwrap_or_default(), attached) {
-                ("--", None) => break,
-                ("--help" | "-h", None) => return Ok(Self::Help),
-                ("--version" | "-V", None) => return Ok(Self::Version),
-                ("--check", None) => only_check = true,
-                ("--stats", None) => settings.push(("EVENTIDE_STATS", "1".into())),
-                ("--stalls", _) => settings.push(("EVENTIDE_STALLS", milliseconds(value()?)?)),
-                ("--log", _) => settings.push(("EVENTIDE_LOG", log_file(value()?)?)),
-                _ => return Err(format!("unknown option {}", option.display())),
+        loop {
+            match parser.next()?.ok_or("no program given")? {
+                Long("help") | Short('h') => return Ok(Self::Help),
+                Long("version") | Short('V') => return Ok(Self::Version),
+                Long("check") => only_check = true,
+                Long("stats") => settings.push(("EVENTIDE_STATS", "1".into())),
+                Long("stalls") => {
+                    let limit = count(parser.value()?, "--stalls", "milliseconds")?;
+                    settings.push(("EVENTIDE_STALLS", limit));
+                }
+                Long("max-transfer") => {
+                    let limit = count(parser.value()?, "--max-transfer", "bytes")?;
+                    settings.push(("EVENTIDE_MAX_TRANSFER", limit));
+                }
+                Long("log") => settings.push(("EVENTIDE_LOG", log_file(parser.value()?)?)),
+                Value(program) if only_check => return Ok(Self::Check { program }),
+                Value(program) => {
+                    let command = [program].into_iter().chain(parser.raw_args()?).collect();
+                    return Ok(Self::Run { command, settings });
+                }
+                option => return Err(option.unexpected()),
             }
         }
-        let command: Vec<_> = arguments.collect();
-        let program = command.first().ok_or("no program given")?.clone();
-        Ok(if only_check { Self::Check { program } } else { Self::Run { command, settings } })
     }
 }
 
-fn split_at_equals(option: &OsStr) -> (&OsStr, Option<&OsStr>) {
-    let mut parts = option.as_bytes().splitn(2, |&byte| byte == b'=').map(OsStr::from_bytes);
-    (parts.next().unwrap_or_default(), parts.next())
-}
-
-fn milliseconds(value: OsString) -> Result<OsString, String> {
-    match value.to_str().and_then(|text| text.parse::<u32>().ok()) {
+fn count(value: OsString, option: &str, unit: &str) -> Result<OsString, String> {
+    match value.to_str().and_then(|text| text.parse::<i32>().ok()) {
         Some(number) if number > 0 => Ok(number.to_string().into()),
-        _ => Err(format!("--stalls takes a whole number of milliseconds from 1 up, not {value:?}")),
+        _ => Err(format!(
+            "{option} takes a whole number of {unit} from 1 to {}, not {value:?}",
+            i32::MAX
+        )),
     }
 }
 

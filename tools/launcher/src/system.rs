@@ -54,13 +54,14 @@ pub struct Dependency {
     pub file: Option<PathBuf>,
 }
 
-/// Every library that `program` would load at start-up. The list comes from the loader that runs
-/// the launcher itself, so no code of the program's choosing is run.
-pub fn dependencies(program: &Path, search_path: Variable) -> io::Result<Vec<Dependency>> {
-    let loader = Elf::open(&env::current_exe()?)?.interpreter()?;
+/// Every library that `program` would load at start-up, in the order in which symbols are sought.
+/// The list comes from the loader that runs the launcher itself,
+/// so no code of the program's choosing is run.
+pub fn dependencies(program: &Path, search_path: Option<Variable>) -> io::Result<Vec<Dependency>> {
+    let loader = Elf::open(&env::current_exe()?)?.interpreter;
     let mut command = Command::new(loader.ok_or(io::Error::other("the launcher has no loader"))?);
     command.arg(program).env_remove("LD_PRELOAD").env("LD_TRACE_LOADED_OBJECTS", "1");
-    let output = command.envs([search_path]).output()?;
+    let output = command.envs(search_path).output()?;
     if !output.status.success() {
         return Err(io::Error::other(String::from_utf8_lossy(&output.stderr).trim()));
     }

@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use crate::elf::{Elf, Symbols};
+use crate::elf::Elf;
 use crate::installation::Installation;
 use crate::system::{self, Dependency};
 
@@ -19,7 +19,7 @@ const ACCIDENTS: &str = "bufferevent_ops_filter bufferevent_ops_openssl bufferev
     bufferevent_ops_socket epollops event_debug_map_HT_CLEAR event_debug_map_HT_GROW \
     event_disable_debug_mode event_sock_err event_sock_warn evhttp_decode_uri_internal \
     evthread_get_condition_callbacks evthread_get_lock_callbacks nil_eventop pollops selectops";
-const PARTS: [&str; 5] = ["", "_core", "_extra", "_pthreads", "_openssl"];
+const PARTS: [&str; 6] = ["", "_core", "_extra", "_pthreads", "_openssl", "_mbedtls"];
 
 pub enum Verdict {
     Works { functions: usize },
@@ -41,20 +41,19 @@ impl Verdict {
             [b'#', b'!', ..] => return Ok(Self::Script),
             _ => return Err(io::Error::other("not a program")),
         }
-        let (elf, library) = (Elf::open(&path)?, Elf::open(&installation.library)?);
-        if elf.architecture() != library.architecture() {
+        let (elf, ours) = (Elf::open(&path)?, Elf::open(&installation.library)?);
+        if elf.architecture != ours.architecture {
             return Ok(Self::OtherArchitecture);
         }
-        let symbols = elf.symbols()?;
         // A plug-in has no interpreter either, but it has imports.
-        let is_plugin = elf.interpreter()?.is_none();
-        if is_plugin && symbols.imported.is_empty() {
+        let is_plugin = elf.interpreter.is_none();
+        if is_plugin && elf.imported.is_empty() {
             return Ok(Self::Static);
         }
         if let Some(privilege) = system::privilege(&path) {
             return Ok(Self::Privileged(privilege));
         }
-        let dependencies = system::dependencies(&path, installation.search_path())?;
+        let dependencies = system::dependencies(&path, Some(installation.search_path()))?;
         let (libevents, others): (Vec<_>, Vec<_>) =
             dependencies.iter().partition(|x| is_libevent(x));
         let is_ours = |soname: &str| {
@@ -65,12 +64,11 @@ impl Verdict {
             let (needed, offered) = (foreign.soname.clone(), installation.soname.clone());
             return Ok(Self::OtherSoname { needed, offered });
         }
-        let ours = library.symbols()?;
         // A library may use libevent and leave linking it to the program.
-        if libevents.is_empty() && symbols.imported.is_disjoint(&ours.defined) {
+        if libevents.is_empty() && elf.imported.is_disjoint(&ours.defined) {
             return Ok(Self::NoLibevent);
         }
-        Ok(match Self::on_imports(symbols, is_plugin, &others, &ours)? {
+        Ok(match Self::on_imports(elf, &others, &ours)? {
             // Another library, such as libev, has the same names.
             Self::Works { functions: 0 } if libevents.is_empty() => Self::NoLibevent,
             verdict => verdict,
@@ -78,17 +76,13 @@ impl Verdict {
     }
 
     /// Judges what the program and its other libraries import, and do not provide among themselves.
-    fn on_imports(
-        mut all: Symbols,
-        is_plugin: bool,
-        others: &[&Dependency],
-        ours: &Symbols,
-    ) -> io::Result<Self> {
+    fn on_imports(mut all: Elf, others: &[&Dependency], ours: &Elf) -> io::Result<Self> {
+        let is_plugin = all.interpreter.is_none();
         for dependency in others {
             let Some(file) = &dependency.file else {
                 return Ok(Self::MissingLibrary(dependency.soname.clone()));
             };
-            let symbols = Elf::open(file)?.symbols()?;
+            let symbols = Elf::open(file)?;
             all.defined.extend(symbols.defined);
             all.imported.extend(symbols.imported);
         }
@@ -168,7 +162,7 @@ fn is_internal(name: &str) -> bool {
     (has_prefix(name) && name.ends_with('_')) || ACCIDENTS.split(' ').any(|each| each == name)
 }
 
-fn is_libevent(dependency: &Dependency) -> bool {
+pub fn is_libevent(dependency: &Dependency) -> bool {
     let name = dependency.soname.split(['-', '.']).next().unwrap_or_default();
-    name.strip_prefix("libevent").is_some_and(|part| PARTS.contains(&part) || part == "_mbedtls")
+    name.strip_prefix("libevent").is_some_and(|part| PARTS.contains(&part))
 }
