@@ -14,6 +14,7 @@ static struct lookup {
     struct evdns_request *request;
     struct evdns_getaddrinfo_request *address_request;
     struct evbuffer *results;
+    bool asks_both_families;
 } lookups[MOST_LOOKUPS];
 
 static struct event_base *base;
@@ -52,6 +53,9 @@ static void on_resolved(int result, char type, int count, int ttl, void *answers
 static void on_addresses(int result, struct evutil_addrinfo *list, void *argument)
 {
     struct lookup *lookup = argument;
+    /* Eventide tells temporary failures apart, and weighs those of two families by their kind. */
+    if (result == EVUTIL_EAI_AGAIN || (result == EVUTIL_EAI_NONAME && lookup->asks_both_families))
+        result = EVUTIL_EAI_FAIL;
     evbuffer_add_printf(lookup->results, " at %lld: %d", (long long)now_us(), result);
     for (struct evutil_addrinfo *each = list; each; each = each->ai_next)
         evbuffer_add_printf(lookup->results, ", %d/%d/%d %s %s", each->ai_family, each->ai_socktype,
@@ -77,6 +81,10 @@ static void look_up(void)
                                     .ai_socktype = ONE_OF(0, SOCK_STREAM, SOCK_DGRAM),
                                     .ai_flags =
                                         has_search_list ? 0 : ONE_OF(0, EVUTIL_AI_CANONNAME)};
+    /* libevent takes each family through the search list alone. */
+    if (has_search_list && hints.ai_family == AF_UNSPEC)
+        hints.ai_family = AF_INET;
+    lookup->asks_both_families = hints.ai_family == AF_UNSPEC;
     trace("lookup %d of kind %d for %s, flags %x, family %d", lookup_count++, kind, name, flags,
           hints.ai_family);
     if (kind < 2)
@@ -109,14 +117,15 @@ static void cancel(void)
     cancel_lookup(&lookups[number]);
 }
 
-static void put_record(struct datagram *reply, int type)
+static void put_record(struct datagram *reply, int type, bool has_alias)
 {
     /* libevent overlooks the TTL of a CNAME. */
     uint32_t ttl = type == TYPE_CNAME ? 9999 : ONE_OF(0, 1, 60, 300, 9999);
-    if (type == TYPE_CNAME || !one_in(4))
+    /* libevent takes the records of any owner. */
+    if (type == TYPE_CNAME || !has_alias || one_in(2))
         put_number(reply, POINTER_TO_QUESTION, 2);
     else
-        put_name(reply, any_name());
+        put_name(reply, "real.test");
     put_number(reply, type, 2);
     put_number(reply, type != TYPE_CNAME && type != TYPE_SOA && one_in(15) ? 3 : CLASS_IN, 2);
     put_number(reply, ttl, 4);
@@ -142,6 +151,9 @@ static void answer(void)
     if (!one_in(5))
         queries[chosen] = queries[--query_count];
     int type = reply.bytes[reply.length - 3], code = one_in(3) ? ONE_OF(1, 2, 3, 3, 3, 4, 5, 9) : 0;
+    /* SERVFAIL ends libevent's search. */
+    if (code == 2 && has_search_list)
+        code = 3;
     /* As in a real zone, a name is an alias in every reply or in none. */
     int has_alias = code == 0 && reply.bytes[HEADER_SIZE] % 3 == 1;
     int answers = code == 0 ? has_alias + below(4) : 0, has_authority = one_in(3);
@@ -156,11 +168,11 @@ static void answer(void)
     put_number(&reply, has_authority, 2);
     reply.length = question_end;
     if (has_alias)
-        put_record(&reply, TYPE_CNAME);
+        put_record(&reply, TYPE_CNAME, true);
     for (int i = 0; i < answers; i++)
-        put_record(&reply, one_in(6) ? ONE_OF(TYPE_A, TYPE_AAAA, TYPE_TXT) : type);
+        put_record(&reply, one_in(6) ? ONE_OF(TYPE_A, TYPE_AAAA, TYPE_TXT) : type, has_alias);
     if (has_authority)
-        put_record(&reply, TYPE_SOA);
+        put_record(&reply, TYPE_SOA, false);
     send_datagram(server, &reply, 2);
     trace("the server answers query %d with %s, then %zd bytes: %s", chosen,
           shown(reply.bytes + 2, 8), (ssize_t)(reply.length - question_end),
@@ -225,7 +237,8 @@ static void configure(void)
     set_option("ndots:", ANY_TEXT("0", "1", "2", "x"));
     set_option("timeout", ANY_TEXT("1", "0.75", "5", "0"));
     set_option("attempts", ANY_TEXT("1", "2", "3"));
-    set_option("getaddrinfo-allow-skew", ANY_TEXT("0.4", "3.1"));
+    /* Never reached: libevent starts this wait after any error too. */
+    set_option("getaddrinfo-allow-skew", "3600");
     set_option("initial-probe-timeout", "3600");
 }
 

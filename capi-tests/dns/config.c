@@ -170,7 +170,6 @@ int open64(const char *path, int flags, ...) { return open(path, flags); }
 TEST(a_resolver_can_be_made_from_the_systems_files)
 {
     base = event_base_new();
-    CHECK_PTR(evdns_base_new(base, EVDNS_BASE_INITIALIZE_NAMESERVERS), NULL);
     write_file("resolv.conf", "nameserver 127.0.0.7\n", 21);
     write_file("hosts", "192.0.2.7 printer\n", 18);
     new_resolver(EVDNS_BASE_INITIALIZE_NAMESERVERS);
@@ -189,6 +188,14 @@ DIFFERENCE(a_system_with_no_name_server_gets_the_local_one)
     evdns_base_free(dns, 0);
     new_resolver(EVDNS_BASE_INITIALIZE_NAMESERVERS | EVDNS_BASE_NAMESERVERS_NO_DEFAULT);
     CHECK_STR(servers(), "");
+}
+
+DIFFERENCE(a_system_with_no_resolv_conf_gets_the_local_server)
+{
+    new_resolver(EVDNS_BASE_INITIALIZE_NAMESERVERS);
+    CHECK_STR(servers(), "127.0.0.1:53 ");
+    evdns_base_clear_nameservers_and_suspend(dns);
+    CHECK_STR(addresses_of("localhost"), "127.0.0.1:80/tcp ::1:80/tcp ");
 }
 
 DIFFERENCE(the_systems_servers_do_not_hold_an_idle_loop)

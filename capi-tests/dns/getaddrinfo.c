@@ -108,7 +108,41 @@ TEST(a_lookup_succeeds_if_either_family_does)
     CHECK_EQ(look_up("ee", NULL, NULL)->error, EVUTIL_EAI_FAIL);
     CHECK_EQ(look_up("ed", NULL, NULL)->error, EVUTIL_EAI_NONAME);
     CHECK_EQ(look_up("de", NULL, NULL)->error, EVUTIL_EAI_FAIL);
-    CHECK_EQ(look_up("ff", NULL, NULL)->error, EVUTIL_EAI_FAIL);
+}
+
+DIFFERENCE(a_temporary_failure_says_to_try_again)
+{
+    start(acts_by_letter);
+    CHECK_EQ(look_up("ff", NULL, NULL)->error, EVUTIL_EAI_AGAIN);
+    CHECK_EQ(look_up("fe", NULL, NULL)->error, EVUTIL_EAI_AGAIN);
+    set("timeout", "0.02");
+    CHECK_EQ(look_up("ss", NULL, NULL)->error, EVUTIL_EAI_AGAIN);
+}
+
+static void loses_the_first_ipv4_query(struct packet *p)
+{
+    static bool has_lost_one;
+    (p->type == AAAA ? has_no_data : has_lost_one ? answers : is_silent)(p);
+    has_lost_one |= p->type == A;
+}
+
+DIFFERENCE(a_family_without_addresses_does_not_cut_the_other_short)
+{
+    start(loses_the_first_ipv4_query);
+    set("timeout", "0.2");
+    set("getaddrinfo-allow-skew", "0.01");
+    CHECK_STR(addresses_of("h"), "192.0.2.1:80/tcp ");
+}
+
+DIFFERENCE(both_queries_of_a_lookup_go_to_one_server)
+{
+    struct mock *first = start(answers), *second = add_mock(answers);
+    addresses_of("a");
+    CHECK(first->queries == 2 && second->queries == 0);
+    second->script = is_silent;
+    set("timeout", "0.3");
+    CHECK_STR(addresses_of("b"), "192.0.2.1:80/tcp 2001:db8::1:80/tcp ");
+    CHECK_EQ(second->queries, 2);
 }
 
 TEST(the_slower_family_is_given_up_after_the_skew)
@@ -278,13 +312,26 @@ EXTENSION(a_full_cache_forgets_its_oldest_names)
     CHECK_EQ(cached("h4096", NULL)->error, 0);
 }
 
+EXTENSION(only_a_whole_result_is_cached_and_it_answers_for_both_families)
+{
+    start(acts_by_letter);
+    addresses_of("af");
+    CHECK_EQ(cached("af", NULL)->error, -1);
+    addresses_of("ae");
+    int error = look_up("ae", NULL, HINTS(.ai_family = AF_INET6))->error;
+    CHECK_EQ(error, IS_2_2 ? EVUTIL_EAI_ADDRFAMILY : EVUTIL_EAI_FAIL);
+    set("getaddrinfo-allow-skew", "0.01");
+    addresses_of("as");
+    CHECK_EQ(cached("as", NULL)->error, -1);
+}
+
 EXTENSION(lookups_fill_the_cache_only_in_the_newer_interface)
 {
     start(knows_aliases);
     look_up("alias", NULL, HINTS(.ai_family = AF_INET));
     CHECK_STR(addresses_of("alias"), "192.0.2.1:80/tcp 2001:db8::1:80/tcp ");
     CHECK_CONTAINS(look_up("ALIAS", NULL, HINTS(.ai_flags = EVUTIL_AI_CANONNAME))->text, "=Real.Test ");
-    CHECK_EQ(answered_at_once, event_get_version_number() >= 0x02020000);
+    CHECK_EQ(answered_at_once, IS_2_2);
     evdns_base_free(dns, 0);
 
     new_resolver(EVDNS_BASE_NO_CACHE);

@@ -34,21 +34,136 @@ TEST(a_server_that_times_out_is_probed_until_it_answers)
 
 TEST(a_server_that_is_down_is_avoided_unless_all_are)
 {
-    struct mock *first = start(fails), *second = add_mock(answers);
-    set("attempts", "1");
-    resolve("h");
-    for (int i = 0; i < 3; i++)
+    struct mock *first = start(refuses), *second = add_mock(answers);
+    set("timeout", "0.2");
+    for (int i = 0; i < 4; i++)
         CHECK_RESOLVES("h", "192.0.2.1 ");
     CHECK_EQ(first->queries, 1);
-    second->script = fails;
-    resolve("h");
+    second->script = refuses;
     first->script = answers;
-    CHECK_EQ(resolve("h").error, DNS_ERR_TIMEOUT);
-    CHECK_RESOLVES("h", "192.0.2.1 ");
+    for (int i = 0; i < 3; i++)
+        resolve("h");
     CHECK(was_logged(first, "is back up"));
 }
 
-TEST(a_refused_query_moves_to_another_server_once)
+DIFFERENCE(attempts_counts_rounds_over_all_servers)
+{
+    struct mock *mocks[] = {start(fails), add_mock(fails), add_mock(fails)};
+    set("attempts", "2");
+    CHECK_EQ(resolve("h").error, DNS_ERR_TIMEOUT);
+    for (int i = 0; i < 3; i++)
+        CHECK_EQ(mocks[i]->queries, 2);
+    set("attempts", "1");
+    for (int good = 0; good < 3; good++) {
+        mocks[good]->script = answers;
+        CHECK_RESOLVES("h", "192.0.2.1 ");
+        mocks[good]->script = fails;
+    }
+}
+
+DIFFERENCE(a_server_that_let_a_query_time_out_is_avoided_for_a_while)
+{
+    struct mock *silent = start(is_silent);
+    add_mock(answers);
+    set("timeout", "0.3");
+    set("initial-probe-timeout", "1000");
+    for (int i = 0; i < 6; i++)
+        CHECK_RESOLVES("h", "192.0.2.1 ");
+    CHECK_EQ(silent->queries, 1);
+    evdns_base_free(dns, 0);
+
+    struct mock *recovered = start(fails);
+    add_mock(answers);
+    set("initial-probe-timeout", "0.02");
+    resolve("h");
+    recovered->script = answers;
+    run_for(30);
+    for (int i = 0; i < 4; i++)
+        resolve("h");
+    CHECK_EQ(recovered->queries, 1 + 2);
+}
+
+DIFFERENCE(a_closed_port_moves_its_queries_at_once)
+{
+    struct mock *closed = close_port(start(answers));
+    close_port(add_mock(answers));
+    add_mock(answers);
+    set("timeout", "100");
+    set("attempts", "1");
+    struct result results[9];
+    for (int i = 0; i < 9; i++)
+        ask("h", 0, &results[i]);
+    RUN_UNTIL(results_so_far == 9);
+    for (int i = 0; i < 9; i++)
+        CHECK_STR(results[i].text, "192.0.2.1 ");
+    CHECK(was_logged(closed, "has failed: Connection refused"));
+}
+
+TEST(servers_that_are_all_restarting_get_their_time)
+{
+    struct result result;
+    struct mock *first = close_port(start(answers));
+    close_port(add_mock(answers));
+    set("timeout", "0.05");
+    set("attempts", "255");
+    ask("h", 0, &result);
+    run_for(20);
+    CHECK_EQ(result.calls, 0);
+    /* Disconnecting reopens the port, since the mock bound it by number. */
+    CHECK_EQ(connect(first->udp, &(struct sockaddr){.sa_family = AF_UNSPEC}, sizeof(struct sockaddr)), 0);
+    RUN_UNTIL(result.calls);
+    CHECK_STR(result.text, "192.0.2.1 ");
+}
+
+TEST(a_server_keeps_its_source_port_through_timeouts)
+{
+    struct result result;
+    struct mock *first = start(is_silent);
+    add_mock(is_silent);
+    set("timeout", "0.02");
+    set("attempts", "255");
+    ask("h", 0, &result);
+    RUN_UNTIL(first->queries);
+    int port = first->query.sender.sin_port, seen = first->queries;
+    RUN_UNTIL(first->queries >= seen + 2);
+    CHECK_EQ(first->query.sender.sin_port, port);
+}
+
+static void refers_elsewhere(struct packet *p)
+{
+    p->bytes[3] = 0;
+    put_record(p, AUTHORITY, "test", NS, 60, "\2ns\0", 4);
+}
+
+DIFFERENCE(a_query_moves_past_every_server_that_refuses_or_refers_it)
+{
+    struct mock *first = start(refers_elsewhere), *good = add_mock(answers);
+    struct mock *lame[] = {first, add_mock(refuses), add_mock(refuses)};
+    set("timeout", "100");
+    for (int i = 0; i < 3; i++)
+        CHECK_RESOLVES("h", "192.0.2.1 ");
+    for (int i = 0; i < 3; i++)
+        CHECK_EQ(lame[i]->queries, 1);
+    good->script = lame[1]->script = lame[2]->script = refers_elsewhere;
+    CHECK_EQ(resolve("h").error, DNS_ERR_NODATA);
+    CHECK_STR(asked, "h h h h ");
+}
+
+static void has_no_data_with_authority(struct packet *p)
+{
+    refers_elsewhere(p);
+    p->bytes[2] |= 4;
+}
+
+TEST(no_data_is_not_asked_of_another_server)
+{
+    start(has_no_data_with_authority);
+    add_mock(has_no_data);
+    for (int i = 0; i < 2; i++)
+        CHECK_STR(queries_for("h"), "h ");
+}
+
+TEST(a_refused_query_moves_to_another_server)
 {
     struct mock *first = start(refuses), *second = add_mock(answers);
     set("timeout", "0.2");

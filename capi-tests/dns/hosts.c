@@ -58,6 +58,7 @@ DIFFERENCE(every_element_of_a_hosts_entry_has_the_port)
     CHECK_STR(look_up("one", "80", NULL)->text, "192.0.2.1:80/tcp 192.0.2.1:80/udp ");
 }
 
+#ifdef EVENTIDE_VERSION
 /* The least of several times for a batch of lookups of the last name in a file of `names`. */
 static double lookup_time(int names)
 {
@@ -78,10 +79,11 @@ static double lookup_time(int names)
     return least;
 }
 
-DIFFERENCE(a_long_hosts_file_does_not_slow_lookups)
+EXTENSION(a_long_hosts_file_does_not_slow_lookups)
 {
     new_resolver(0);
     double short_file = lookup_time(10), long_file = lookup_time(under_valgrind() ? 1000 : 100000);
     if (long_file > 4 * short_file)
         FAIL("%.3f ms against %.3f ms", long_file, short_file);
 }
+#endif

@@ -145,7 +145,7 @@ TEST(a_query_times_out_after_its_attempts)
     double began = now_ms();
     struct result result = resolve("h");
     CHECK(now_ms() - began >= 3 * 25);
-    CHECK(result.error == DNS_ERR_TIMEOUT && !result.type && !result.count && !result.ttl);
+    CHECK(result.error == DNS_ERR_TIMEOUT && !result.count && !result.ttl);
     CHECK_EQ(mock->queries, 3);
     set("attempts", "0");
     resolve("h");
@@ -251,5 +251,39 @@ EXTENSION(edns_announces_and_reads_longer_datagrams)
     CHECK_EQ(mock->query.bytes[ADDITIONAL], 1);
     CHECK_EQ(mock->query.length, HEADER + 7 + 11);
     CHECK_MEM(mock->query.bytes + HEADER + 7, "\0\0\x29\x10\0\0\0\0\0\0\0", 11);
+}
+
+static struct mock *old_server;
+
+/* The name's first letter says how it rejects an OPT record. */
+static void predates_edns(struct packet *p)
+{
+    if (!old_server->query.bytes[ADDITIONAL] && p->name[0] != 'a')
+        return answers(p);
+    p->bytes[3] |= p->name[0] == 'n' ? NOTIMPL : FORMERR;
+    if (p->name[0] == 'h')
+        p->length = HEADER, p->bytes[QUESTIONS] = 0;
+}
+
+EXTENSION(a_server_that_rejects_edns_is_asked_again_without_it)
+{
+    old_server = start(predates_edns);
+    set("edns-udp-size", "1232");
+    set("attempts", "1");
+    CHECK_RESOLVES("formerr", "192.0.2.1 ");
+    CHECK_RESOLVES("header-alone", "192.0.2.1 ");
+    CHECK_RESOLVES("notimpl", "192.0.2.1 ");
+    CHECK_EQ(resolve("always").error, DNS_ERR_FORMAT);
+    CHECK_STR(asked, "always always ");
+    CHECK_STR(captured_log(), "");
+}
+
+static void says_bad_version(struct packet *p) { put_record(p, ADDITIONAL, "", OPT, 1 << 24, "", 0); }
+
+EXTENSION(an_error_in_the_opt_record_is_not_taken_for_no_data)
+{
+    start(says_bad_version);
+    set("edns-udp-size", "1232");
+    CHECK_EQ(resolve("h").error, DNS_ERR_UNKNOWN);
 }
 #endif

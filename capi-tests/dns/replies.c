@@ -100,6 +100,32 @@ DIFFERENCE(a_reply_to_another_question_is_ignored)
     }
 }
 
+DIFFERENCE(an_error_for_another_question_is_ignored)
+{
+    for (int code = 0; code < 16; code++) {
+        struct packet p = question();
+        p.bytes[HEADER + 1] ^= 2;
+        p.bytes[3] |= code;
+        if (code == 0)
+            truncates(&p);
+        check_ignored(mock->udp, &p);
+    }
+    CHECK_EQ(mock->queries, 16);
+    CHECK_STR(captured_log(), "");
+}
+
+DIFFERENCE(a_server_at_the_unspecified_address_answers_from_loopback)
+{
+    char address[32] = "";
+    new_resolver(0);
+    APPEND(address, "0.0.0.0:%d", new_mock(answers)->port);
+    CHECK_EQ(evdns_base_nameserver_ip_add(dns, address), 0);
+    CHECK_RESOLVES("alone", "192.0.2.1 ");
+    struct mock *other = add_mock(answers);
+    CHECK_RESOLVES("one-of-two", "192.0.2.1 ");
+    CHECK_EQ(other->queries, 0);
+}
+
 TEST(a_late_reply_from_a_server_asked_earlier_counts)
 {
     mock = start(is_silent);
@@ -141,7 +167,7 @@ TEST(the_header_alone_can_give_the_error)
         p.bytes[QUESTIONS] = 0;
         p.bytes[3] |= code;
         CHECK_EQ(reply(&p), code < 6 ? errors[code] : DNS_ERR_UNKNOWN);
-        CHECK(!result.type && !result.count && !result.ttl);
+        CHECK(result.type == (IS_2_2 ? DNS_IPv4_A : 0) && !result.count && !result.ttl);
     }
     struct packet p = answered_question();
     truncates(&p);
@@ -173,16 +199,34 @@ TEST(a_reply_without_the_type_asked_has_no_data)
     CHECK_EQ(reply(&p), DNS_ERR_NODATA);
 }
 
-TEST(addresses_count_in_order_whoever_owns_them)
+TEST(addresses_count_in_order_anywhere_on_the_chain_of_aliases)
 {
     struct packet p = question();
     put_address(&p, 9, 50);
     put_record(&p, ANSWER, NULL, TXT, 1, "\xff\xff", 2);
     put_record(&p, ANSWER, "other.test", A, 40, (char[]){10, 0, 0, 1, 10, 0, 0, 2}, 8);
     put_address(&p, 3, 70);
+    put_pointer(&p, NULL, CNAME, 60, "OTHER.test");
     CHECK_EQ(reply(&p), DNS_ERR_NONE);
     CHECK_STR(result.text, "192.0.2.9 10.0.0.1 10.0.0.2 192.0.2.3 ");
     CHECK(result.type == DNS_IPv4_A && result.ttl == 40);
+}
+
+DIFFERENCE(records_off_the_chain_of_aliases_are_ignored)
+{
+    struct packet p = question();
+    put_record(&p, ANSWER, "stray.test", A, 1, (char[]){10, 0, 0, 1}, 4);
+    put_pointer(&p, "elsewhere.test", CNAME, 1, "stray.test");
+    struct packet only_strays = p;
+    put_pointer(&p, "middle.test", CNAME, 50, "end.test");
+    put_pointer(&p, NULL, CNAME, 60, "middle.test");
+    put_record(&p, ANSWER, "end.test", A, 60, (char[]){10, 0, 0, 2}, 4);
+    CHECK_EQ(reply(&p), DNS_ERR_NONE);
+    CHECK_STR(result.text, "10.0.0.2 ");
+    CHECK_EQ(result.ttl, 50);
+
+    memcpy(only_strays.bytes, question().bytes, 2);
+    CHECK_EQ(reply(&only_strays), DNS_ERR_NODATA);
 }
 
 static void answers_forty_times(struct packet *p)
@@ -191,13 +235,14 @@ static void answers_forty_times(struct packet *p)
         put_address(p, i, 100 - i);
 }
 
-TEST(at_most_32_addresses_are_delivered)
+TEST(only_version_2_2_delivers_more_than_32_addresses)
 {
+    const int most = IS_2_2 ? 40 : 32;
     start(answers_forty_times);
-    CHECK_EQ(resolve("h").count, 32);
+    CHECK_EQ(resolve("h").count, most);
     CHECK(evdns_base_resolve_ipv6(dns, "h", 0, on_result, &result));
     RUN_UNTIL(result.calls);
-    CHECK(result.type == DNS_IPv6_AAAA && result.count == 32 && result.ttl == 100 - 32);
+    CHECK(result.type == DNS_IPv6_AAAA && result.count == most && result.ttl == 100 - most);
     CHECK_MEM(result.text, "2001:db8::1 2001:db8::2 ", 24);
 }
 
@@ -206,7 +251,8 @@ TEST(what_follows_the_answers_may_be_anything)
     struct packet p = answered_question();
     p.bytes[AUTHORITY] = p.bytes[ADDITIONAL] = 9;
     p.bytes[p.length - 15] = p.length; /* The owner points forwards. */
-    PUT(&p, 1, 'x', 0, 0xff, 0xff);
+    put_name(&p, "host.test");
+    PUT(&p, 0xff, 0xff);
     CHECK_EQ(reply(&p), DNS_ERR_NONE);
 }
 
@@ -253,6 +299,17 @@ DIFFERENCE(a_ttl_heeds_aliases_and_is_never_negative)
     put_address(&p, 1, 0x80000001);
     CHECK_EQ(reply(&p), DNS_ERR_NONE);
     CHECK_EQ(result.ttl, 0);
+}
+
+TEST(only_version_2_2_gives_the_type_with_an_error)
+{
+    struct result v6 = {0}, reverse = {0};
+    start(denies);
+    evdns_cancel_request(dns, evdns_base_resolve_ipv6(dns, "h", 0, on_result, &v6));
+    evdns_base_resolve_reverse(dns, &(struct in_addr){0}, 0, on_result, &reverse);
+    RUN_UNTIL(v6.calls && reverse.calls);
+    CHECK_EQ(v6.type, IS_2_2 ? DNS_IPv6_AAAA : 0);
+    CHECK_EQ(reverse.type, IS_2_2 ? DNS_PTR : 0);
 }
 
 TEST(a_server_failure_is_an_immediate_timeout)

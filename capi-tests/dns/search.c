@@ -59,25 +59,76 @@ TEST(any_error_reply_moves_the_search_on)
     CHECK_EQ(resolve("h.x").error, DNS_ERR_NODATA);
 }
 
-TEST(a_timeout_ends_the_search)
+TEST(silence_ends_the_search)
+{
+    start(is_silent);
+    search("search one two");
+    set("timeout", "0.02");
+    set("attempts", "1");
+    CHECK_EQ(resolve("h").error, DNS_ERR_TIMEOUT);
+    run_for(1);
+    CHECK_STR(asked, "h.one ");
+}
+
+DIFFERENCE(a_server_failure_moves_the_search_on)
 {
     start(acts_by_domain);
     search("search broken good");
+    CHECK_RESOLVES("h", "192.0.2.1 ");
+    CHECK_STR(asked, "h.broken h.broken h.broken h.good ");
+    CHECK_STR(addresses_of("h"), "192.0.2.1:80/tcp 2001:db8::1:80/tcp ");
+    /* The name may exist in the broken domain. */
+    search("search broken other");
     CHECK_EQ(resolve("h").error, DNS_ERR_TIMEOUT);
-    CHECK_STR(asked, "h.broken h.broken h.broken ");
+    CHECK_EQ(look_up("h", NULL, NULL)->error, EVUTIL_EAI_AGAIN);
 }
 
-TEST(a_candidate_that_cannot_be_encoded_ends_the_search)
+DIFFERENCE(a_domain_that_makes_no_valid_name_is_skipped)
 {
-    char domain[80] = "";
-    APPEND(domain, "%064d", 0);
+    char text[160] = "";
+    APPEND(text, "search %064d one two..test three", 0);
+    start(denies);
+    search(text);
+    CHECK_STR(queries_for("h"), "h.one h.three h ");
+}
+
+TEST(the_empty_name_cannot_be_searched_for)
+{
     struct result result;
     start(denies);
-    evdns_base_search_add(dns, domain);
-    CHECK_PTR(ask("h", 0, &result), NULL);
     evdns_base_search_add(dns, "one");
     CHECK_PTR(ask("", 0, &result), NULL);
-    CHECK_STR(queries_for("h"), "h.one ");
+}
+
+/* h.four and h.six have one family each, and h.both is another host. */
+static void knows_three_hosts(struct packet *p)
+{
+    if (strstr(p->name, "both"))
+        put_address(p, 2, 60);
+    else if (strstr(p->name, p->type == A ? "four" : "six"))
+        put_address(p, 1, 60);
+}
+
+DIFFERENCE(all_addresses_of_a_lookup_belong_to_one_name)
+{
+    start(knows_three_hosts);
+    search("search none four both");
+    CHECK_STR(addresses_of("h"), "192.0.2.1:80/tcp ");
+    search("search none six both");
+    CHECK_STR(addresses_of("g"), "2001:db8::1:80/tcp ");
+    CHECK_STR(asked, "g.none g.none g.six g.six ");
+}
+
+static void drops_ipv6_queries(struct packet *p) { (p->type == A ? acts_by_domain : is_silent)(p); }
+
+TEST(a_search_goes_on_although_one_family_is_never_answered)
+{
+    start(drops_ipv6_queries);
+    search("search missing empty good");
+    set("getaddrinfo-allow-skew", "0.02");
+    set("timeout", "0.3");
+    set("attempts", "2");
+    CHECK_STR(addresses_of("h"), "192.0.2.1:80/tcp ");
 }
 
 TEST(a_search_keeps_the_list_that_it_began_with)
@@ -119,9 +170,10 @@ TEST(an_options_line_sets_what_the_flags_allow)
     search(text);
     CHECK_STR(queries_for("a.b"), "a.b.one a.b ");
     mock->script = fails;
-    CHECK_STR(queries_for("a"), "a.one a.one a.one ");
+    evdns_base_search_clear(dns);
+    CHECK_STR(queries_for("a"), "a a a ");
     CHECK_EQ(parse_resolv_conf(DNS_OPTION_MISC, text), 0);
-    CHECK_STR(queries_for("a"), "a.one a.one ");
+    CHECK_STR(queries_for("a"), "a a ");
 }
 
 DIFFERENCE(ndots_holds_wherever_it_stands_in_the_file)

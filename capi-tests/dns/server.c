@@ -214,10 +214,51 @@ TEST(edns_lengthens_a_response_only_in_the_newer_interface)
     p.bytes[ADDITIONAL] = 1;
     PUT(&p, 0, 0, 41, 16, 0, 0, 0, 0, 0, 0, 0);
     p = respond_with_addresses(p, 200);
-    if (event_get_version_number() >= 0x02020000)
+    if (IS_2_2)
         CHECK(p.bytes[2] == 0x81 && p.bytes[ADDITIONAL] == 1 && p.length == 19 + 200 * 16 + 11);
     else
         CHECK(p.bytes[2] == 0x83 && p.length <= 512);
+}
+
+#if IS_2_2
+static struct packet edns_query(int version, int records)
+{
+    struct packet p = query("h");
+    while (records--)
+        put_record(&p, ADDITIONAL, "", OPT, version << 16, "", 0);
+    return p;
+}
+
+EXTENSION(a_query_with_bad_edns_is_answered_by_the_library)
+{
+    serve();
+    struct packet p = edns_query(1, 1);
+    send_reply(client, &p);
+    p = next_response();
+    CHECK(p.bytes[3] == 0 && p.bytes[ADDITIONAL] == 1);
+    CHECK_MEM(p.bytes + p.length - 6, "\1\0\0\0\0\0", 6); /* BADVERS, and version 0. */
+    p = edns_query(0, 2);
+    send_reply(client, &p);
+    CHECK_EQ(next_response().bytes[3], FORMERR);
+    CHECK_EQ(requests, 0);
+}
+
+EXTENSION(a_programs_opt_record_replaces_the_librarys)
+{
+    serve();
+    deliver(edns_query(0, 1));
+    evdns_server_request_add_reply(request, EVDNS_ADDITIONAL_SECTION, "", OPT, 900, 0, 0, 0, NULL);
+    CHECK_EQ(respond(0).bytes[ADDITIONAL], 1);
+}
+#endif
+
+TEST(a_port_needs_no_callback)
+{
+    base = event_base_new();
+    server_fd = bound_socket(SOCK_DGRAM, 0);
+    CHECK((port = evdns_add_server_port_with_base(base, server_fd, 0, NULL, NULL)));
+    evdns_close_server_port(port);
+    CHECK(!is_open(server_fd));
 }
 
 TEST(closing_a_port_closes_its_socket_once_all_is_answered)
@@ -355,6 +396,22 @@ EXTENSION(a_tcp_port_limits_its_clients_and_their_idle_time)
     CHECK_EQ(evdns_server_request_respond(request, 0), 1);
     client = loopback_connect(local_port(server_fd));
     deliver_over_tcp();
+}
+
+EXTENSION(a_tcp_port_with_no_callback_drops_queries)
+{
+    base = event_base_new();
+    server_fd = bound_socket(SOCK_STREAM, 0);
+    struct evconnlistener *listener =
+        evconnlistener_new(base, NULL, NULL, LEV_OPT_CLOSE_ON_FREE, -1, server_fd);
+    CHECK((port = evdns_add_server_port_with_listener(base, listener, 0, NULL, NULL)));
+    client = loopback_connect(local_port(server_fd));
+    struct packet p = query("h");
+    send_framed(client, &p);
+    shutdown(client, SHUT_WR);
+    RUN_UNTIL(was_closed(client));
+    evdns_close_server_port(port);
+    CHECK(!is_open(server_fd));
 }
 
 EXTENSION(a_udp_port_has_no_options)

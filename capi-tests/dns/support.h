@@ -11,10 +11,13 @@
 #include <event2/dns_struct.h>
 #include <event2/event.h>
 
-enum { A = 1, CNAME = 5, SOA = 6, PTR = 12, TXT = 16, AAAA = 28 };
-enum { SERVFAIL = 2, NXDOMAIN = 3, NOTIMPL = 4, REFUSED = 5 };
+enum { A = 1, NS = 2, CNAME = 5, SOA = 6, PTR = 12, MX = 15, TXT = 16, AAAA = 28, SRV = 33, OPT = 41 };
+enum { FORMERR = 1, SERVFAIL = 2, NXDOMAIN = 3, NOTIMPL = 4, REFUSED = 5 };
 /* Where the header keeps the low byte of each count, and where it ends. */
 enum { QUESTIONS = 5, ANSWER = 7, AUTHORITY = 9, ADDITIONAL = 11, HEADER = 12 };
+
+/* Whether the library stands in for libevent 2.2. */
+#define IS_2_2 (LIBEVENT_VERSION_NUMBER >= 0x02020000)
 
 static struct event_base *base;
 static struct evdns_base *dns;
@@ -257,6 +260,14 @@ static inline struct mock *new_mock(script *script)
     mock->script = script;
     snprintf(mock->address, sizeof mock->address, "127.0.0.1:%d", mock->port);
     watch_for_mock(mock->udp, on_mock_datagram, mock);
+    return mock;
+}
+
+/* From now on the kernel answers "port unreachable". The socket keeps the port from other programs. */
+static inline struct mock *close_port(struct mock *mock)
+{
+    struct sockaddr_in itself = loopback_address(mock->port);
+    CHECK_EQ(connect(mock->udp, (struct sockaddr *)&itself, sizeof itself), 0);
     return mock;
 }
 

@@ -34,12 +34,12 @@ TEST(truncation_stands_if_tcp_does_not_help)
     CHECK_STR(captured_log(), "");
 }
 
-TEST(resolv_conf_chooses_tcp_only_from_version_2_2)
+DIFFERENCE(resolv_conf_may_choose_tcp)
 {
     struct mock *mock = serve_tcp(start(answers));
     CHECK_EQ(parse_resolv_conf(DNS_OPTION_MISC, "options use-vc"), 0);
     CHECK_RESOLVES("h", "192.0.2.1 ");
-    CHECK_EQ(mock->connections, LIBEVENT_VERSION_NUMBER >= 0x02020000);
+    CHECK(mock->queries == 1 && mock->query.over_tcp);
 }
 
 #ifdef EVENTIDE_VERSION

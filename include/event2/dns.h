@@ -213,9 +213,12 @@ typedef void (*evdns_getaddrinfo_cb)(int result, struct evutil_addrinfo *res, vo
 /**
  * Receives the result of a request, from the loop. `result` is a DNS_ERR_* code.
  *
- * On success, `kind` says what `addresses` holds and `count` how many, at most 32; they last until
- * the callback returns. On failure those three are zero. `ttl` is how many seconds an answer,
+ * On success, `kind` says what `addresses` holds and `count` how many; they last until the
+ * callback returns. On failure those three are zero. `ttl` is how many seconds an answer,
  * DNS_ERR_NOTEXIST or DNS_ERR_NODATA may be cached.
+ *
+ * The build for libevent 2.1 delivers at most 32 addresses. That for 2.2 delivers all, and sets
+ * `kind` on failure too.
  */
 typedef void (*evdns_callback_type)(int result,
                                     char kind,
@@ -232,7 +235,8 @@ typedef void (*evdns_request_callback_fn_type)(struct evdns_server_request *req,
  * hosts entries.
  *
  * A resolver with a server keeps the loop running unless EVDNS_BASE_DISABLE_WHEN_INACTIVE is
- * given. Returns NULL if memory runs out, or if /etc/resolv.conf is wanted and cannot be read.
+ * given. If /etc/resolv.conf is wanted and cannot be opened, or lists no server, the server is
+ * 127.0.0.1. Returns NULL if memory runs out, or if reading that file fails.
  *
  * Requires: `event_base` is a live base, or NULL for the one from event_init().
  */
@@ -343,15 +347,15 @@ int evdns_base_get_nameserver_fd(struct evdns_base *base, int idx);
  * | Option | At first | Meaning |
  * |---|---|---|
  * | `ndots` | 1 | a name with this many dots is tried as it is before the search list |
- * | `timeout` | 5 | seconds to wait for each attempt |
- * | `attempts` | 3 | how often a query is sent, up to 255 |
+ * | `timeout` | 5 | seconds to wait for a server's reply |
+ * | `attempts` | 3 | how many rounds a query makes over all servers, up to 255 |
  * | `max-timeouts` | 3 | timeouts in a row that a server is forgiven, 1 to 255 |
  * | `max-inflight` | 64 | queries sent at once, 1 to 65000; the rest wait |
  * | `randomize-case` | 1 | whether the letters of a query get a random case |
- * | `initial-probe-timeout` | 10 | seconds until a failed server is probed |
+ * | `initial-probe-timeout` | 10 | seconds until a failed server is tried again |
  * | `probe-backoff-factor` | 3 | what each failed probe multiplies that by, 1 to 10 |
  * | `max-probe-timeout` | 3600 | the most whole seconds between probes, 1 to 3600 |
- * | `getaddrinfo-allow-skew` | 3 | seconds that one family is awaited after the other |
+ * | `getaddrinfo-allow-skew` | 3 | seconds that one family is awaited after the other's answer |
  * | `bind-to` | | source address for servers added later, except on loopback |
  * | `so-rcvbuf`, `so-sndbuf` | 0 | socket buffer sizes for servers added later |
  * | `use-vc` | | with no value: DNS_QUERY_USEVC for every query |
@@ -424,7 +428,8 @@ void evdns_base_search_ndots_set(struct evdns_base *base, int ndots);
  * or the cache, it runs inside this call, which returns NULL. Otherwise the result is a handle
  * that lasts until the callback returns.
  *
- * IPv4 addresses come before IPv6 ones. A name that does not exist gives EVUTIL_EAI_NONAME, and
+ * IPv4 addresses come before IPv6 ones, and all belong to one name of the search list. A name that
+ * does not exist gives EVUTIL_EAI_NONAME, silent or failing servers give EVUTIL_EAI_AGAIN, and
  * other failures of DNS give EVUTIL_EAI_FAIL.
  *
  * Requires: `dns_base` is a live resolver, or NULL for the global one. The names and hints are valid or
@@ -534,8 +539,8 @@ const char *evdns_err_to_string(int err);
 /**
  * Serves DNS on a bound, non-blocking UDP socket, which the port will close. `flags` must be 0.
  *
- * Damaged queries are dropped, and other operations than a query are answered with
- * DNS_ERR_NOTIMPL. Returns NULL on failure, and the socket then stays the caller's.
+ * Damaged queries are dropped, as all are if `callback` is NULL. Other operations than a query are
+ * answered with DNS_ERR_NOTIMPL. Returns NULL on failure, and the socket then stays the caller's.
  *
  * Requires: `base` is a live base, or NULL for the one from event_init(). `callback` may be called with
  * `user_data`.

@@ -7,6 +7,7 @@ pub mod buffer;
 pub mod bufferevent_layout;
 mod callback;
 pub mod dns_layout;
+pub mod dns_records;
 pub mod event_layout;
 pub mod http_settings;
 mod jump;

@@ -14,6 +14,12 @@ pub const PARSING_CLEARS_WHOLE_SOCKADDR: bool = !IS_2_2;
 /// Whether `evdns_getaddrinfo` caches what servers tell it.
 pub const LOOKUPS_FILL_THE_CACHE: bool = IS_2_2;
 
+/// How many addresses of one reply a program gets. Those for 2.1 size their arrays by this.
+pub const MAX_ADDRESSES_PER_REPLY: usize = if IS_2_2 { usize::MAX } else { 32 };
+
+/// Whether a resolve callback gets the type that was asked for with an error too.
+pub const DNS_ERRORS_NAME_THE_TYPE: bool = IS_2_2;
+
 /// Whether a DNS server port sends a client of EDNS the longer datagrams that it asks for.
 pub const DNS_SERVER_SPEAKS_EDNS: bool = IS_2_2;
 
@@ -22,7 +28,6 @@ pub const OPTIONS_IGNORED_IN_FILES: &[&[u8]] = if IS_2_2 {
     &[]
 } else {
     &[
-        b"use-vc",
         b"ignore-tc",
         b"tcp-idle-timeout",
         b"edns-udp-size",

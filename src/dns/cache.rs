@@ -10,7 +10,7 @@ use super::config::fold_case;
 use crate::mem::{CText, OutOfMemory};
 use crate::sys::clock::Micros;
 
-const MOST_NAMES: usize = 4096;
+const MAX_NAMES: usize = 4096;
 
 pub(super) struct Entry {
     pub addresses: Vec<SocketAddr>,
@@ -39,8 +39,8 @@ impl Cache {
     /// A full cache makes room by forgetting its older half.
     pub fn insert(&mut self, name: &[u8], entry: Entry) -> Result<(), OutOfMemory> {
         self.remove(name);
-        if self.entries.len() == MOST_NAMES {
-            self.entries.retain(|_, (write, _)| self.writes - *write < MOST_NAMES / 2);
+        if self.entries.len() == MAX_NAMES {
+            self.entries.retain(|_, (write, _)| self.writes - *write < MAX_NAMES / 2);
         }
         self.entries.try_reserve(1)?;
         self.writes += 1;

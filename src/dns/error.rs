@@ -21,6 +21,11 @@ impl Error {
     pub const CANCEL: Self = Self(69);
     pub const NO_DATA: Self = Self(70);
 
+    /// Whether asking again later may help.
+    pub fn is_temporary(self) -> bool {
+        matches!(self, Self::SERVER_FAILED | Self::TIMEOUT)
+    }
+
     /// The texts are libevent's, since programs show and compare them.
     pub fn description(self) -> &'static CStr {
         match self {

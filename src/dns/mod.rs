@@ -24,7 +24,7 @@ use crate::error::Failed;
 use crate::sync::{self, Lock, LockKind};
 
 /// The most that is read of a datagram, unless EDNS promised more.
-const DATAGRAM_ROOM: usize = 1500;
+const DATAGRAM_BUFFER_LEN: usize = 1500;
 
 /// How many messages are taken from one socket before other events get their turn.
 const MESSAGES_PER_TURN: usize = 64;

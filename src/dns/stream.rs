@@ -18,9 +18,9 @@ const READ_STEP: usize = 4096;
 
 /// Why a stream can carry no more.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Broken {
+pub(super) enum StreamError {
     EndOfInput,
-    Error,
+    Failed,
 }
 
 /// A connection that is a field of a shared owner, whose lock guards it.
@@ -84,24 +84,24 @@ impl Stream {
     }
 
     /// Writes what the socket takes.
-    pub fn flush(&self) -> Result<(), Broken> {
+    pub fn flush(&self) -> Result<(), StreamError> {
         let mut output = self.output.borrow_mut();
         if !output.is_empty() {
             match net::send_without_signal(self.fd()?, &output) {
                 Ok(sent) => _ = output.drain(..sent),
                 Err(Errno::EAGAIN | Errno::EINTR) => {}
-                Err(_) => return Err(Broken::Error),
+                Err(_) => return Err(StreamError::Failed),
             }
         }
         if output.is_empty() {
             self.writable.delete();
             return Ok(());
         }
-        self.writable.add(None).map_err(|_| Broken::Error)
+        self.writable.add(None).map_err(|_| StreamError::Failed)
     }
 
     /// The next message, once it has all come.
-    pub fn receive(&self) -> Result<Option<Vec<u8>>, Broken> {
+    pub fn receive(&self) -> Result<Option<Vec<u8>>, StreamError> {
         let mut input = self.input.take();
         loop {
             let have = input.len();
@@ -111,21 +111,21 @@ impl Stream {
                 input.drain(..PREFIX_LEN);
                 return Ok(Some(input));
             }
-            input.try_grow_to(have + missing.min(READ_STEP)).map_err(|_| Broken::Error)?;
+            input.try_grow_to(have + missing.min(READ_STEP)).map_err(|_| StreamError::Failed)?;
             match fd::read(self.fd()?, &mut input[have..]) {
-                Ok(0) => return Err(Broken::EndOfInput),
+                Ok(0) => return Err(StreamError::EndOfInput),
                 Ok(count) => input.truncate(have + count),
                 Err(Errno::EAGAIN | Errno::EINTR) => {
                     input.truncate(have);
                     self.input.set(input);
                     return Ok(None);
                 }
-                Err(_) => return Err(Broken::Error),
+                Err(_) => return Err(StreamError::Failed),
             }
         }
     }
 
-    fn fd(&self) -> Result<Fd, Broken> {
-        self.socket.borrow().as_ref().map(OwnedFd::raw).ok_or(Broken::Error)
+    fn fd(&self) -> Result<Fd, StreamError> {
+        self.socket.borrow().as_ref().map(OwnedFd::raw).ok_or(StreamError::Failed)
     }
 }

@@ -259,6 +259,20 @@ pub fn connect(fd: Fd, address: &SocketAddress) -> Result<(), Errno> {
     Errno::result(unsafe { cancellable::connect(fd, address.as_ptr(), address.len) }).map(drop)
 }
 
+/// Undoes [`connect`] on a datagram socket.
+pub fn disconnect(fd: Fd) -> Result<(), Errno> {
+    connect(fd, &SocketAddress::of_family::<sockaddr>(libc::AF_UNSPEC))
+}
+
+/// The address that a socket is bound to.
+pub fn local_address(fd: Fd) -> Result<SocketAddress, Errno> {
+    let reported = SocketAddress::reported_by(|address, len| {
+        // SAFETY: `address` has room for `*len` bytes.
+        Errno::result(unsafe { libc::getsockname(fd, address, len) })
+    });
+    reported.map(|(_, address)| address)
+}
+
 /// Starts queueing connections.
 pub fn listen(fd: Fd, backlog: c_int) -> Result<(), Errno> {
     // SAFETY: the call takes no pointer.

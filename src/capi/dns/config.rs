@@ -6,7 +6,7 @@ use libc::{sockaddr, socklen_t};
 
 use super::resolver_or_global;
 use crate::capi::convert::{c_bytes, c_str, status};
-use crate::dns::config::Scope;
+use crate::dns::config::ConfigFlags;
 use crate::dns::{AddServerError, Resolver};
 use crate::mem::Shared;
 use crate::sys::net::SocketAddress;
@@ -147,15 +147,15 @@ pub unsafe extern "C-unwind" fn evdns_base_get_nameserver_fd(
 /// | Option | At first | Meaning |
 /// |---|---|---|
 /// | `ndots` | 1 | a name with this many dots is tried as it is before the search list |
-/// | `timeout` | 5 | seconds to wait for each attempt |
-/// | `attempts` | 3 | how often a query is sent, up to 255 |
+/// | `timeout` | 5 | seconds to wait for a server's reply |
+/// | `attempts` | 3 | how many rounds a query makes over all servers, up to 255 |
 /// | `max-timeouts` | 3 | timeouts in a row that a server is forgiven, 1 to 255 |
 /// | `max-inflight` | 64 | queries sent at once, 1 to 65000; the rest wait |
 /// | `randomize-case` | 1 | whether the letters of a query get a random case |
-/// | `initial-probe-timeout` | 10 | seconds until a failed server is probed |
+/// | `initial-probe-timeout` | 10 | seconds until a failed server is tried again |
 /// | `probe-backoff-factor` | 3 | what each failed probe multiplies that by, 1 to 10 |
 /// | `max-probe-timeout` | 3600 | the most whole seconds between probes, 1 to 3600 |
-/// | `getaddrinfo-allow-skew` | 3 | seconds that one family is awaited after the other |
+/// | `getaddrinfo-allow-skew` | 3 | seconds that one family is awaited after the other's answer |
 /// | `bind-to` | | source address for servers added later, except on loopback |
 /// | `so-rcvbuf`, `so-sndbuf` | 0 | socket buffer sizes for servers added later |
 /// | `use-vc` | | with no value: DNS_QUERY_USEVC for every query |
@@ -175,7 +175,11 @@ pub unsafe extern "C-unwind" fn evdns_base_set_option(
 ) -> c_int {
     // SAFETY: the caller vouches for every pointer.
     let (resolver, name, value) = unsafe { (&*base, c_bytes(option), c_bytes(val)) };
-    status(resolver.set_option(name.unwrap_or_default(), value.unwrap_or_default(), Scope::all()))
+    status(resolver.set_option(
+        name.unwrap_or_default(),
+        value.unwrap_or_default(),
+        ConfigFlags::all(),
+    ))
 }
 
 /// Obeys the parts of a resolv.conf file that the DNS_OPTION_* bits of `flags` select. Servers are
@@ -194,7 +198,8 @@ pub unsafe extern "C-unwind" fn evdns_base_resolv_conf_parse(
 ) -> c_int {
     // SAFETY: the caller vouches for every pointer.
     let (resolver, path) = unsafe { (Shared::retain(base), c_str(filename)) };
-    let result = Resolver::read_resolv_conf(&resolver, Scope::from_bits_truncate(flags), path);
+    let result =
+        Resolver::read_resolv_conf(&resolver, ConfigFlags::from_bits_truncate(flags), path);
     result.map_or_else(|error| error as c_int, |()| EVDNS_ERROR_NONE)
 }
 

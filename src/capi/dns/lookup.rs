@@ -23,7 +23,8 @@ pub type evdns_getaddrinfo_cb =
 /// or the cache, it runs inside this call, which returns NULL. Otherwise the result is a handle
 /// that lasts until the callback returns.
 ///
-/// IPv4 addresses come before IPv6 ones. A name that does not exist gives EVUTIL_EAI_NONAME, and
+/// IPv4 addresses come before IPv6 ones, and all belong to one name of the search list. A name that
+/// does not exist gives EVUTIL_EAI_NONAME, silent or failing servers give EVUTIL_EAI_AGAIN, and
 /// other failures of DNS give EVUTIL_EAI_FAIL.
 ///
 /// # Safety

@@ -47,7 +47,8 @@ pub type evdns_debug_log_fn_type =
 /// hosts entries.
 ///
 /// A resolver with a server keeps the loop running unless EVDNS_BASE_DISABLE_WHEN_INACTIVE is
-/// given. Returns NULL if memory runs out, or if /etc/resolv.conf is wanted and cannot be read.
+/// given. If /etc/resolv.conf is wanted and cannot be opened, or lists no server, the server is
+/// 127.0.0.1. Returns NULL if memory runs out, or if reading that file fails.
 ///
 /// # Safety
 /// `event_base` is a live base, or NULL for the one from event_init().

@@ -8,7 +8,7 @@ use libc::{in_addr, in6_addr};
 
 use crate::abi::Callback;
 use crate::capi::convert::c_bytes;
-use crate::dns::wire::{TYPE_A, TYPE_AAAA};
+use crate::dns::wire::reply::RecordType;
 use crate::dns::{Error, QueryFlags, Request, Resolver};
 use crate::mem::Shared;
 
@@ -61,9 +61,12 @@ pub const DNS_CNAME_CALLBACK: c_int = 0x80;
 
 /// Receives the result of a request, from the loop. `result` is a DNS_ERR_* code.
 ///
-/// On success, `kind` says what `addresses` holds and `count` how many, at most 32; they last until
-/// the callback returns. On failure those three are zero. `ttl` is how many seconds an answer,
+/// On success, `kind` says what `addresses` holds and `count` how many; they last until the
+/// callback returns. On failure those three are zero. `ttl` is how many seconds an answer,
 /// DNS_ERR_NOTEXIST or DNS_ERR_NODATA may be cached.
+///
+/// The build for libevent 2.1 delivers at most 32 addresses. That for 2.2 delivers all, and sets
+/// `kind` on failure too.
 pub type evdns_callback_type = Option<
     unsafe extern "C-unwind" fn(
         result: c_int,
@@ -92,7 +95,7 @@ pub unsafe extern "C-unwind" fn evdns_base_resolve_ipv4(
     ptr: *mut c_void,
 ) -> *mut Request {
     // SAFETY: the caller vouches for every pointer.
-    unsafe { forward(base, name, TYPE_A, flags, callback, ptr) }
+    unsafe { forward(base, name, RecordType::A, flags, callback, ptr) }
 }
 
 /// Like evdns_base_resolve_ipv4(), for IPv6 addresses.
@@ -108,7 +111,7 @@ pub unsafe extern "C-unwind" fn evdns_base_resolve_ipv6(
     ptr: *mut c_void,
 ) -> *mut Request {
     // SAFETY: the caller vouches for every pointer.
-    unsafe { forward(base, name, TYPE_AAAA, flags, callback, ptr) }
+    unsafe { forward(base, name, RecordType::Aaaa, flags, callback, ptr) }
 }
 
 /// Like evdns_base_resolve_ipv4(), for the name of an IPv4 address.
@@ -162,10 +165,10 @@ pub extern "C-unwind" fn evdns_err_to_string(err: c_int) -> *const c_char {
 
 /// # Safety
 /// As for [`evdns_base_resolve_ipv4`].
-unsafe fn forward(
+pub(crate) unsafe fn forward(
     base: *mut Resolver,
     name: *const c_char,
-    record_type: u16,
+    record_type: RecordType,
     flags: c_int,
     callback: evdns_callback_type,
     argument: *mut c_void,

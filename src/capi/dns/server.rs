@@ -10,7 +10,7 @@ use crate::abi::Callback;
 use crate::capi::convert::{bytes, c_bytes, into_pointer, status};
 use crate::capi::event::{base_or_current, evutil_socket_t};
 use crate::dns::server::{Sent, ServerPort, ServerRequest};
-use crate::dns::wire::response::{Form, Record};
+use crate::dns::wire::response::{DataKind, Record};
 use crate::dns::wire::{CLASS_IN, Name, TYPE_A, TYPE_AAAA, TYPE_CNAME, TYPE_PTR};
 use crate::error::Failed;
 use crate::event::Base;
@@ -55,7 +55,7 @@ pub const EVDNS_FLAGS_RD: c_int = 0x080;
 /// An `enum evdns_server_option`, which C may give any value.
 pub type ServerOptionArgument = c_uint;
 
-const MOST_CLIENTS: ServerOptionArgument = 0;
+const MAX_CLIENTS: ServerOptionArgument = 0;
 const IDLE_TIMEOUT: ServerOptionArgument = 1;
 
 /// Receives a query. It lasts until evdns_server_request_respond() or evdns_server_request_drop().
@@ -64,8 +64,8 @@ pub type evdns_request_callback_fn_type =
 
 /// Serves DNS on a bound, non-blocking UDP socket, which the port will close. `flags` must be 0.
 ///
-/// Damaged queries are dropped, and other operations than a query are answered with
-/// DNS_ERR_NOTIMPL. Returns NULL on failure, and the socket then stays the caller's.
+/// Damaged queries are dropped, as all are if `callback` is NULL. Other operations than a query are
+/// answered with DNS_ERR_NOTIMPL. Returns NULL on failure, and the socket then stays the caller's.
 ///
 /// # Safety
 /// `base` is a live base, or NULL for the one from event_init(). `callback` may be called with
@@ -79,7 +79,7 @@ pub unsafe extern "C-unwind" fn evdns_add_server_port_with_base(
     user_data: *mut c_void,
 ) -> *mut ServerPort {
     // SAFETY: the caller vouches for every pointer.
-    let (Some(base), Some(callback), 0) =
+    let (Some(base), callback, 0) =
         (unsafe { (base_or_current(base), Callback::new(callback, user_data), flags) })
     else {
         return ptr::null_mut();
@@ -108,7 +108,7 @@ pub unsafe extern "C-unwind" fn evdns_add_server_port_with_listener(
             Callback::new(callback, user_data),
         )
     };
-    let ((Some(base), Some(shared), Some(callback)), 0) = (given, flags) else {
+    let ((Some(base), Some(shared), callback), 0) = (given, flags) else {
         return ptr::null_mut();
     };
     let port = ServerPort::on_listener(base, &shared, callback);
@@ -129,7 +129,7 @@ pub unsafe extern "C-unwind" fn evdns_server_port_set_option(
     // SAFETY: the caller vouches for `port`.
     let port = unsafe { &*port };
     status(match option {
-        MOST_CLIENTS => port.set_most_clients(value),
+        MAX_CLIENTS => port.set_max_clients(value),
         IDLE_TIMEOUT => port.set_idle_timeout(Duration::from_secs(value as u64)),
         _ => Err(Failed),
     })
@@ -182,9 +182,9 @@ pub unsafe extern "C-unwind" fn evdns_server_request_add_reply(
     // SAFETY: the caller vouches for every pointer.
     let (request, owner, data) = unsafe {
         let data = match is_name {
-            _ if data.is_null() => Some((&[][..], Form::Raw)),
-            0 => usize::try_from(datalen).ok().map(|len| (bytes(data.cast(), len), Form::Raw)),
-            _ => c_bytes(data).map(|name| (name, Form::Name)),
+            _ if data.is_null() => Some((&[][..], DataKind::Raw)),
+            0 => usize::try_from(datalen).ok().map(|len| (bytes(data.cast(), len), DataKind::Raw)),
+            _ => c_bytes(data).map(|name| (name, DataKind::Name)),
         };
         (&*req, c_bytes(name), data)
     };
@@ -246,7 +246,7 @@ pub unsafe extern "C-unwind" fn evdns_server_request_add_ptr_reply(
     let derived =
         address.and_then(|&octets| Name::reverse_of(octets.into())).map(|name| name.to_text());
     let owner = derived.as_ref().map(|name| name.as_bytes()).xor(given);
-    status(add_answer(request, owner, TYPE_PTR, ttl, host.map(|host| (host, Form::Name))))
+    status(add_answer(request, owner, TYPE_PTR, ttl, host.map(|host| (host, DataKind::Name))))
 }
 
 /// Adds the answer that `name` is an alias of `cname`. Returns 0 or -1.
@@ -262,7 +262,7 @@ pub unsafe extern "C-unwind" fn evdns_server_request_add_cname_reply(
 ) -> c_int {
     // SAFETY: the caller vouches for every pointer.
     let (request, owner, target) = unsafe { (&*req, c_bytes(name), c_bytes(cname)) };
-    status(add_answer(request, owner, TYPE_CNAME, ttl, target.map(|name| (name, Form::Name))))
+    status(add_answer(request, owner, TYPE_CNAME, ttl, target.map(|name| (name, DataKind::Name))))
 }
 
 /// Sends the response with the code `err`, from 0 to 15, and frees the request.
@@ -331,7 +331,7 @@ unsafe fn add_addresses<const WIDTH: usize>(
     let len = if addresses.is_null() { 0 } else { count * WIDTH };
     // SAFETY: the caller vouches for every pointer.
     let (request, owner, data) = unsafe { (&*req, c_bytes(name), bytes(addresses, len)) };
-    add_answer(request, owner, record_type, ttl, Some((data, Form::Addresses(WIDTH))))
+    add_answer(request, owner, record_type, ttl, Some((data, DataKind::Addresses(WIDTH))))
 }
 
 fn add_answer(
@@ -339,7 +339,7 @@ fn add_answer(
     owner: Option<&[u8]>,
     record_type: u16,
     ttl: c_int,
-    data: Option<(&[u8], Form)>,
+    data: Option<(&[u8], DataKind)>,
 ) -> Result<(), Failed> {
     request.add(EVDNS_ANSWER_SECTION, record(owner, record_type, ttl, data)?)
 }
@@ -349,9 +349,9 @@ fn record(
     owner: Option<&[u8]>,
     record_type: u16,
     ttl: c_int,
-    data: Option<(&[u8], Form)>,
+    data: Option<(&[u8], DataKind)>,
 ) -> Result<Record, Failed> {
-    let (owner, (data, form)) = owner.zip(data).ok_or(Failed)?;
+    let (owner, (data, kind)) = owner.zip(data).ok_or(Failed)?;
     let (owner, data) = (try_copy(owner)?, try_copy(data)?);
-    Ok(Record { owner, record_type, class: CLASS_IN, ttl: ttl.cast_unsigned(), data, form })
+    Ok(Record { owner, record_type, class: CLASS_IN, ttl: ttl.cast_unsigned(), data, kind })
 }

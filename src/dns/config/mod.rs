@@ -7,7 +7,7 @@ pub mod resolv_conf;
 mod search;
 
 pub use hosts::Hosts;
-pub use options::{BadValue, Options, Scope};
+pub use options::{BadValue, ConfigFlags, Options};
 pub use search::{Search, SearchList};
 
 use crate::mem::{OutOfMemory, try_copy};

@@ -8,12 +8,12 @@ use crate::dns::wire::PLAIN_UDP_SIZE;
 use crate::util::address::parse_host_and_port;
 use crate::util::ascii::{leading_integer, split_once};
 
-const LONGEST_PROBE_DELAY: u16 = 3600;
+const MAX_PROBE_DELAY: u16 = 3600;
 
 bitflags::bitflags! {
     /// The `DNS_OPTION_*` bits: which parts of a resolv.conf file are obeyed.
     #[derive(Clone, Copy)]
-    pub struct Scope: c_int {
+    pub struct ConfigFlags: c_int {
         const SEARCH = 1;
         const NAMESERVERS = 2;
         const MISC = 4;
@@ -30,16 +30,16 @@ pub struct Options {
     /// A name with this many dots is tried as it is before the search list.
     pub ndots: c_int,
     pub timeout: Duration,
-    /// How often a query is sent in all.
+    /// How many rounds a query makes over the servers.
     pub attempts: u8,
     /// How many timeouts in a row a server is forgiven.
     pub max_timeouts: u8,
     pub max_in_flight: u16,
     pub randomize_case: bool,
-    pub first_probe_delay: Duration,
-    pub longest_probe_delay: Duration,
+    pub initial_probe_delay: Duration,
+    pub max_probe_delay: Duration,
     pub probe_backoff: u8,
-    /// How long one address family is awaited after the other.
+    /// How long one address family is awaited once the other has settled the result.
     pub skew: Duration,
     pub receive_buffer: c_int,
     pub send_buffer: c_int,
@@ -59,8 +59,8 @@ impl Default for Options {
             max_timeouts: 3,
             max_in_flight: 64,
             randomize_case: true,
-            first_probe_delay: Duration::from_secs(10),
-            longest_probe_delay: Duration::from_secs(LONGEST_PROBE_DELAY.into()),
+            initial_probe_delay: Duration::from_secs(10),
+            max_probe_delay: Duration::from_secs(MAX_PROBE_DELAY.into()),
             probe_backoff: 3,
             skew: Duration::from_secs(3),
             receive_buffer: 0,
@@ -76,15 +76,15 @@ impl Default for Options {
 
 impl Options {
     /// Sets the option that `name` starts with, up to any colon. One that is unknown, or outside
-    /// `scope`, is ignored.
-    pub fn set(&mut self, name: &[u8], value: &[u8], scope: Scope) -> Result<(), BadValue> {
+    /// `parts`, is ignored.
+    pub fn set(&mut self, name: &[u8], value: &[u8], parts: ConfigFlags) -> Result<(), BadValue> {
         let name = split_once(name, b':').map_or(name, |(name, _)| name);
         let needed = match name {
-            b"ndots" => Scope::SEARCH,
-            b"bind-to" => Scope::NAMESERVERS,
-            _ => Scope::MISC,
+            b"ndots" => ConfigFlags::SEARCH,
+            b"bind-to" => ConfigFlags::NAMESERVERS,
+            _ => ConfigFlags::MISC,
         };
-        if !scope.contains(needed) {
+        if !parts.contains(needed) {
             return Ok(());
         }
         match name {
@@ -94,10 +94,10 @@ impl Options {
             b"max-timeouts" => self.max_timeouts = clamped(value, 1, u8::MAX)?,
             b"max-inflight" => self.max_in_flight = clamped(value, 1, 65000)?,
             b"randomize-case" => self.randomize_case = integer(value)? != 0,
-            b"initial-probe-timeout" => self.first_probe_delay = seconds(value)?,
+            b"initial-probe-timeout" => self.initial_probe_delay = seconds(value)?,
             b"max-probe-timeout" => {
-                let limit = clamped(value, 1, LONGEST_PROBE_DELAY)?;
-                self.longest_probe_delay = Duration::from_secs(limit.into());
+                let limit = clamped(value, 1, MAX_PROBE_DELAY)?;
+                self.max_probe_delay = Duration::from_secs(limit.into());
             }
             b"probe-backoff-factor" => self.probe_backoff = clamped(value, 1, 10)?,
             b"getaddrinfo-allow-skew" => self.skew = seconds(value)?,
@@ -116,7 +116,7 @@ impl Options {
     /// The wait before the next probe of a server that has left `failures` of them unanswered.
     pub fn probe_delay(&self, failures: u32) -> Duration {
         let factor = u32::from(self.probe_backoff).saturating_pow(failures);
-        self.first_probe_delay.saturating_mul(factor).min(self.longest_probe_delay)
+        self.initial_probe_delay.saturating_mul(factor).min(self.max_probe_delay)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::ffi::c_int;
 
+use crate::dns::Error;
 use crate::dns::wire::Name;
 use crate::mem::{OutOfMemory, Shared, TryGrow, try_copy};
 
@@ -32,28 +33,44 @@ impl SearchList {
     }
 }
 
-/// The names to try, in order. It ends early at one that is not valid.
+/// The names to try, in order. A domain that makes no valid name is skipped.
 pub struct Search {
     name: Name,
     list: SearchList,
     bare_name_first: bool,
     tried: usize,
+    /// Whether the servers failed for one of the names, which may therefore exist.
+    is_inconclusive: bool,
 }
 
 impl Search {
     /// `None` if `text` is no valid name.
     pub fn new(text: &[u8], list: SearchList, ndots: c_int) -> Option<Self> {
         let name = Name::from_text(text)?;
-        if text.ends_with(b".") {
-            return Some(Self::only(name));
-        }
         let dots = text.iter().filter(|&&byte| byte == b'.').count();
         let bare_name_first = usize::try_from(ndots).ok().is_none_or(|ndots| dots >= ndots);
-        Some(Self { name, list, bare_name_first, tried: 0 })
+        match text {
+            // As in libevent, no domain can be put after the empty name.
+            [] if !bare_name_first && !list.is_empty() => None,
+            [] | [.., b'.'] => Some(Self::only(name)),
+            _ => Some(Self { list, bare_name_first, ..Self::only(name) }),
+        }
     }
 
     pub fn only(name: Name) -> Self {
-        Self { name, list: SearchList::default(), bare_name_first: true, tried: 0 }
+        let list = SearchList::default();
+        Self { name, list, bare_name_first: true, tried: 0, is_inconclusive: false }
+    }
+
+    /// The name to try now that one has failed with `error`, or else the error of the whole search.
+    ///
+    /// As in glibc, any reply moves the search on, and silence ends it.
+    pub fn next_after(&mut self, error: Error) -> Result<Name, Error> {
+        if matches!(error, Error::TIMEOUT | Error::SHUTDOWN) {
+            return Err(error);
+        }
+        self.is_inconclusive |= error == Error::SERVER_FAILED;
+        self.next().ok_or(if self.is_inconclusive { Error::SERVER_FAILED } else { error })
     }
 }
 
@@ -63,13 +80,17 @@ impl Iterator for Search {
     fn next(&mut self) -> Option<Name> {
         let domains = self.list.domains();
         let bare_turn = if self.bare_name_first { 0 } else { domains.len() };
-        let candidate = if self.tried == bare_turn {
-            self.name
-        } else {
-            let domain = domains.get(self.tried - usize::from(self.bare_name_first))?;
-            Some(self.name).filter(|&name| name != Name::ROOT)?.followed_by(domain)?
-        };
-        self.tried += 1;
-        Some(candidate)
+        while self.tried <= domains.len() {
+            let turn = self.tried;
+            self.tried += 1;
+            if turn == bare_turn {
+                return Some(self.name);
+            }
+            let domain = &domains[turn - usize::from(self.bare_name_first)];
+            if let Some(name) = self.name.followed_by(domain) {
+                return Some(name);
+            }
+        }
+        None
     }
 }

@@ -5,7 +5,7 @@ use std::ffi::{CStr, c_int};
 use super::{AddServerError, Resolver};
 use crate::abi::version::OPTIONS_IGNORED_IN_FILES;
 use crate::dns::config::resolv_conf::{self, Directive};
-use crate::dns::config::{BadValue, Hosts, Options, Scope, SearchList};
+use crate::dns::config::{BadValue, ConfigFlags, Hosts, Options, SearchList};
 use crate::dns::log::report;
 use crate::mem::{OutOfMemory, Shared, TryGrowVec};
 use crate::sys::{Errno, fd, netdb};
@@ -30,8 +30,13 @@ impl From<OutOfMemory> for ConfigError {
 }
 
 impl Resolver {
-    pub fn set_option(&self, name: &[u8], value: &[u8], scope: Scope) -> Result<(), BadValue> {
-        self.change_options(|options| options.set(name, value, scope))
+    pub fn set_option(
+        &self,
+        name: &[u8],
+        value: &[u8],
+        parts: ConfigFlags,
+    ) -> Result<(), BadValue> {
+        self.change_options(|options| options.set(name, value, parts))
     }
 
     pub fn set_ndots(&self, ndots: c_int) {
@@ -80,27 +85,29 @@ impl Resolver {
 
     pub fn read_resolv_conf(
         this: &Shared<Self>,
-        scope: Scope,
+        parts: ConfigFlags,
         path: Option<&CStr>,
     ) -> Result<(), ConfigError> {
         let _guard = this.lock.guard();
-        if scope.contains(Scope::HOSTS_FILE)
+        if parts.contains(ConfigFlags::HOSTS_FILE)
             && this.load_hosts(Some(c"/etc/hosts")) == Err(ConfigError::OutOfMemory)
         {
             return Err(ConfigError::OutOfMemory);
         }
         let is_missing = match path.map_or(Err(ConfigError::CannotOpen), read_text) {
-            Ok(text) => Self::obey(this, &text, scope).map(|()| false)?,
+            Ok(text) => Self::apply_resolv_conf(this, &text, parts).map(|()| false)?,
             Err(ConfigError::CannotOpen) => true,
             Err(error) => return Err(error),
         };
-        if scope.contains(Scope::SEARCH) && (is_missing || this.search_list.borrow().is_empty()) {
+        if parts.contains(ConfigFlags::SEARCH)
+            && (is_missing || this.search_list.borrow().is_empty())
+        {
             let mut room = [0; _];
             let domain = netdb::host_name(&mut room).and_then(|name| split_once(name, b'.'));
             this.search_list.replace(SearchList::new(domain.map(|(_, domain)| domain))?);
         }
-        let needs_default = scope.contains(Scope::NAMESERVERS)
-            && !scope.contains(Scope::NO_DEFAULT_NAMESERVER)
+        let needs_default = parts.contains(ConfigFlags::NAMESERVERS)
+            && !parts.contains(ConfigFlags::NO_DEFAULT_NAMESERVER)
             && (is_missing || this.count_servers() == 0);
         if needs_default {
             skip_if_unusable(Self::add_server_by_ipv4(this, DEFAULT_NAMESERVER))?;
@@ -112,22 +119,26 @@ impl Resolver {
         }
     }
 
-    fn obey(this: &Shared<Self>, text: &[u8], scope: Scope) -> Result<(), OutOfMemory> {
+    fn apply_resolv_conf(
+        this: &Shared<Self>,
+        text: &[u8],
+        parts: ConfigFlags,
+    ) -> Result<(), OutOfMemory> {
         for directive in resolv_conf::parse(text) {
             match directive {
-                Directive::Nameserver(address) if scope.contains(Scope::NAMESERVERS) => {
+                Directive::Nameserver(address) if parts.contains(ConfigFlags::NAMESERVERS) => {
                     skip_if_unusable(Self::add_server_by_text(this, address))?;
                 }
-                Directive::Domain(domain) if scope.contains(Scope::SEARCH) => {
+                Directive::Domain(domain) if parts.contains(ConfigFlags::SEARCH) => {
                     this.search_list.replace(SearchList::new([domain])?);
                 }
-                Directive::Search(domains) if scope.contains(Scope::SEARCH) => {
+                Directive::Search(domains) if parts.contains(ConfigFlags::SEARCH) => {
                     this.search_list.replace(SearchList::new(domains)?);
                 }
                 Directive::Options(fields) => {
                     for (name, value) in fields.map(resolv_conf::split_option) {
                         if !OPTIONS_IGNORED_IN_FILES.contains(&name)
-                            && this.set_option(name, value, scope).is_err()
+                            && this.set_option(name, value, parts).is_err()
                         {
                             let (name, value) = (name.escape_ascii(), value.escape_ascii());
                             report!(Debug, "Ignoring the value '{value}' of the option {name}");

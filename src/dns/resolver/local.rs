@@ -12,16 +12,16 @@ use crate::sys::netdb;
 use crate::util::address::parse_host;
 use crate::util::ascii::whole_integer;
 
-pub(super) type Found = Result<AddressList, LookupError>;
+pub(super) type LookupResult = Result<AddressList, LookupError>;
 
 /// Which addresses a caller wants, and how they are to be listed.
 #[derive(Clone, Copy)]
-pub(super) struct Wish {
+pub(super) struct AddressSpec {
     pub hints: Hints,
     port: u16,
 }
 
-impl Wish {
+impl AddressSpec {
     pub fn new(service: Option<&CStr>, hints: Hints) -> Result<Self, LookupError> {
         if !matches!(hints.family, libc::AF_UNSPEC | libc::AF_INET | libc::AF_INET6) {
             return Err(LookupError::FAMILY);
@@ -52,7 +52,7 @@ impl Wish {
     }
 
     /// Lists those of `addresses` that have a permitted family.
-    pub fn list(self, addresses: &[SocketAddr], canonical_name: Option<&CStr>) -> Found {
+    pub fn list(self, addresses: &[SocketAddr], canonical_name: Option<&CStr>) -> LookupResult {
         let mut list = AddressList::new();
         for mut address in addresses.iter().copied().filter(|address| self.accepts(address)) {
             address.set_port(self.port);
@@ -65,7 +65,7 @@ impl Wish {
     }
 
     /// The answer when no host is named.
-    pub fn list_this_machine(self) -> Found {
+    pub fn list_this_machine(self) -> LookupResult {
         let addresses: [IpAddr; 2] = if self.hints.flags & libc::AI_PASSIVE != 0 {
             [Ipv4Addr::UNSPECIFIED.into(), Ipv6Addr::UNSPECIFIED.into()]
         } else {
@@ -75,7 +75,7 @@ impl Wish {
     }
 
     /// `None` if the entry lacks a canonical name that is wanted.
-    fn list_cached(self, entry: &Entry) -> Option<Found> {
+    fn list_cached(self, entry: &Entry) -> Option<LookupResult> {
         let name = entry.canonical_name.as_deref();
         (name.is_some() || !self.wants_canonical_name()).then(|| self.list(&entry.addresses, name))
     }
@@ -91,29 +91,27 @@ impl Resolver {
     }
 
     /// The answer for a numeric address, or for a name in the hosts table or the cache.
-    pub(super) fn find_locally(&self, host: &[u8], wish: Wish) -> Option<Found> {
-        if let Some(address) = parse_host(host, 0).filter(|address| wish.accepts(address)) {
-            return Some(wish.list(&[address], None));
+    pub(super) fn find_locally(&self, host: &[u8], spec: AddressSpec) -> Option<LookupResult> {
+        if let Some(address) = parse_host(host, 0).filter(|address| spec.accepts(address)) {
+            return Some(spec.list(&[address], None));
         }
         match self.hosts.borrow().find(host) {
             Ok([]) => {}
-            Ok(addresses) => return Some(wish.list(addresses, None)),
+            Ok(addresses) => return Some(spec.list(addresses, None)),
             Err(error) => return Some(Err(error.into())),
         }
         if self.flags.contains(ResolverFlags::NO_CACHE) {
             return None;
         }
         let cache = self.cache.borrow();
-        let covers = |entry: &&Entry| [libc::AF_UNSPEC, wish.hints.family].contains(&entry.family);
-        let found = wish.list_cached(cache.get(host, now()).filter(covers)?)?;
-        // The server may have only been slow about that family.
-        (!matches!(found, Err(LookupError::ADDRESS_FAMILY))).then_some(found)
+        let covers = |entry: &&Entry| [libc::AF_UNSPEC, spec.hints.family].contains(&entry.family);
+        spec.list_cached(cache.get(host, now()).filter(covers)?)
     }
 
     /// `None` for a miss.
-    pub fn read_cache(&self, name: &[u8], hints: Hints, port: u16) -> Option<Found> {
+    pub fn read_cache(&self, name: &[u8], hints: Hints, port: u16) -> Option<LookupResult> {
         let _guard = self.lock.guard();
-        Wish { hints, port }.list_cached(self.cache.borrow().get(name, now())?)
+        AddressSpec { hints, port }.list_cached(self.cache.borrow().get(name, now())?)
     }
 
     /// Replaces what is cached for `name`. An empty list, or a failed allocation, removes it.

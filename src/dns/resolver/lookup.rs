@@ -1,4 +1,6 @@
 //! `evdns_getaddrinfo`: a request for each address family, and one result from both.
+//!
+//! The two requests go through the search list together, so that all addresses are one host's.
 
 use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, c_int, c_void};
@@ -7,16 +9,18 @@ use std::ptr;
 
 use libc::addrinfo;
 
-use super::local::{Found, Wish, expiry_after};
-use super::request::{Recipient, Refusal};
+use super::local::{AddressSpec, LookupResult, expiry_after};
+use super::request::{Recipient, RequestParams, StartError};
+use super::servers::Routing;
 use super::{QueryFlags, Request, Resolver, ResolverFlags};
 use crate::abi::Callback;
 use crate::abi::addrinfo::{AddressList, Hints, LookupError};
 use crate::abi::version::LOOKUPS_FILL_THE_CACHE;
 use crate::dns::Error;
 use crate::dns::cache::Entry;
-use crate::dns::wire::reply::{Answer, Data, Outcome};
-use crate::dns::wire::{TYPE_A, TYPE_AAAA};
+use crate::dns::config::Search;
+use crate::dns::wire::Name;
+use crate::dns::wire::reply::{Answer, Data, Outcome, RecordType};
 use crate::event::{Deferred, OwnedEvent, What};
 use crate::mem::{CText, Method, OutOfMemory, Shared, Slot, TryGrow, try_copy};
 
@@ -28,11 +32,11 @@ const V6: usize = 1;
 /// Who gets the result. Either is called by the loop, with no lock held.
 pub enum LookupRecipient {
     Program(Option<LookupCallback>),
-    Library(Method<Found>),
+    Library(Method<LookupResult>),
 }
 
 impl LookupRecipient {
-    pub fn call(self, found: Found) {
+    pub fn call(self, found: LookupResult) {
         match (self, found) {
             (Self::Program(Some(callback)), Ok(list)) => callback.call(0, list.into_raw()),
             (Self::Program(Some(callback)), Err(error)) => callback.call(error.0, ptr::null_mut()),
@@ -44,30 +48,40 @@ impl LookupRecipient {
 
 pub enum Progress {
     /// The result was at hand, and the recipient is not called.
-    Done(Found),
+    Done(LookupResult),
     Pending(Shared<Lookup>),
 }
 
 /// `struct evdns_getaddrinfo_request`. Its requests keep it alive, and then its delivery does.
 pub struct Lookup {
-    /// Limits the wait for one family once the other is done.
+    /// Limits the wait for one family once the other has settled the result.
     skew_timer: OwnedEvent,
     delivery: Deferred,
     resolver: Shared<Resolver>,
     host: Vec<u8>,
-    wish: Wish,
+    spec: AddressSpec,
+    search: RefCell<Search>,
+    /// The requests for the present name of the search, until each has ended.
     requests: [Slot<Request>; 2],
-    findings: RefCell<Findings>,
-    recipient: Cell<Option<LookupRecipient>>,
-    result: Cell<Option<Found>>,
+    replies: RefCell<Replies>,
+    state: Cell<State>,
 }
 
-/// What the replies have said so far.
 #[derive(Default)]
-struct Findings {
+enum State {
+    Asking(LookupRecipient),
+    /// The loop has yet to call the recipient.
+    Decided(LookupRecipient, LookupResult),
+    #[default]
+    Done,
+}
+
+/// What the servers have said about the present name.
+#[derive(Default)]
+struct Replies {
     answers: [Option<Answer>; 2],
     least_ttl: Option<u32>,
-    last_error: Option<Error>,
+    error: Option<Error>,
 }
 
 impl Lookup {
@@ -85,13 +99,13 @@ impl Lookup {
             return Progress::Done(Err(LookupError::NO_NAME));
         }
         let _guard = resolver.lock.guard();
-        let progress = Wish::new(service, resolver.narrow_family(hints)).and_then(|wish| {
+        let progress = AddressSpec::new(service, resolver.narrow_family(hints)).and_then(|spec| {
             let Some(host) = host.map(CStr::to_bytes) else {
-                return Ok(Progress::Done(wish.list_this_machine()));
+                return Ok(Progress::Done(spec.list_this_machine()));
             };
-            match resolver.find_locally(host, wish) {
+            match resolver.find_locally(host, spec) {
                 Some(found) => Ok(Progress::Done(found)),
-                None => Self::ask(resolver, host, wish, recipient).map(Progress::Pending),
+                None => Self::ask(resolver, host, spec, recipient).map(Progress::Pending),
             }
         });
         progress.unwrap_or_else(|error| Progress::Done(Err(error)))
@@ -100,68 +114,77 @@ impl Lookup {
     fn ask(
         resolver: &Shared<Resolver>,
         host: &[u8],
-        wish: Wish,
+        spec: AddressSpec,
         recipient: LookupRecipient,
     ) -> Result<Shared<Self>, LookupError> {
         let base = resolver.event_base().map_err(|_| LookupError::FAIL)?;
+        let mut search = resolver.search_for(host, QueryFlags::empty()).ok_or(LookupError::FAIL)?;
+        let name = search.next().ok_or(LookupError::FAIL)?;
         let this = Shared::new(Self {
             skew_timer: OwnedEvent::default(),
             delivery: Deferred::default(),
             resolver: resolver.clone(),
             host: try_copy(host)?,
-            wish,
+            spec,
+            search: RefCell::new(search),
             requests: Default::default(),
-            findings: RefCell::default(),
-            recipient: Cell::new(Some(recipient)),
-            result: Cell::new(None),
+            replies: RefCell::default(),
+            state: Cell::new(State::Asking(recipient)),
         })?;
         this.skew_timer.bind(base, &this, -1, What::empty(), Self::on_skew_timer);
-
-        let request = |family, record_type, method| {
-            if !wish.permits(family) {
-                return Ok(None);
-            }
-            let plan = resolver.plan(host, record_type, QueryFlags::empty());
-            let recipient = Some(Recipient::Library(method));
-            match Request::new(resolver, plan.ok_or(LookupError::FAIL)?, recipient) {
-                Ok(request) => Ok(Some(request)),
-                Err(Refusal::Impossible) => Err(LookupError::FAIL),
-                Err(Refusal::OutOfMemory) => Err(LookupError::MEMORY),
-            }
-        };
-        let requests = [
-            request(libc::AF_INET, TYPE_A, Method::new(&this, Self::on_outcome::<V4>))?,
-            request(libc::AF_INET6, TYPE_AAAA, Method::new(&this, Self::on_outcome::<V6>))?,
-        ];
-        for (slot, request) in this.requests.iter().zip(&requests) {
-            slot.replace(request.clone());
-        }
+        Self::make_requests(&this, name)?;
         // Both are the resolver's before either is sent, as the thread may be cancelled then.
-        requests.iter().flatten().for_each(|request| resolver.waiting.push_back(request));
+        this.requests().for_each(|request| resolver.waiting.push_back(&request));
         resolver.send_waiting();
         Ok(this)
+    }
+
+    /// Makes a request for each family wanted. The caller queues them.
+    fn make_requests(this: &Shared<Self>, name: Name) -> Result<(), LookupError> {
+        let request = |record_type, routing, method| {
+            let (search, flags) = (Search::only(name), QueryFlags::empty());
+            let params = RequestParams { search, record_type, flags, routing };
+            let request = Request::new(&this.resolver, params, Some(Recipient::Library(method)));
+            request.map_err(|error| match error {
+                StartError::Impossible => LookupError::FAIL,
+                StartError::OutOfMemory => LookupError::MEMORY,
+            })
+        };
+        let wants_v6 = this.spec.permits(libc::AF_INET6);
+        let v4 = this.spec.permits(libc::AF_INET).then(|| {
+            let routing = if wants_v6 { Routing::SharingTurn } else { Routing::InTurn };
+            request(RecordType::A, routing, Method::new(this, Self::on_outcome::<V4>))
+        });
+        let v6 = wants_v6.then(|| {
+            request(RecordType::Aaaa, Routing::InTurn, Method::new(this, Self::on_outcome::<V6>))
+        });
+        for (slot, request) in this.requests.iter().zip([v4.transpose()?, v6.transpose()?]) {
+            slot.replace(request);
+        }
+        Ok(())
     }
 
     /// Makes the result a cancellation, unless it has been delivered.
     pub fn cancel(this: &Shared<Self>) {
         let _guard = this.resolver.lock.guard();
-        let is_undelivered = this.is_asking() || this.result.take().is_some();
-        if is_undelivered {
-            Self::finish(this, Err(LookupError::CANCEL));
-            this.resolver.send_waiting();
-        }
+        Self::finish(this, Err(LookupError::CANCEL));
+        this.resolver.send_waiting();
     }
 
     /// Ends the lookup and tells nobody.
     pub fn abandon(this: &Shared<Self>) {
         let _guard = this.resolver.lock.guard();
-        this.recipient.take();
+        this.state.take();
         this.stop_asking();
         this.resolver.send_waiting();
     }
 
+    fn requests(&self) -> impl DoubleEndedIterator<Item = Shared<Request>> {
+        self.requests.iter().filter_map(Slot::get)
+    }
+
     fn is_asking(&self) -> bool {
-        self.requests.iter().any(|request| request.get().is_some())
+        self.requests().next().is_some()
     }
 
     fn stop_asking(&self) {
@@ -171,60 +194,103 @@ impl Lookup {
 
     fn on_outcome<const FAMILY: usize>(this: &Shared<Self>, Outcome { result, ttl }: Outcome) {
         this.requests[FAMILY].take();
-        let mut findings = this.findings.borrow_mut();
+        // After any other error the host's only addresses may be those that are still to come.
+        let settles_result = matches!(result, Ok(_) | Err(Error::NO_SUCH_NAME));
+        let mut replies = this.replies.borrow_mut();
         match result {
             Ok(answer) => {
-                findings.answers[FAMILY] = Some(answer);
-                findings.least_ttl = Some(findings.least_ttl.map_or(ttl, |other| other.min(ttl)));
+                replies.answers[FAMILY] = Some(answer);
+                replies.least_ttl = Some(replies.least_ttl.map_or(ttl, |other| other.min(ttl)));
             }
-            Err(error) => findings.last_error = Some(error),
+            Err(error) => {
+                replies.error =
+                    Some(replies.error.map_or(error, |first| joint_error(first, error)));
+            }
         }
-        drop(findings);
-        if this.is_asking() {
+        drop(replies);
+        if !this.is_asking() {
+            Self::conclude(this);
+        } else if settles_result {
             // Without the timer, the other request still ends by its own.
             let _ = this.skew_timer.add(Some(this.resolver.options.get().skew.into()));
-        } else {
-            Self::finish(this, this.combine());
         }
     }
 
     fn on_skew_timer(this: &Shared<Self>, _: What) {
         let _guard = this.resolver.lock.guard();
         if this.is_asking() && !this.resolver.closed.get() {
-            Self::finish(this, this.combine());
+            Self::conclude(this);
             this.resolver.send_waiting();
         }
     }
 
-    fn combine(&self) -> Found {
-        let Findings { answers, least_ttl, last_error } = self.findings.take();
-        let Some(ttl) = least_ttl else {
-            let is_unknown = last_error == Some(Error::NO_SUCH_NAME);
-            return Err(if is_unknown { LookupError::NO_NAME } else { LookupError::FAIL });
-        };
+    /// Ends the queries for the present name. If they found nothing, the search may go on.
+    fn conclude(this: &Shared<Self>) {
+        let Replies { answers, least_ttl, error } = this.replies.take();
+        if let Some(ttl) = least_ttl {
+            let is_whole = !this.is_asking()
+                && matches!(error, None | Some(Error::NO_DATA | Error::NO_SUCH_NAME));
+            return Self::finish(this, this.list(answers, is_whole.then_some(ttl)));
+        }
+        this.stop_asking();
+        let next = this.search.borrow_mut().next_after(error.unwrap_or(Error::UNKNOWN));
+        match next.map_err(to_lookup_error).and_then(|name| Self::make_requests(this, name)) {
+            // The lookup has waited its turn once, and does not queue behind newer ones.
+            Ok(()) => this.requests().rev().for_each(|it| this.resolver.waiting.push_front(&it)),
+            Err(error) => Self::finish(this, Err(error)),
+        }
+    }
+
+    /// Lists the addresses, and caches them if there is a `cache_ttl`.
+    fn list(&self, answers: [Option<Answer>; 2], cache_ttl: Option<u32>) -> LookupResult {
         let (addresses, canonical_name) = merge(answers)?;
-        let found = self.wish.list(&addresses, canonical_name.as_deref());
-        if LOOKUPS_FILL_THE_CACHE && !self.resolver.flags.contains(ResolverFlags::NO_CACHE) {
-            let (family, expiry) = (self.wish.hints.family, expiry_after(ttl));
+        let found = self.spec.list(&addresses, canonical_name.as_deref());
+        if let Some(ttl) = cache_ttl
+            && LOOKUPS_FILL_THE_CACHE
+            && !self.resolver.flags.contains(ResolverFlags::NO_CACHE)
+        {
+            let (family, expiry) = (self.spec.hints.family, expiry_after(ttl));
             let entry = Entry { addresses, canonical_name, family, expiry };
             let _ = self.resolver.cache.borrow_mut().insert(&self.host, entry);
         }
         found
     }
 
-    fn finish(this: &Shared<Self>, found: Found) {
+    /// Decides the result, or replaces one that has not been delivered.
+    fn finish(this: &Shared<Self>, result: LookupResult) {
         this.stop_asking();
-        this.result.set(Some(found));
-        this.resolver.defer(&this.delivery, this, Self::deliver);
+        if let State::Asking(recipient) | State::Decided(recipient, _) = this.state.take() {
+            this.state.set(State::Decided(recipient, result));
+            this.resolver.defer(&this.delivery, this, Self::deliver);
+        }
     }
 
     fn deliver(this: &Shared<Self>) {
         let guard = this.resolver.lock.guard();
-        let decided = this.result.take().zip(this.recipient.take());
+        let state = this.state.take();
         drop(guard);
-        if let Some((found, recipient)) = decided {
-            recipient.call(found);
+        if let State::Decided(recipient, result) = state {
+            recipient.call(result);
         }
+    }
+}
+
+/// What the errors of the two families say about the name together.
+fn joint_error(first: Error, second: Error) -> Error {
+    match (first, second) {
+        (_, Error::SHUTDOWN | Error::NO_SUCH_NAME) | (Error::TIMEOUT, Error::TIMEOUT) => second,
+        (Error::NO_SUCH_NAME, Error::TIMEOUT) => first,
+        // A server did reply, so the search goes on, but the name may yet have addresses.
+        _ if first.is_temporary() || second.is_temporary() => Error::SERVER_FAILED,
+        _ => second,
+    }
+}
+
+fn to_lookup_error(error: Error) -> LookupError {
+    match error {
+        Error::NO_SUCH_NAME => LookupError::NO_NAME,
+        _ if error.is_temporary() => LookupError::AGAIN,
+        _ => LookupError::FAIL,
     }
 }
 
@@ -234,13 +300,13 @@ fn merge(answers: [Option<Answer>; 2]) -> Result<(Vec<SocketAddr>, Option<CText>
     for Answer { data, canonical_name } in answers.into_iter().flatten() {
         name = name.or(canonical_name);
         match data {
-            Data::V4(all) => {
+            Data::A(all) => {
                 all.into_iter().try_for_each(|ip| addresses.try_push((ip, 0).into()))?
             }
-            Data::V6(all) => {
+            Data::Aaaa(all) => {
                 all.into_iter().try_for_each(|ip| addresses.try_push((ip, 0).into()))?
             }
-            Data::Host(_) => {}
+            _ => {}
         }
     }
     Ok((addresses, name))

@@ -6,12 +6,14 @@
 
 mod configure;
 mod exchange;
-mod flight;
 mod health;
+mod in_flight;
 mod local;
 mod lookup;
 mod nameserver;
+mod ordering;
 mod request;
+mod servers;
 mod tcp;
 
 use std::cell::{Cell, OnceCell, RefCell};
@@ -19,14 +21,14 @@ use std::collections::VecDeque;
 use std::ffi::c_int;
 
 pub use configure::ConfigError;
-use flight::Flight;
+use in_flight::InFlight;
 pub use lookup::{Lookup, LookupCallback, LookupRecipient, Progress};
 pub use nameserver::AddServerError;
 use nameserver::Nameserver;
 pub use request::{QueryFlags, Request, ResolveCallback};
 
 use super::cache::Cache;
-use super::config::{Hosts, Options, Scope, SearchList};
+use super::config::{ConfigFlags, Hosts, Options, SearchList};
 use super::log::report;
 use super::{Error, new_lock};
 use crate::error::Failed;
@@ -38,9 +40,9 @@ bitflags::bitflags! {
     /// The `EVDNS_BASE_*` bits.
     #[derive(Clone, Copy)]
     pub struct ResolverFlags: c_int {
-        const READ_SYSTEM_FILES = 1;
+        const INITIALIZE_NAMESERVERS = 1;
         const NO_CACHE = 0x10;
-        const RELEASE_LOOP_WHEN_IDLE = 0x8000;
+        const DISABLE_WHEN_INACTIVE = 0x8000;
         const NO_DEFAULT_NAMESERVER = 0x1_0000;
     }
 }
@@ -63,7 +65,7 @@ pub struct Resolver {
     /// Whether the servers' sockets are watched, which keeps the loop running.
     listening: Cell<bool>,
     waiting: List<Request>,
-    flight: Flight,
+    in_flight: InFlight,
 }
 
 impl Resolver {
@@ -73,7 +75,7 @@ impl Resolver {
                 Warning,
                 "evdns_base_new: unknown flags {flags:#x}; reading the system's files"
             );
-            ResolverFlags::READ_SYSTEM_FILES
+            ResolverFlags::INITIALIZE_NAMESERVERS
         });
         let resolver = Shared::new(Self {
             base: base.map_or_else(OnceCell::new, OnceCell::from),
@@ -86,16 +88,17 @@ impl Resolver {
             cache: RefCell::default(),
             configured_family: OnceCell::new(),
             servers: RefCell::default(),
-            listening: Cell::new(!flags.contains(ResolverFlags::RELEASE_LOOP_WHEN_IDLE)),
+            listening: Cell::new(!flags.contains(ResolverFlags::DISABLE_WHEN_INACTIVE)),
             waiting: List::default(),
-            flight: Flight::default(),
+            in_flight: InFlight::default(),
         })?;
-        if flags.contains(ResolverFlags::READ_SYSTEM_FILES) {
-            let mut scope = Scope::all();
+        if flags.contains(ResolverFlags::INITIALIZE_NAMESERVERS) {
+            let mut parts = ConfigFlags::all();
             let no_default = flags.contains(ResolverFlags::NO_DEFAULT_NAMESERVER);
-            scope.set(Scope::NO_DEFAULT_NAMESERVER, no_default);
-            match Self::read_resolv_conf(&resolver, scope, Some(c"/etc/resolv.conf")) {
-                Ok(()) | Err(ConfigError::NoNameserver) => {}
+            parts.set(ConfigFlags::NO_DEFAULT_NAMESERVER, no_default);
+            match Self::read_resolv_conf(&resolver, parts, Some(c"/etc/resolv.conf")) {
+                // Without the file, resolv.conf(5) has the local server asked.
+                Ok(()) | Err(ConfigError::NoNameserver | ConfigError::CannotOpen) => {}
                 Err(_) => {
                     resolver.close(false);
                     return Err(Failed);
@@ -109,7 +112,7 @@ impl Resolver {
     pub fn close(&self, fail_requests: bool) {
         let _guard = self.lock.guard();
         self.closed.set(true);
-        for request in self.waiting.iter().chain(self.flight.iter()) {
+        for request in self.waiting.iter().chain(self.in_flight.iter()) {
             if fail_requests {
                 Request::finish(&request, Error::SHUTDOWN.into());
             } else {
@@ -126,7 +129,7 @@ impl Resolver {
         let _guard = self.lock.guard();
         self.remove_servers();
         let reversed = List::<Request>::default();
-        for request in self.flight.iter() {
+        for request in self.in_flight.iter() {
             Request::withdraw(&request);
             reversed.push_front(&request);
         }
@@ -141,7 +144,7 @@ impl Resolver {
         self.send_waiting();
     }
 
-    /// Fills the room that requests have left. Whatever may have ended one calls this last.
+    /// Sends waiting requests, up to `max-inflight`. Whatever may have ended one calls this last.
     fn send_waiting(&self) {
         while self.has_room()
             && let Some(request) = self.waiting.pop_front()
@@ -152,7 +155,7 @@ impl Resolver {
     }
 
     fn has_room(&self) -> bool {
-        self.flight.len() < self.options.get().max_in_flight.into()
+        self.in_flight.len() < self.options.get().max_in_flight.into()
             && !self.servers.borrow().is_empty()
     }
 

@@ -1,25 +1,23 @@
-//! A name server, its UDP socket, and the ring in which servers take turns.
+//! A name server and its UDP socket.
 
 use std::cell::Cell;
 use std::ffi::c_int;
-use std::net::SocketAddr;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::ops::BitOr;
 
-use super::health::Health;
+use super::health::{FailureReason, Health};
 use super::tcp::Connection;
-use super::{Request, Resolver, ResolverFlags};
+use super::{Request, Resolver};
 use crate::dns::config::Options;
 use crate::dns::log::report;
 use crate::dns::wire::Header;
-use crate::dns::{DATAGRAM_ROOM, MESSAGES_PER_TURN};
+use crate::dns::{DATAGRAM_BUFFER_LEN, MESSAGES_PER_TURN};
 use crate::error::Failed;
 use crate::event::{OwnedEvent, What};
-use crate::mem::{Shared, Slot, TryGrow, TryGrowVec};
+use crate::mem::{Shared, Slot, TryGrowVec};
 use crate::sys::fd::OwnedFd;
 use crate::sys::net::{self, SocketAddress, SocketOption};
 use crate::sys::{Errno, Fd};
-use crate::util::address::parse_host_and_port;
-
-const DNS_PORT: u16 = 53;
 
 /// The numbers are those that libevent returns.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,31 +29,112 @@ pub enum AddServerError {
     Unparsable = 4,
 }
 
+/// Some of a resolver's servers, as one bit each. Beyond 64 servers some share a bit.
+#[derive(Clone, Copy, Default)]
+pub(super) struct ServerSet(u64);
+
+impl ServerSet {
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub fn contains(self, server: &Nameserver) -> bool {
+        self.0 & server.bit != 0
+    }
+
+    pub fn insert(&mut self, server: &Nameserver) {
+        self.0 |= server.bit;
+    }
+}
+
+impl BitOr for ServerSet {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+/// Only a connected UDP socket hears of a closed port. That helps when there is another server to
+/// ask, so the socket of a lone server stays unconnected, as in libevent.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum SocketState {
+    Unconnected,
+    Connected,
+    /// Connecting fixed the socket's source address, and the machine may have lost that address.
+    NeedsReconnect,
+}
+
 pub(super) struct Nameserver {
     readable: OwnedEvent,
     writable: OwnedEvent,
+    /// Activated when the server cannot be reached, to move its queries elsewhere.
+    unreachable: OwnedEvent,
     pub health: Health,
     socket: Cell<Option<OwnedFd>>,
+    socket_state: Cell<SocketState>,
     pub resolver: Shared<Resolver>,
     /// As the program gave it.
     pub address: SocketAddress,
     pub peer: SocketAddr,
     /// What `bind-to` was when the server was added.
     pub source: Option<SocketAddr>,
-    /// One bit, by which a request remembers having asked. Beyond 64 servers some share theirs.
-    pub mark: u64,
+    /// What stands for this server in a [`ServerSet`].
+    bit: u64,
     /// The connection that queries over TCP share.
     pub connection: Slot<Connection>,
 }
 
 impl Nameserver {
+    /// `number` counts the resolver's servers in the order of adding.
+    pub fn new(
+        resolver: &Shared<Resolver>,
+        address: SocketAddress,
+        peer: SocketAddr,
+        number: usize,
+    ) -> Result<Shared<Self>, AddServerError> {
+        let base = resolver.event_base().map_err(|Failed| AddServerError::Unusable)?;
+        let options = resolver.options.get();
+        let source = options.source.filter(|_| !peer.ip().is_loopback());
+        let socket = open_socket(address.family(), source, &options)?;
+        let fd = socket.raw();
+        let this = Shared::new(Self {
+            readable: OwnedEvent::default(),
+            writable: OwnedEvent::default(),
+            unreachable: OwnedEvent::default(),
+            health: Health::default(),
+            socket: Some(socket).into(),
+            socket_state: Cell::new(SocketState::Unconnected),
+            resolver: resolver.clone(),
+            address,
+            peer,
+            source,
+            bit: 1 << (number % 64),
+            connection: Slot::default(),
+        });
+        let this = this.map_err(|_| AddServerError::OutOfMemory)?;
+        this.readable.bind(base, &this, fd, What::READ | What::PERSIST, Self::on_readable);
+        this.writable.bind(base, &this, fd, What::WRITE, Self::on_writable);
+        this.unreachable.bind(base, &this, -1, What::empty(), Self::on_unreachable);
+        this.health.bind(base, &this);
+        Ok(this)
+    }
+
+    pub fn fd(&self) -> Fd {
+        self.readable.fd()
+    }
+
     pub fn listen(&self) -> Result<(), Failed> {
         if self.readable.pending(What::READ).is_empty() { self.readable.add(None) } else { Ok(()) }
     }
 
-    /// After `EAGAIN`, the queries that found no room are sent when there is some.
+    /// After `EAGAIN`, the blocked queries are sent when the socket is writable.
     pub fn send(&self, datagram: &[u8]) -> Result<(), Errno> {
-        let result = net::send_to(self.readable.fd(), datagram, &self.address);
+        let result = if self.resolver.count_servers() > 1 {
+            self.connect().and_then(|()| net::send_without_signal(self.fd(), datagram))
+        } else {
+            net::send_to(self.fd(), datagram, &self.address)
+        };
         if result == Err(Errno::EAGAIN) {
             // Should this fail, the timeout sends the query again.
             let _ = self.writable.add(None);
@@ -63,19 +142,63 @@ impl Nameserver {
         result.map(drop)
     }
 
+    fn connect(&self) -> Result<(), Errno> {
+        match self.socket_state.get() {
+            SocketState::Connected => return Ok(()),
+            SocketState::NeedsReconnect => self.disconnect(),
+            SocketState::Unconnected => {}
+        }
+        net::connect(self.fd(), &self.address)?;
+        self.socket_state.set(SocketState::Connected);
+        Ok(())
+    }
+
+    /// Forgets the source address but keeps the port, to which late replies will come.
+    fn disconnect(&self) {
+        let local = net::local_address(self.fd()).ok().and_then(|address| address.inet());
+        // The BSDs report an error although they disconnect.
+        let _ = net::disconnect(self.fd());
+        if let Some(local) = local {
+            let mut kept = self.source.unwrap_or((unspecified_like(local.ip()), 0).into());
+            kept.set_port(local.port());
+            // Linux gives up a port that it chose itself. Where the port stays, this fails.
+            let _ = net::bind(self.fd(), &kept.into());
+        }
+        self.socket_state.set(SocketState::Unconnected);
+    }
+
+    pub fn reconnect_before_next_send(&self) {
+        if self.socket_state.get() == SocketState::Connected {
+            self.socket_state.set(SocketState::NeedsReconnect);
+        }
+    }
+
+    /// Marks the server down. Its queries move later, since the caller may be sending one.
+    pub fn report_unreachable(&self, errno: Errno) {
+        self.reconnect_before_next_send();
+        self.unreachable.activate(What::TIMEOUT);
+        self.mark_down(FailureReason::Unreachable(errno));
+    }
+
+    fn on_unreachable(this: &Shared<Self>, _: What) {
+        let _guard = this.resolver.lock.guard();
+        this.resolver.in_flight.iter().for_each(|request| Request::on_unreachable(&request, this));
+        this.resolver.send_waiting();
+    }
+
     fn on_writable(this: &Shared<Self>, _: What) {
         let _guard = this.resolver.lock.guard();
-        let requests = this.resolver.flight.iter();
-        for request in requests.filter(|request| request.exchange.is_waiting_for_room_at(this)) {
+        let requests = this.resolver.in_flight.iter();
+        for request in requests.filter(|request| request.exchange.is_blocked_at(this)) {
             request.send_datagram(this);
         }
     }
 
     fn on_readable(this: &Shared<Self>, _: What) {
         let _guard = this.resolver.lock.guard();
-        let (mut usual, mut large) = ([0; DATAGRAM_ROOM], Vec::new());
+        let (mut usual, mut large) = ([0; DATAGRAM_BUFFER_LEN], Vec::new());
         let promised = this.resolver.options.get().udp_size.into();
-        let room = if promised > DATAGRAM_ROOM && large.try_grow_to(promised).is_ok() {
+        let buffer = if promised > DATAGRAM_BUFFER_LEN && large.try_grow_to(promised).is_ok() {
             &mut large[..]
         } else {
             &mut usual[..]
@@ -85,16 +208,17 @@ impl Nameserver {
             if this.readable.pending(What::READ).is_empty() {
                 break;
             }
-            match net::receive_from(this.readable.fd(), room) {
-                Ok((len, sender)) => Self::on_datagram(this, &room[..len], sender.inet()),
-                Err(_) => break,
+            match net::receive_from(this.fd(), buffer) {
+                Ok((len, sender)) => Self::on_datagram(this, &buffer[..len], sender.inet()),
+                Err(Errno::EAGAIN | Errno::EINTR) => break,
+                Err(errno) => return this.report_unreachable(errno),
             }
         }
     }
 
     fn on_datagram(this: &Shared<Self>, message: &[u8], sender: Option<SocketAddr>) {
         let Some(sender) = sender else { return };
-        if sender.ip() != this.peer.ip() {
+        if !this.has_address(sender.ip()) {
             return report!(
                 Warning,
                 "Address mismatch on received DNS packet: it came from {sender}"
@@ -103,9 +227,9 @@ impl Nameserver {
         if sender.port() != this.peer.port() {
             return;
         }
-        this.note_sign_of_life();
+        this.note_message_received();
         let request =
-            Header::parse(message).and_then(|header| this.resolver.flight.find(header.id));
+            Header::parse(message).and_then(|header| this.resolver.in_flight.find(header.id));
         if let Some(request) = request
             && request.exchange.awaits_datagram_from(this)
             && Request::on_message(&request, this, message)
@@ -114,132 +238,27 @@ impl Nameserver {
         }
     }
 
-    fn stop_listening(&self) {
+    /// The kernel takes 0.0.0.0 and :: for this machine, and replies then come from loopback.
+    fn has_address(&self, address: IpAddr) -> bool {
+        address == self.peer.ip() || (self.peer.ip().is_unspecified() && address.is_loopback())
+    }
+
+    pub fn stop_listening(&self) {
         self.readable.delete();
         self.writable.delete();
+        self.unreachable.delete();
         self.connection.take().inspect(|connection| connection.close());
     }
 
-    fn close(&self) {
+    pub fn close(&self) {
         self.stop_probing();
         self.stop_listening();
         self.socket.take();
     }
 }
 
-impl Resolver {
-    /// Adds a server given as text, at port 53 unless it names another.
-    pub fn add_server_by_text(this: &Shared<Self>, text: &[u8]) -> Result<(), AddServerError> {
-        let Some(mut peer) = parse_host_and_port(text) else {
-            report!(Warning, "Unable to parse nameserver address {}", text.escape_ascii());
-            return Err(AddServerError::Unparsable);
-        };
-        if peer.port() == 0 {
-            peer.set_port(DNS_PORT);
-        }
-        Self::add_server(this, peer.into())
-    }
-
-    pub fn add_server_by_ipv4(this: &Shared<Self>, octets: [u8; 4]) -> Result<(), AddServerError> {
-        Self::add_server(this, SocketAddr::from((octets, DNS_PORT)).into())
-    }
-
-    pub fn add_server(this: &Shared<Self>, address: SocketAddress) -> Result<(), AddServerError> {
-        let _guard = this.lock.guard();
-        let peer = address.inet().ok_or(AddServerError::NoSocket)?;
-        let is_same = |other: SocketAddr| (other.ip(), other.port()) == (peer.ip(), peer.port());
-        if this.servers().any(|server| is_same(server.peer)) {
-            return Err(AddServerError::Duplicate);
-        }
-        let base = this.event_base().map_err(|Failed| AddServerError::Unusable)?;
-        let options = this.options.get();
-        let source = options.source.filter(|_| !peer.ip().is_loopback());
-        let socket = open_socket(address.family(), source, &options)?;
-        let (fd, count) = (socket.raw(), this.count_servers());
-        let server = Shared::new(Nameserver {
-            readable: OwnedEvent::default(),
-            writable: OwnedEvent::default(),
-            health: Health::default(),
-            socket: Some(socket).into(),
-            resolver: this.clone(),
-            address,
-            peer,
-            source,
-            mark: 1 << (count % 64),
-            connection: Slot::default(),
-        });
-        let server = server.map_err(|_| AddServerError::OutOfMemory)?;
-        server.readable.bind(
-            base,
-            &server,
-            fd,
-            What::READ | What::PERSIST,
-            Nameserver::on_readable,
-        );
-        server.writable.bind(base, &server, fd, What::WRITE, Nameserver::on_writable);
-        server.health.bind(base, &server);
-        if this.listening.get() {
-            server.listen().map_err(|Failed| AddServerError::Unusable)?;
-        }
-        // Like libevent, put it after the server whose turn is next.
-        let added = this.servers.borrow_mut().try_insert(count.min(1), server);
-        added.map_err(|_| AddServerError::OutOfMemory)?;
-        report!(Debug, "Added nameserver {peer}");
-        Ok(())
-    }
-
-    pub fn count_servers(&self) -> usize {
-        let _guard = self.lock.guard();
-        self.servers.borrow().len()
-    }
-
-    /// The address and socket of a server, counted from the one whose turn is next.
-    pub fn describe_server(&self, index: usize) -> Option<(SocketAddress, Fd)> {
-        let _guard = self.lock.guard();
-        self.servers.borrow().get(index).map(|server| (server.address, server.readable.fd()))
-    }
-
-    /// Holds no borrow between items.
-    pub(super) fn servers(&self) -> impl Iterator<Item = Shared<Nameserver>> {
-        (0..).map_while(|index| self.servers.borrow().get(index).cloned())
-    }
-
-    /// Takes the turn of the next server that is up, or of any if none is.
-    pub(super) fn next_server(&self) -> Option<Shared<Nameserver>> {
-        let mut ring = self.servers.borrow_mut();
-        let up = ring.iter().position(|server| server.is_up());
-        let steps = up.map_or(ring.len().min(1), |index| index + 1);
-        ring.rotate_left(steps);
-        // With all down, libevent turns the ring first and then takes its head.
-        if up.is_some() { ring.back() } else { ring.front() }.cloned()
-    }
-
-    pub(super) fn next_server_besides(
-        &self,
-        avoided: &Shared<Nameserver>,
-    ) -> Option<Shared<Nameserver>> {
-        std::iter::from_fn(|| self.next_server()).take(2).find(|server| server != avoided)
-    }
-
-    pub(super) fn remove_servers(&self) {
-        self.servers.take().iter().for_each(|server| server.close());
-    }
-
-    /// If the program asked for it, lets go of the loop while nothing is in flight.
-    pub(super) fn update_listening(&self) {
-        let wanted =
-            self.flight.len() > 0 || !self.flags.contains(ResolverFlags::RELEASE_LOOP_WHEN_IDLE);
-        let was_listening = self.listening.replace(wanted);
-        if !wanted {
-            for server in self.servers() {
-                server.stop_listening();
-                server.pause_probing();
-            }
-        } else if !was_listening {
-            // Each server listens again once it is sent something.
-            self.servers().for_each(|server| server.resume_probing());
-        }
-    }
+fn unspecified_like(address: IpAddr) -> IpAddr {
+    if address.is_ipv4() { Ipv4Addr::UNSPECIFIED.into() } else { Ipv6Addr::UNSPECIFIED.into() }
 }
 
 fn open_socket(

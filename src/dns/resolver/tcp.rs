@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use super::{Nameserver, Request};
 use crate::dns::MESSAGES_PER_TURN;
-use crate::dns::stream::{Broken, Stream};
+use crate::dns::stream::{Stream, StreamError};
 use crate::dns::wire::Header;
 use crate::error::Failed;
 use crate::event::{OwnedEvent, What};
@@ -98,7 +98,7 @@ impl Connection {
         if Self::read_replies(this).and_then(|()| this.stream.flush()).is_err() {
             let is_routine = this.is_shared() && this.has_answered.get();
             this.close();
-            for request in resolver.flight.iter().filter(|request| request.exchange.uses(this)) {
+            for request in resolver.in_flight.iter().filter(|request| request.exchange.uses(this)) {
                 if is_routine {
                     Request::repeat_attempt(&request);
                 } else {
@@ -109,11 +109,11 @@ impl Connection {
         resolver.send_waiting();
     }
 
-    fn read_replies(this: &Shared<Self>) -> Result<(), Broken> {
+    fn read_replies(this: &Shared<Self>) -> Result<(), StreamError> {
         for _ in 0..MESSAGES_PER_TURN {
             let Some(message) = this.stream.receive()? else { break };
-            this.server.note_sign_of_life();
-            let flight = &this.server.resolver.flight;
+            this.server.note_message_received();
+            let flight = &this.server.resolver.in_flight;
             let request = Header::parse(&message).and_then(|header| flight.find(header.id));
             if let Some(request) = request.filter(|request| request.exchange.uses(this)) {
                 // Set beforehand, since the request may leave during the call.

@@ -9,12 +9,11 @@ use std::ffi::c_void;
 use std::time::Duration;
 
 pub use request::{Sent, ServerRequest};
-use tcp::{Client, Clients};
-use udp::Datagrams;
+use tcp::{Client, TcpPort};
+use udp::UdpPort;
 
-use super::wire::OPCODE_MASK;
+use super::new_lock;
 use super::wire::query::Query;
-use super::{Error, new_lock};
 use crate::abi::Callback;
 use crate::error::Failed;
 use crate::event::Base;
@@ -32,14 +31,20 @@ pub struct ServerPort {
     transport: Transport,
     base: Shared<Base>,
     lock: Lock,
-    /// `None` once the port is closed.
-    callback: Cell<Option<QueryCallback>>,
+    state: Cell<State>,
+}
+
+#[derive(Clone, Copy)]
+enum State {
+    /// With no callback, queries are dropped.
+    Open(Option<QueryCallback>),
+    Closed,
 }
 
 #[expect(clippy::large_enum_variant, reason = "events must be stored in their owner")]
 enum Transport {
-    Udp(Datagrams),
-    Tcp(Clients),
+    Udp(UdpPort),
+    Tcp(TcpPort),
 }
 
 impl ServerPort {
@@ -47,9 +52,9 @@ impl ServerPort {
     pub fn on_socket(
         base: Shared<Base>,
         fd: Fd,
-        callback: QueryCallback,
+        callback: Option<QueryCallback>,
     ) -> Result<Shared<Self>, Failed> {
-        let port = Self::new(base, Transport::Udp(Datagrams::default()), callback)?;
+        let port = Self::new(base, Transport::Udp(UdpPort::default()), callback)?;
         if let Transport::Udp(datagrams) = &port.transport {
             let _guard = port.lock.guard();
             datagrams.open(&port, fd)?;
@@ -61,30 +66,30 @@ impl ServerPort {
     pub fn on_listener(
         base: Shared<Base>,
         listener: &Shared<Listener>,
-        callback: QueryCallback,
+        callback: Option<QueryCallback>,
     ) -> Result<Shared<Self>, Failed> {
-        let port = Self::new(base, Transport::Tcp(Clients::new(listener)), callback)?;
-        Clients::accept_from(listener, &port);
+        let port = Self::new(base, Transport::Tcp(TcpPort::new(listener)), callback)?;
+        TcpPort::accept_from(listener, &port);
         Ok(port)
     }
 
     fn new(
         base: Shared<Base>,
         transport: Transport,
-        callback: QueryCallback,
+        callback: Option<QueryCallback>,
     ) -> Result<Shared<Self>, Failed> {
-        let callback = Cell::new(Some(callback));
-        Ok(Shared::new(Self { transport, base, lock: new_lock()?, callback })?)
+        let state = Cell::new(State::Open(callback));
+        Ok(Shared::new(Self { transport, base, lock: new_lock()?, state })?)
     }
 
     /// Takes no more queries. A socket closes once those that came by it are answered or dropped.
     pub fn close(&self) {
         let guard = self.lock.guard();
-        self.callback.set(None);
+        self.state.set(State::Closed);
         match &self.transport {
-            Transport::Udp(datagrams) => datagrams.wind_down(),
+            Transport::Udp(datagrams) => datagrams.begin_close(),
             Transport::Tcp(clients) => {
-                let listener = clients.wind_down();
+                let listener = clients.begin_close();
                 // The listener calls us with its own lock held, so that one must not come second.
                 drop(guard);
                 listener.inspect(|listener| listener.close());
@@ -93,9 +98,9 @@ impl ServerPort {
     }
 
     /// Fails for a UDP port.
-    pub fn set_most_clients(&self, count: usize) -> Result<(), Failed> {
+    pub fn set_max_clients(&self, count: usize) -> Result<(), Failed> {
         let _guard = self.lock.guard();
-        self.clients().map(|clients| clients.most.set(count)).ok_or(Failed)
+        self.clients().map(|clients| clients.max.set(count)).ok_or(Failed)
     }
 
     /// Zero means none. Fails for a UDP port.
@@ -104,16 +109,16 @@ impl ServerPort {
         self.clients().map(|clients| clients.idle_timeout.set(timeout)).ok_or(Failed)
     }
 
-    fn datagrams(&self) -> Option<&Datagrams> {
+    fn datagrams(&self) -> Option<&UdpPort> {
         if let Transport::Udp(datagrams) = &self.transport { Some(datagrams) } else { None }
     }
 
-    fn clients(&self) -> Option<&Clients> {
+    fn clients(&self) -> Option<&TcpPort> {
         if let Transport::Tcp(clients) = &self.transport { Some(clients) } else { None }
     }
 
     fn is_open(&self) -> bool {
-        self.callback.get().is_some()
+        matches!(self.state.get(), State::Open(_))
     }
 
     /// Hands a query to the program. Anything else is dropped, as is a query with no memory for it.
@@ -123,14 +128,14 @@ impl ServerPort {
         peer: SocketAddress,
         client: Option<&Shared<Client>>,
     ) {
-        let Some((query, callback)) = Query::parse(message).zip(this.callback.get()) else {
+        let (Some(query), State::Open(Some(callback))) = (Query::parse(message), this.state.get())
+        else {
             return;
         };
         let Ok(request) = ServerRequest::new(this, &query, peer, client) else { return };
-        if !query.header.has(OPCODE_MASK) {
-            callback.call(request.into_raw());
-        } else if request.respond(Error::NOT_IMPLEMENTED.0).is_err() {
-            request.discard();
+        match request.rejection(&query) {
+            None => callback.call(request.into_raw()),
+            Some(error) => _ = request.respond(error.0).inspect_err(|_| request.discard()),
         }
     }
 }

@@ -7,13 +7,13 @@ use super::ServerPort;
 use super::tcp::Client;
 use crate::abi::dns_layout::RequestHead;
 use crate::abi::version::DNS_SERVER_SPEAKS_EDNS;
-use crate::dns::DATAGRAM_ROOM;
 use crate::dns::wire::query::Query;
 use crate::dns::wire::response::{Record, Response};
 use crate::dns::wire::{
-    CODE_MASK, FLAG_AUTHORITATIVE, FLAG_CHECKING_DISABLED, FLAG_RECURSION_AVAILABLE,
-    FLAG_RECURSION_DESIRED, FLAG_RESPONSE, OPCODE_MASK, PLAIN_UDP_SIZE,
+    CODE_MASK, Edns, FLAG_AUTHORITATIVE, FLAG_CHECKING_DISABLED, FLAG_RECURSION_AVAILABLE,
+    FLAG_RECURSION_DESIRED, FLAG_RESPONSE, OPCODE_MASK, PLAIN_UDP_SIZE, TYPE_OPT,
 };
+use crate::dns::{DATAGRAM_BUFFER_LEN, Error};
 use crate::error::Failed;
 use crate::mem::{OutOfMemory, Shared, TryGrow};
 use crate::sys::net::SocketAddress;
@@ -22,7 +22,7 @@ use crate::sys::net::SocketAddress;
 const ECHOED_FLAGS: u16 = OPCODE_MASK | FLAG_RECURSION_DESIRED | FLAG_CHECKING_DISABLED;
 
 /// The longest UDP payload over IPv4.
-const LONGEST_DATAGRAM: u16 = 65_507;
+const MAX_DATAGRAM_LEN: u16 = 65_507;
 
 /// What became of a response.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,8 +41,8 @@ pub struct ServerRequest {
     client: Option<Shared<Client>>,
     peer: SocketAddress,
     id: u16,
-    /// The longest datagram that the peer takes, if it said so by EDNS.
-    udp_size: Option<u16>,
+    /// The query's OPT record, if it has one and this build heeds it.
+    edns: Option<Edns>,
     sections: RefCell<[Vec<Record>; 3]>,
 }
 
@@ -67,7 +67,7 @@ impl ServerRequest {
             client: client.cloned(),
             peer,
             id: query.header.id,
-            udp_size: DNS_SERVER_SPEAKS_EDNS.then(|| query.udp_size()).flatten(),
+            edns: DNS_SERVER_SPEAKS_EDNS.then(|| query.edns().next()).flatten(),
             sections: RefCell::default(),
         })?;
         match client {
@@ -75,6 +75,27 @@ impl ServerRequest {
             None => _ = port.datagrams().inspect(|datagrams| datagrams.begin_request()),
         }
         Ok(request)
+    }
+
+    /// The response code with which the library answers in the program's place, if it must.
+    pub(super) fn rejection(&self, query: &Query<'_>) -> Option<Error> {
+        match self.edns {
+            _ if query.header.has(OPCODE_MASK) => Some(Error::NOT_IMPLEMENTED),
+            // RFC 6891, section 6.1.1.
+            Some(_) if query.edns().count() > 1 => Some(Error::FORMAT),
+            // The error, BADVERS, is all in the response's OPT record (section 6.1.3).
+            Some(Edns { version: 1.., .. }) => Some(Error(0)),
+            _ => None,
+        }
+    }
+
+    /// A response has one OPT record, so there is none to add if the program made its own.
+    fn response_edns(&self) -> Option<Edns> {
+        let [_, _, additional] = &*self.sections.borrow();
+        let has_own = additional.iter().any(|record| record.record_type == TYPE_OPT);
+        let asked = self.edns.filter(|_| !has_own)?;
+        let extended_code = if asked.version == 0 { 0 } else { Edns::BAD_VERSION };
+        Some(Edns { extended_code, ..Edns::new(DATAGRAM_BUFFER_LEN as u16) })
     }
 
     pub fn peer(&self) -> &SocketAddress {
@@ -102,14 +123,14 @@ impl ServerRequest {
         let _guard = self.port.lock.guard();
         let limit = match self.client {
             Some(_) => u16::MAX,
-            None => self.udp_size.unwrap_or(PLAIN_UDP_SIZE).min(LONGEST_DATAGRAM),
+            None => self.edns.map_or(PLAIN_UDP_SIZE, |edns| edns.udp_size).min(MAX_DATAGRAM_LEN),
         };
         let message = Response {
             id: self.id,
             flags: self.head.flags.get() as u16 | FLAG_RESPONSE | code,
             questions: self.head.questions(),
             sections: &self.sections.borrow(),
-            udp_size: self.udp_size.map(|_| DATAGRAM_ROOM as u16),
+            edns: self.response_edns(),
         }
         .encode(limit)?;
         let sent = match (&self.client, self.port.datagrams()) {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::{Sent, ServerPort};
 use crate::dns::MESSAGES_PER_TURN;
-use crate::dns::stream::{Broken, Stream};
+use crate::dns::stream::{Stream, StreamError};
 use crate::error::Failed;
 use crate::event::{Deferred, OwnedEvent, What};
 use crate::listener::{Accepted, Listener};
@@ -13,21 +13,21 @@ use crate::mem::{Link, Linked, List, Method, Shared, Slot};
 use crate::sys::fd::{OwnedFd, set_nonblocking};
 use crate::sys::net::SocketAddress;
 
-pub(super) struct Clients {
+pub(super) struct TcpPort {
     listener: Slot<Listener>,
     all: List<Client>,
     count: Cell<usize>,
-    pub most: Cell<usize>,
+    pub max: Cell<usize>,
     pub idle_timeout: Cell<Duration>,
 }
 
-impl Clients {
+impl TcpPort {
     pub fn new(listener: &Shared<Listener>) -> Self {
         let clients = Self {
             listener: Slot::default(),
             all: List::default(),
             count: Cell::new(0),
-            most: Cell::new(10),
+            max: Cell::new(10),
             idle_timeout: Cell::new(Duration::from_secs(10)),
         };
         clients.listener.set(listener);
@@ -40,10 +40,10 @@ impl Clients {
     }
 
     /// Stops reading from every client, and returns the listener for the caller to close.
-    pub fn wind_down(&self) -> Option<Shared<Listener>> {
+    pub fn begin_close(&self) -> Option<Shared<Listener>> {
         for client in self.all.iter() {
-            client.has_finished.set(true);
-            Client::settle(&client);
+            client.input_ended.set(true);
+            Client::update(&client);
         }
         self.listener.take()
     }
@@ -53,14 +53,14 @@ pub(super) struct Client {
     stream: Stream,
     idle_timer: OwnedEvent,
     /// Closes a client that is still being written to when the base is freed.
-    keeper: Deferred,
+    on_base_free: Deferred,
     link: Link<Self>,
     port: Shared<ServerPort>,
     peer: SocketAddress,
     /// Its requests that the program holds.
     unanswered: Cell<usize>,
     /// Whether no more queries are to come.
-    has_finished: Cell<bool>,
+    input_ended: Cell<bool>,
 }
 
 impl Linked for Client {
@@ -74,23 +74,23 @@ impl Client {
         let socket = OwnedFd::from_result(fd)?;
         let _guard = port.lock.guard();
         let has_room =
-            |clients: &&Clients| port.is_open() && clients.count.get() < clients.most.get();
+            |clients: &&TcpPort| port.is_open() && clients.count.get() < clients.max.get();
         let clients = port.clients().filter(has_room).ok_or(Failed)?;
         set_nonblocking(fd, true)?;
         let this = Shared::new(Self {
             stream: Stream::default(),
             idle_timer: OwnedEvent::default(),
-            keeper: Deferred::default(),
+            on_base_free: Deferred::default(),
             link: Link::default(),
             port: port.clone(),
             peer,
             unanswered: Cell::new(0),
-            has_finished: Cell::new(false),
+            input_ended: Cell::new(false),
         })?;
         this.idle_timer.bind(&port.base, &this, -1, What::empty(), Self::on_idle);
         this.stream.open(&port.base, &this, socket, Self::on_ready)?;
         this.restart_idle_timer()?;
-        this.keeper.at_close(&port.base, &this, Self::close);
+        this.on_base_free.at_close(&port.base, &this, Self::close);
         clients.all.push_back(&this);
         clients.count.set(clients.count.get() + 1);
         Ok(())
@@ -102,7 +102,7 @@ impl Client {
 
     pub fn end_request(this: &Shared<Self>) {
         this.unanswered.set(this.unanswered.get() - 1);
-        Self::settle(this);
+        Self::update(this);
     }
 
     pub fn send(&self, message: &[u8]) -> Result<Sent, Failed> {
@@ -137,16 +137,16 @@ impl Client {
         let _guard = this.port.lock.guard();
         match this.stream.flush().and_then(|()| Self::read_queries(this)) {
             Ok(()) => {}
-            Err(Broken::EndOfInput) => this.has_finished.set(true),
-            Err(Broken::Error) => this.stream.close(),
+            Err(StreamError::EndOfInput) => this.input_ended.set(true),
+            Err(StreamError::Failed) => this.stream.close(),
         }
-        Self::settle(this);
+        Self::update(this);
     }
 
-    fn read_queries(this: &Shared<Self>) -> Result<(), Broken> {
+    fn read_queries(this: &Shared<Self>) -> Result<(), StreamError> {
         for _ in (0..MESSAGES_PER_TURN).take_while(|_| this.may_ask()) {
             let Some(message) = this.stream.receive()? else { break };
-            this.restart_idle_timer().map_err(|Failed| Broken::Error)?;
+            this.restart_idle_timer().map_err(|Failed| StreamError::Failed)?;
             ServerPort::on_message(&this.port, &message, this.peer, Some(this));
         }
         Ok(())
@@ -154,20 +154,20 @@ impl Client {
 
     /// A client that does not read its responses is not read either, so they cannot pile up.
     fn may_ask(&self) -> bool {
-        !self.has_finished.get() && !self.stream.has_output()
+        !self.input_ended.get() && !self.stream.has_output()
     }
 
     /// Reads, waits or closes, as the client's state requires.
-    fn settle(this: &Shared<Self>) {
+    fn update(this: &Shared<Self>) {
         let is_done =
-            this.has_finished.get() && this.unanswered.get() == 0 && !this.stream.has_output();
+            this.input_ended.get() && this.unanswered.get() == 0 && !this.stream.has_output();
         if is_done || !this.stream.is_open() || this.stream.set_reading(this.may_ask()).is_err() {
             Self::close(this);
         }
     }
 
     fn close(this: &Shared<Self>) {
-        this.keeper.cancel(&this.port.base);
+        this.on_base_free.cancel(&this.port.base);
         this.idle_timer.delete();
         this.stream.close();
         if let Some(clients) = this.port.clients().filter(|clients| clients.all.remove(this)) {

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 
 use super::{Sent, ServerPort};
 use crate::dns::log::report;
-use crate::dns::{DATAGRAM_ROOM, MESSAGES_PER_TURN};
+use crate::dns::{DATAGRAM_BUFFER_LEN, MESSAGES_PER_TURN};
 use crate::error::Failed;
 use crate::event::{Deferred, OwnedEvent, What};
 use crate::mem::{Shared, TryGrow};
@@ -14,29 +14,29 @@ use crate::sys::{Errno, Fd, fd};
 use crate::util::log::ErrorText;
 
 /// Responses beyond this many are dropped while the socket has no room. Their clients ask again.
-const LONGEST_BACKLOG: usize = 4096;
+const MAX_BACKLOG: usize = 4096;
 
 #[derive(Default)]
-pub(super) struct Datagrams {
+pub(super) struct UdpPort {
     readable: OwnedEvent,
     writable: OwnedEvent,
     /// The requests that the program holds.
     unanswered: Cell<usize>,
     backlog: RefCell<VecDeque<(Vec<u8>, SocketAddress)>>,
     /// Keeps a port alive for its backlog after the program has closed it, until the base is freed.
-    keeper: Deferred,
+    on_base_free: Deferred,
     /// Whether the socket is to be closed when nothing needs it any more.
     is_closing: Cell<bool>,
 }
 
-impl Datagrams {
+impl UdpPort {
     pub fn open(&self, port: &Shared<ServerPort>, fd: Fd) -> Result<(), Failed> {
         self.readable.bind(&port.base, port, fd, What::READ | What::PERSIST, Self::on_readable);
         self.writable.bind(&port.base, port, fd, What::WRITE | What::PERSIST, Self::on_writable);
         self.readable.add(None)
     }
 
-    pub fn wind_down(&self) {
+    pub fn begin_close(&self) {
         self.readable.delete();
         self.is_closing.set(true);
         self.close_if_done();
@@ -63,8 +63,8 @@ impl Datagrams {
             Ok(_) => return Sent::Now,
             Err(Errno::EAGAIN) => {
                 let mut backlog = self.backlog.borrow_mut();
-                if backlog.len() < LONGEST_BACKLOG && self.writable.add(None).is_ok() {
-                    self.keeper.at_close(&port.base, port, Self::drop_backlog);
+                if backlog.len() < MAX_BACKLOG && self.writable.add(None).is_ok() {
+                    self.on_base_free.at_close(&port.base, port, Self::drop_backlog);
                     if backlog.try_push((message, peer)).is_err() && backlog.is_empty() {
                         self.stop_sending(port);
                     }
@@ -77,7 +77,7 @@ impl Datagrams {
 
     fn stop_sending(&self, port: &ServerPort) {
         self.writable.delete();
-        self.keeper.cancel(&port.base);
+        self.on_base_free.cancel(&port.base);
     }
 
     fn drop_backlog(port: &Shared<ServerPort>) {
@@ -105,7 +105,7 @@ impl Datagrams {
     fn on_readable(port: &Shared<ServerPort>, _: What) {
         let _guard = port.lock.guard();
         let Some(this) = port.datagrams() else { return };
-        let mut room = [0; DATAGRAM_ROOM];
+        let mut room = [0; DATAGRAM_BUFFER_LEN];
         for _ in (0..MESSAGES_PER_TURN).take_while(|_| port.is_open()) {
             match net::receive_from(this.readable.fd(), &mut room) {
                 Ok((len, peer)) => ServerPort::on_message(port, &room[..len], peer, None),

@@ -10,12 +10,17 @@ pub mod response;
 mod tests;
 
 pub use name::{Name, NameText};
+use reply::RecordType;
 
 pub const TYPE_A: u16 = 1;
+pub const TYPE_NS: u16 = 2;
 pub const TYPE_CNAME: u16 = 5;
 pub const TYPE_SOA: u16 = 6;
 pub const TYPE_PTR: u16 = 12;
+pub const TYPE_MX: u16 = 15;
+pub const TYPE_TXT: u16 = 16;
 pub const TYPE_AAAA: u16 = 28;
+pub const TYPE_SRV: u16 = 33;
 pub const TYPE_OPT: u16 = 41;
 pub const CLASS_IN: u16 = 1;
 
@@ -58,6 +63,18 @@ impl Header {
         self.flags & flags != 0
     }
 
+    fn answers(self) -> u16 {
+        self.records[0]
+    }
+
+    fn authorities(self) -> u16 {
+        self.records[1]
+    }
+
+    fn record_count(self) -> usize {
+        self.records.into_iter().map(usize::from).sum()
+    }
+
     fn to_bytes(self) -> [u8; Self::LEN] {
         let [answers, authorities, additions] = self.records;
         let fields = [self.id, self.flags, self.questions, answers, authorities, additions];
@@ -72,12 +89,37 @@ pub struct Question {
     pub class: u16,
 }
 
+impl Question {
+    pub fn new(name: Name, record_type: RecordType) -> Self {
+        Self { name, record_type: record_type as u16, class: CLASS_IN }
+    }
+}
+
 const OPT_LEN: usize = 11;
 
-/// The record by which EDNS (RFC 6891) tells how long a datagram its sender takes.
-fn opt_record(udp_size: u16) -> [u8; OPT_LEN] {
-    let mut record = [0; OPT_LEN];
-    record[1..3].copy_from_slice(&TYPE_OPT.to_be_bytes());
-    record[3..5].copy_from_slice(&udp_size.to_be_bytes());
-    record
+/// What the OPT record of EDNS (RFC 6891) says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Edns {
+    /// The longest datagram that the sender takes.
+    pub udp_size: u16,
+    /// The upper bits of the response code.
+    pub extended_code: u8,
+    pub version: u8,
+}
+
+impl Edns {
+    /// The extended code that refuses a version.
+    pub const BAD_VERSION: u8 = 1;
+
+    pub fn new(udp_size: u16) -> Self {
+        Self { udp_size, extended_code: 0, version: 0 }
+    }
+
+    fn to_record(self) -> [u8; OPT_LEN] {
+        let mut record = [0; OPT_LEN];
+        record[1..3].copy_from_slice(&TYPE_OPT.to_be_bytes());
+        record[3..5].copy_from_slice(&self.udp_size.to_be_bytes());
+        record[5..7].copy_from_slice(&[self.extended_code, self.version]);
+        record
+    }
 }

@@ -4,20 +4,20 @@ use std::fmt;
 use std::io::Write;
 use std::net::IpAddr;
 
-const LONGEST_LABEL: usize = 63;
-const LONGEST_NAME: usize = 255;
+const MAX_LABEL_LEN: usize = 63;
+const MAX_NAME_LEN: usize = 255;
 
 /// A valid name, uncompressed, as it goes on the wire. Equality ignores case (RFC 4343).
 #[derive(Clone, Copy)]
 pub struct Name {
     /// Zero from the root label on.
-    bytes: [u8; LONGEST_NAME],
+    bytes: [u8; MAX_NAME_LEN],
     /// Where the root label is.
     end: u8,
 }
 
 impl Name {
-    pub const ROOT: Self = Self { bytes: [0; LONGEST_NAME], end: 0 };
+    pub const ROOT: Self = Self { bytes: [0; MAX_NAME_LEN], end: 0 };
 
     /// Splits raw bytes at dots. `None` if a label is empty or too long, or the whole too long.
     pub fn from_text(text: &[u8]) -> Option<Self> {
@@ -35,7 +35,7 @@ impl Name {
 
     /// The name under which `address` has its PTR record.
     pub fn reverse_of(address: IpAddr) -> Option<Self> {
-        let mut text = [0; LONGEST_NAME];
+        let mut text = [0; MAX_NAME_LEN];
         let mut room = &mut text[..];
         match address {
             IpAddr::V4(address) => {
@@ -49,7 +49,7 @@ impl Name {
                 room.write_all(b"ip6.arpa").ok()?;
             }
         }
-        let len = LONGEST_NAME - room.len();
+        let len = MAX_NAME_LEN - room.len();
         Self::from_text(&text[..len])
     }
 
@@ -57,7 +57,7 @@ impl Name {
     pub(super) fn push(&mut self, label: &[u8]) -> Option<()> {
         let start = usize::from(self.end);
         let end = start + 1 + label.len();
-        if !(1..=LONGEST_LABEL).contains(&label.len()) || end >= LONGEST_NAME {
+        if !(1..=MAX_LABEL_LEN).contains(&label.len()) || end >= MAX_NAME_LEN {
             return None;
         }
         self.bytes[start] = label.len() as u8;
@@ -79,6 +79,20 @@ impl Name {
                 _ => byte.make_ascii_uppercase(),
             }
         }
+    }
+
+    /// Whether its text is safe to show and names the same host: labels hold only visible ASCII
+    /// characters, and no dot.
+    pub fn is_printable(&self) -> bool {
+        let mut rest = self.as_wire();
+        while let Some((&len, after)) = rest.split_first() {
+            let label;
+            (label, rest) = after.split_at(len.into());
+            if !label.iter().all(|&byte| byte.is_ascii_graphic() && byte != b'.') {
+                return false;
+            }
+        }
+        true
     }
 
     pub fn to_text(&self) -> NameText {

@@ -2,12 +2,11 @@
 
 use super::reader::Reader;
 use super::{
-    FLAG_RECURSION_DESIRED, FLAG_RESPONSE, Header, OPT_LEN, PLAIN_UDP_SIZE, Question, TYPE_OPT,
-    opt_record,
+    Edns, FLAG_RECURSION_DESIRED, FLAG_RESPONSE, Header, OPT_LEN, PLAIN_UDP_SIZE, Question,
 };
 
 /// About what a datagram holds. It keeps a small message from unpacking into megabytes of names.
-const MOST_QUESTIONS: u16 = 300;
+const MAX_QUESTIONS: u16 = 300;
 
 /// One question, ready to send.
 pub struct Encoded {
@@ -26,7 +25,7 @@ impl Encoded {
         query.put(&question.record_type.to_be_bytes());
         query.put(&question.class.to_be_bytes());
         if uses_edns {
-            query.put(&opt_record(udp_size));
+            query.put(&Edns::new(udp_size).to_record());
         }
         query
     }
@@ -51,7 +50,7 @@ pub struct Query<'message> {
 impl<'message> Query<'message> {
     pub fn parse(message: &'message [u8]) -> Option<Self> {
         let header = Header::parse(message)?;
-        if header.has(FLAG_RESPONSE) || !(1..=MOST_QUESTIONS).contains(&header.questions) {
+        if header.has(FLAG_RESPONSE) || !(1..=MAX_QUESTIONS).contains(&header.questions) {
             return None;
         }
         let questions = Reader::after_header(message);
@@ -67,10 +66,8 @@ impl<'message> Query<'message> {
         (0..self.header.questions).map_while(move |_| reader.question())
     }
 
-    /// The longest datagram that the sender takes, if it says so by EDNS.
-    pub fn udp_size(&self) -> Option<u16> {
-        let count = self.header.records.into_iter().map(usize::from).sum();
-        let opt = self.records.records(count).find(|record| record.record_type == TYPE_OPT)?;
-        Some(opt.class.max(PLAIN_UDP_SIZE))
+    /// What its OPT records say. A valid query has at most one.
+    pub fn edns(&self) -> impl Iterator<Item = Edns> {
+        self.records.records(self.header.record_count()).filter_map(|record| record.edns())
     }
 }

@@ -1,10 +1,10 @@
 //! Responses, as a server writes them.
 
-use super::{FLAG_TRUNCATED, Header, Name, OPT_LEN, POINTER, opt_record};
+use super::{Edns, FLAG_TRUNCATED, Header, Name, OPT_LEN, POINTER};
 use crate::mem::{OutOfMemory, TryGrowVec};
 
 /// How many suffixes are remembered for compression, as in libevent.
-const MOST_SUFFIXES: usize = 128;
+const MAX_SUFFIXES: usize = 128;
 
 /// A record as a program gave it. Its names are text, and are checked only when they are written.
 pub struct Record {
@@ -13,12 +13,12 @@ pub struct Record {
     pub class: u16,
     pub ttl: u32,
     pub data: Vec<u8>,
-    pub form: Form,
+    pub kind: DataKind,
 }
 
 /// What a record's data is.
 #[derive(Clone, Copy)]
-pub enum Form {
+pub enum DataKind {
     Raw,
     Name,
     /// Addresses of this many bytes each.
@@ -31,8 +31,8 @@ pub struct Response<'a, Questions> {
     /// The name, type and class of each.
     pub questions: Questions,
     pub sections: &'a [Vec<Record>; 3],
-    /// The size to announce by EDNS, if any.
-    pub udp_size: Option<u16>,
+    /// The OPT record to end with, if any.
+    pub edns: Option<Edns>,
 }
 
 /// Whether addresses that were added together share a record.
@@ -67,8 +67,8 @@ where
         let mut header = Header { id: self.id, flags: self.flags, ..Header::default() };
         let mut writer = Writer {
             bytes: Vec::new(),
-            limit: usize::from(limit).saturating_sub(self.udp_size.map_or(0, |_| OPT_LEN)),
-            suffixes: [(&[], 0); MOST_SUFFIXES],
+            limit: usize::from(limit).saturating_sub(self.edns.map_or(0, |_| OPT_LEN)),
+            suffixes: [(&[], 0); MAX_SUFFIXES],
             suffix_count: 0,
         };
         writer.bytes.try_reserve(256)?;
@@ -81,8 +81,8 @@ where
         if !is_whole {
             header.flags |= FLAG_TRUNCATED;
         }
-        if let Some(udp_size) = self.udp_size {
-            writer.bytes.try_extend_from_slice(&opt_record(udp_size))?;
+        if let Some(edns) = self.edns {
+            writer.bytes.try_extend_from_slice(&edns.to_record())?;
             header.records[2] += 1;
         }
         writer.bytes[..Header::LEN].copy_from_slice(&header.to_bytes());
@@ -102,8 +102,8 @@ where
         }
         for (section, count) in self.sections.iter().zip(&mut header.records) {
             for record in section {
-                let width = match record.form {
-                    Form::Addresses(width) if packing == Packing::Apart => width,
+                let width = match record.kind {
+                    DataKind::Addresses(width) if packing == Packing::Apart => width,
                     _ => usize::MAX,
                 };
                 let nothing = record.data.is_empty().then_some(&record.data[..]);
@@ -121,7 +121,7 @@ struct Writer<'a> {
     bytes: Vec<u8>,
     limit: usize,
     /// The ends of names written so far, and where each starts.
-    suffixes: [(&'a [u8], u16); MOST_SUFFIXES],
+    suffixes: [(&'a [u8], u16); MAX_SUFFIXES],
     suffix_count: usize,
 }
 
@@ -150,9 +150,9 @@ impl<'a> Writer<'a> {
         self.put(&record.ttl.to_be_bytes())?;
         self.put(&[0; 2])?;
         let start = self.bytes.len();
-        match record.form {
-            Form::Name => self.name(data)?,
-            Form::Raw | Form::Addresses(_) => self.put(data)?,
+        match record.kind {
+            DataKind::Name => self.name(data)?,
+            DataKind::Raw | DataKind::Addresses(_) => self.put(data)?,
         }
         let len = (self.bytes.len() - start) as u16;
         self.bytes[start - 2..start].copy_from_slice(&len.to_be_bytes());

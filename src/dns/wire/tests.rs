@@ -9,36 +9,40 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::query::{Encoded, Query};
 use super::reader::Reader;
-use super::reply::{Data, MOST_ADDRESSES, interpret};
-use super::response::{Form, Record, Response};
+use super::reply::{Data, RecordType, Reply, interpret};
+use super::response::{DataKind, Record, Response};
 use super::{CLASS_IN, FLAG_RESPONSE, FLAG_TRUNCATED, Header, Name, Question, TYPE_A, TYPE_CNAME};
+use crate::abi::version::MAX_ADDRESSES_PER_REPLY;
 
 /// Few letters, so that names share suffixes.
 const NAME: &str = "[abA]{1,3}(\\.[abA]{1,3}){0,4}";
 
 fn question(name: &str) -> Question {
-    Question {
-        name: Name::from_text(name.as_bytes()).unwrap(),
-        record_type: TYPE_A,
-        class: CLASS_IN,
-    }
+    Question::new(Name::from_text(name.as_bytes()).unwrap(), RecordType::A)
 }
 
-fn record(owner: &str, record_type: u16, data: &[u8], form: Form) -> Record {
-    Record { owner: owner.into(), record_type, class: CLASS_IN, ttl: 60, data: data.into(), form }
+/// The addresses that a resolver which asked for `name` takes from `message`.
+fn addresses_in(message: &[u8], name: &str) -> Option<Vec<[u8; 4]>> {
+    let Reply::Final(outcome) = interpret(message, &question(name).name, RecordType::A)? else {
+        return None;
+    };
+    if let Data::A(addresses) = outcome.result.ok()?.data { Some(addresses) } else { None }
+}
+
+fn record(owner: &str, record_type: u16, data: &[u8], kind: DataKind) -> Record {
+    Record { owner: owner.into(), record_type, class: CLASS_IN, ttl: 60, data: data.into(), kind }
 }
 
 fn aliases(pairs: &[(String, String)]) -> Vec<Record> {
-    let alias = |(from, to): &(String, String)| record(from, TYPE_CNAME, to.as_bytes(), Form::Name);
+    let alias =
+        |(from, to): &(String, String)| record(from, TYPE_CNAME, to.as_bytes(), DataKind::Name);
     pairs.iter().map(alias).collect()
 }
 
 fn respond(name: &str, answers: Vec<Record>, limit: u16) -> Vec<u8> {
     let questions = std::iter::once((name.as_bytes(), TYPE_A, CLASS_IN));
     let sections = &[answers, Vec::new(), Vec::new()];
-    Response { id: 1, flags: FLAG_RESPONSE, questions, sections, udp_size: None }
-        .encode(limit)
-        .unwrap()
+    Response { id: 1, flags: FLAG_RESPONSE, questions, sections, edns: None }.encode(limit).unwrap()
 }
 
 proptest! {
@@ -54,17 +58,28 @@ proptest! {
         let encoded = Encoded::new(id, &question(&name), udp_size);
         let query = Query::parse(encoded.as_bytes()).unwrap();
         prop_assert_eq!(query.header.id, id);
-        prop_assert_eq!(query.udp_size(), (udp_size > 512).then_some(udp_size));
+        prop_assert_eq!(query.edns().next().map(|edns| edns.udp_size), (udp_size > 512).then_some(udp_size));
         let names: Vec<_> = query.questions().map(|q| q.name.to_text().as_bytes().to_vec()).collect();
         prop_assert_eq!(names, [name.as_bytes()]);
     }
 
     #[test]
     fn a_resolver_reads_what_a_server_answers(name in NAME, all in vec(any::<[u8; 4]>(), 1..100)) {
-        let answer = record(&name, TYPE_A, all.as_flattened(), Form::Addresses(4));
-        let outcome = interpret(&respond(&name, vec![answer], 512), &question(&name)).unwrap();
-        let expected = &all[..all.len().min(MOST_ADDRESSES)];
-        prop_assert!(matches!(outcome.result.unwrap().data, Data::V4(found) if found == expected));
+        let answer = record(&name, TYPE_A, all.as_flattened(), DataKind::Addresses(4));
+        let found = addresses_in(&respond(&name, vec![answer], 512), &name).unwrap();
+        prop_assert_eq!(found, &all[..all.len().min(MAX_ADDRESSES_PER_REPLY)]);
+    }
+
+    #[test]
+    fn an_address_counts_only_if_aliases_lead_to_its_owner(
+        pairs in vec(("[a-e]", "[a-e]"), 0..6),
+        owner in "[a-e]",
+    ) {
+        let target = |name: &&str| pairs.iter().find(|(from, _)| from == name).map(|(_, to)| &**to);
+        let is_on_chain = std::iter::successors(Some("a"), target).take(6).any(|name| name == owner);
+        let mut answers = vec![record(&owner, TYPE_A, &[7; 4], DataKind::Raw)];
+        answers.extend(aliases(&pairs));
+        prop_assert_eq!(addresses_in(&respond("a", answers, 512), "a").is_some(), is_on_chain);
     }
 
     #[test]
@@ -93,14 +108,13 @@ proptest! {
         damage in vec((any::<prop::sample::Index>(), any::<u8>()), 1..6),
     ) {
         let mut answers = aliases(&pairs);
-        answers.push(record("a", TYPE_A, &[7; 160], Form::Raw));
+        answers.push(record("a", TYPE_A, &[7; 160], DataKind::Raw));
         let mut message = respond("a", answers, 512);
         for (index, byte) in damage {
             *index.get_mut(&mut message) = byte;
         }
-        let answer = interpret(&message, &question("a")).and_then(|outcome| outcome.result.ok());
-        if let Some(Data::V4(found)) = answer.map(|answer| answer.data) {
-            prop_assert!((1..=MOST_ADDRESSES).contains(&found.len()));
+        if let Some(found) = addresses_in(&message, "a") {
+            prop_assert!((1..=MAX_ADDRESSES_PER_REPLY).contains(&found.len()));
         }
         message[2] = 0;
         if let Some(query) = Query::parse(&message) {

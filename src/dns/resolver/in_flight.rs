@@ -15,13 +15,13 @@ const BUCKETS: usize = 256;
 pub struct ById;
 
 /// Adding a request cannot fail, since it brings its own links.
-pub(super) struct Flight {
+pub(super) struct InFlight {
     by_age: List<Request>,
     by_id: [List<Request, ById>; BUCKETS],
     len: Cell<usize>,
 }
 
-impl Flight {
+impl InFlight {
     pub fn len(&self) -> usize {
         self.len.get()
     }
@@ -39,9 +39,9 @@ impl Flight {
         self.bucket(id).iter().find(|request| request.id.get() == id)
     }
 
-    /// Adds a request under the random ID `wish`, or under another if that is taken.
-    pub fn insert(&self, request: &Shared<Request>, wish: u16) {
-        let mut id = wish;
+    /// Adds a request under the random ID `preferred`, or under another if that is taken.
+    pub fn insert(&self, request: &Shared<Request>, preferred: u16) {
+        let mut id = preferred;
         while id == UNUSED_ID || self.find(id).is_some() {
             id = u16::from_ne_bytes(random::array());
         }
@@ -66,7 +66,7 @@ impl Flight {
     }
 }
 
-impl Default for Flight {
+impl Default for InFlight {
     fn default() -> Self {
         let by_id = std::array::from_fn(|_| List::default());
         Self { by_age: List::default(), by_id, len: Cell::new(0) }
