@@ -306,12 +306,13 @@ static int refuse_head(struct evhttp_request *request UNUSED, void *name UNUSED)
     return -1;
 }
 
-static char long_body[40000], taken[sizeof long_body + 4096];
+enum { ONE_READ = EVENT__NUMERIC_VERSION < 0x02020000 ? 4096 : 16384 };
+static char long_body[40000], taken[sizeof long_body + ONE_READ];
 static size_t taken_length, cancel_at, longest_piece;
 
 static void take_a_page(struct evhttp_request *request, void *unused UNUSED)
 {
-    taken_length += evbuffer_remove(evhttp_request_get_input_buffer(request), taken + taken_length, 4096);
+    taken_length += evbuffer_remove(evhttp_request_get_input_buffer(request), taken + taken_length, ONE_READ);
     if (cancel_at && taken_length >= cancel_at)
         evhttp_cancel_request(request);
 }
@@ -327,7 +328,7 @@ static void download(void (*on_piece)(struct evhttp_request *, void *))
     CHECK_EQ(write(peer, long_body, sizeof long_body), sizeof long_body);
 }
 
-TEST(a_chunk_callback_that_takes_4096_bytes_at_a_time_misses_nothing)
+TEST(a_chunk_callback_that_takes_one_read_at_a_time_misses_nothing)
 {
     download(take_a_page);
     AWAIT_TRACE("a(200,)");
@@ -341,7 +342,7 @@ TEST(a_chunk_callback_that_cancels_is_not_offered_the_rest)
     cancel_at = 6000;
     download(take_a_page);
     AWAIT_TRACE("close a:cancel");
-    CHECK(taken_length < cancel_at + 4096);
+    CHECK(taken_length < cancel_at + ONE_READ);
     finish();
 }
 
@@ -352,12 +353,12 @@ static void note_the_longest_piece(struct evhttp_request *request, void *unused 
     longest_piece = length > longest_piece ? length : longest_piece;
 }
 
-DIFFERENCE(the_pieces_of_a_body_grow_with_the_reads)
+TEST(a_piece_of_a_body_is_one_small_read)
 {
     download(note_the_longest_piece);
     AWAIT_TRACE("a(200,)");
     CHECK_EQ(taken_length, sizeof long_body);
-    CHECK(longest_piece > 4096);
+    CHECK(longest_piece <= ONE_READ);
     finish();
 }
 

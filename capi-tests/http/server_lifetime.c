@@ -62,11 +62,12 @@ TEST(a_handler_that_breaks_the_loop_leaves_its_reply_unwritten)
     stop_server();
 }
 
-DIFFERENCE(a_handler_that_asks_the_loop_to_exit_has_its_reply_written)
+TEST(a_handler_that_asks_the_loop_to_exit_leaves_its_reply_unwritten)
 {
     start_server(NULL);
     serve_one_request(answer_and_stop, NULL);
-    CHECK_TRACE("complete");
+    CHECK_TRACE("");
+    AWAIT_TRACE("complete");
     stop_server();
 }
 

@@ -5,6 +5,7 @@ use super::uri::{self, Uri};
 use super::{Fields, Request, Verb};
 use crate::abi::request::Bits;
 use crate::buffer::{self, Buffer};
+use crate::bufferevent::BufferEvent;
 use crate::mem::{CText, Shared, try_box};
 
 /// A piece of body below this size is copied. Moving it would keep a whole extent for each of
@@ -23,8 +24,28 @@ pub enum Progress {
 }
 
 impl Request {
-    /// Reads from `input` up to the next point at which the program may have to be called.
-    pub(super) fn receive(&self, input: &Buffer, limits: Limits) -> Result<Progress, Error> {
+    /// Reads the input of `transport` up to the next point at which the program may be called.
+    pub(super) fn receive(
+        &self,
+        transport: &BufferEvent,
+        limits: Limits,
+    ) -> Result<Progress, Error> {
+        let progress = self.receive_from(transport.input(), limits);
+        let is_waiting = matches!(progress, Ok(Progress::Waiting));
+        transport.set_read_ahead(if is_waiting { self.bytes_before_callback() } else { 0 });
+        progress
+    }
+
+    /// How much more of the body is sure to come before the program hears of it.
+    fn bytes_before_callback(&self) -> usize {
+        let is_watched = self.fields.borrow().on_chunk.is_some() || self.exchange.is_streamed();
+        match self.parser.borrow().need() {
+            Need::Data(length) if !is_watched => usize::try_from(length).unwrap_or(usize::MAX),
+            _ => 0,
+        }
+    }
+
+    fn receive_from(&self, input: &Buffer, limits: Limits) -> Result<Progress, Error> {
         loop {
             let need = self.parser.borrow().need();
             match need {
@@ -99,26 +120,14 @@ impl Shared<Request> {
     }
 
     /// Lends the body so far to the chunk callback, if any, unless a chunk is only partly in.
-    ///
-    /// A callback with a fixed buffer may miss nothing of libevent's pieces, yet leave some of our
-    /// larger ones. It is offered the rest for as long as the request `is_wanted`.
-    pub(super) fn announce_piece(&self, is_wanted: impl Fn() -> bool) {
-        loop {
-            let (callback, argument, is_chunked) = {
-                let fields = self.fields.borrow();
-                (fields.on_chunk, fields.argument, fields.bits.contains(Bits::CHUNKED))
-            };
-            let Some(callback) = callback.filter(|_| !self.parser.borrow().is_inside_chunk())
-            else {
-                return;
-            };
-            let offered = self.input_buffer().len();
+    pub(super) fn announce_piece(&self) {
+        let (callback, argument) = {
+            let fields = self.fields.borrow();
+            (fields.on_chunk, fields.argument)
+        };
+        if let Some(callback) = callback.filter(|_| !self.parser.borrow().is_inside_chunk()) {
             callback.call(self.as_ptr(), argument);
-            let body = self.input_buffer();
-            let was_filled = offered.saturating_sub(body.len()) >= 4096;
-            if body.is_empty() || is_chunked || !was_filled || !is_wanted() {
-                return body.clear();
-            }
+            self.input_buffer().clear();
         }
     }
 }

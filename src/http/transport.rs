@@ -16,6 +16,7 @@ fn hang_up(transport: &BufferEvent) -> Option<Fd> {
 /// Closes the socket under `transport`, and leaves every layer empty and ready for another.
 pub fn close_socket(transport: &Shared<BufferEvent>) {
     let socket = hang_up(transport);
+    transport.set_read_ahead(0);
     for layer in transport.layers() {
         // A pair has no descriptor to take away.
         _ = layer.set_fd(-1);

@@ -53,6 +53,11 @@ impl Decoder {
         }
     }
 
+    /// The bytes that the present frame still lacks.
+    pub fn missing(&self) -> usize {
+        self.frame.map_or(0, |frame| frame.length as usize)
+    }
+
     fn take_header(&mut self, bytes: &mut &[u8]) -> Result<Option<Header>, Status> {
         if self.frame.is_some() {
             return Ok(self.frame.take());

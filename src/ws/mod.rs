@@ -223,6 +223,7 @@ impl Shared<WebSocket> {
         }
         // Reading goes on while we close, or a client blocked on writing would never read.
         input.clear();
+        self.transport.set_read_ahead(self.decoder.borrow().missing());
     }
 
     fn deliver(&self, kind: Opcode, message: &[u8]) {

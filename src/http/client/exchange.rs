@@ -103,10 +103,10 @@ impl Client<'_> {
 
     fn read(self, request: &Shared<Request>) -> Result<(), Error> {
         while self.is_reading(request) {
-            match request.receive(self.transport.input(), self.limits.get())? {
+            match request.receive(&self.transport, self.limits.get())? {
                 Progress::Waiting => break,
                 Progress::Head => self.take_head(request)?,
-                Progress::Piece => request.announce_piece(|| self.is_reading(request)),
+                Progress::Piece => request.announce_piece(),
                 Progress::Complete => {
                     self.complete(request);
                     break;

@@ -11,7 +11,6 @@ use crate::http::receive::Progress;
 use crate::http::uri::Component;
 use crate::http::{Request, Verb, status};
 use crate::mem::Shared;
-use crate::util::finally::finally;
 
 /// The status of the error page with which a request is turned away.
 struct Refusal(c_int);
@@ -56,10 +55,10 @@ impl Session<'_> {
 
     fn read(self, request: &Shared<Request>) -> Result<(), Refusal> {
         while self.is_reading(request) && !request.exchange.upload.is_paused() {
-            match request.receive(self.transport.input(), self.limits.get())? {
+            match request.receive(&self.transport, self.limits.get())? {
                 Progress::Head => self.admit(request)?,
                 Progress::Piece if request.exchange.discards_body() => {}
-                Progress::Piece => request.pass_on_piece(|| self.is_reading(request)),
+                Progress::Piece => request.pass_on_piece(),
                 Progress::Complete => return self.dispatch(request),
                 Progress::Waiting => {
                     self.await_rest(request);
@@ -175,8 +174,7 @@ impl Session<'_> {
         request.fields.borrow_mut().bits.remove(Bits::USER_DONE);
         // The program may take its time, and may take the transport too. One that replies at once
         // enables both directions again before the kernel has heard anything.
-        request.exchange.is_in_handler.set(true);
-        let handle = || {
+        self.transport.while_disabled(|| {
             if request.finish_upload() {
                 return;
             }
@@ -184,9 +182,7 @@ impl Session<'_> {
                 Some(handler) => handler.call(request),
                 None => request.send_not_found(),
             }
-        };
-        let leave = || request.exchange.is_in_handler.set(false);
-        finally(|| self.transport.while_disabled(handle), leave);
+        });
         Ok(())
     }
 }

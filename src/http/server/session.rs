@@ -60,8 +60,6 @@ pub struct Exchange {
     /// The error to answer with once the body has been read.
     pub(super) refusal: Cell<Option<c_int>>,
     pub(super) discards_body: Cell<bool>,
-    /// Its handler is running.
-    pub(super) is_in_handler: Cell<bool>,
     /// The connection ends with the reply, whatever the headers say.
     pub(super) is_last: Cell<bool>,
     pub(super) on_drained: Cell<Option<ConnectionCallback>>,
@@ -72,6 +70,10 @@ pub struct Exchange {
 impl Exchange {
     pub fn note_unknown_method(&self, name: CText) {
         self.unknown_method.set(Some(name));
+    }
+
+    pub fn is_streamed(&self) -> bool {
+        self.upload.is_streamed()
     }
 
     pub fn discards_body(&self) -> bool {

@@ -34,6 +34,10 @@ pub struct Upload {
 }
 
 impl Upload {
+    pub fn is_streamed(&self) -> bool {
+        self.callback.get().is_some()
+    }
+
     pub fn is_paused(&self) -> bool {
         self.paused.get()
     }
@@ -72,13 +76,13 @@ impl Shared<Request> {
         self.with_session(apply).ok_or(Failed)
     }
 
-    pub(super) fn pass_on_piece(&self, is_wanted: impl Fn() -> bool) {
+    pub(super) fn pass_on_piece(&self) {
         match self.exchange.upload.callback.get() {
             Some(callback) => {
                 callback.call(self.as_ptr(), BodyEvent::Piece as c_uint);
                 self.input_buffer().clear();
             }
-            None => self.announce_piece(is_wanted),
+            None => self.announce_piece(),
         }
     }
 
