@@ -313,3 +313,72 @@ TEST(a_deferred_report_starts_again_after_a_change_that_nobody_heard)
     evbuffer_free(buffer);
     event_base_free(base);
 }
+
+enum { NO_OPS_THAT_NOTIFY = 6, NO_OPS = 12 };
+
+/* Makes one of the calls that can change no bytes. */
+static void change_nothing(struct evbuffer *buffer, int call)
+{
+    SCOPED struct evbuffer *empty = evbuffer_new();
+    struct evbuffer_iovec vector = {"", 0};
+    char byte;
+    switch (call) {
+    case 0: evbuffer_add(buffer, "", 0); break;
+    case 1: evbuffer_add_printf(buffer, "%s", ""); break;
+    case 2: evbuffer_add_iovec(buffer, &vector, 1); break;
+    case 3: evbuffer_add_reference(buffer, "", 0, NULL, NULL); break;
+    case 4: evbuffer_drain(buffer, 0); break;
+    case 5:
+        evbuffer_reserve_space(buffer, 5, &vector, 1);
+        vector.iov_len = 0;
+        evbuffer_commit_space(buffer, &vector, 1);
+        break;
+    case 6: evbuffer_prepend(buffer, "", 0); break;
+    case 7: evbuffer_remove(buffer, &byte, 0); break;
+    case 8: evbuffer_commit_space(buffer, &vector, 0); break;
+    case 9: evbuffer_add_buffer(buffer, empty); break;
+    case 10: evbuffer_remove_buffer(buffer, empty, 0); break;
+    default: evbuffer_read(buffer, pattern_file(0), 10); break;
+    }
+}
+
+TEST(a_change_of_no_bytes_can_take_a_place_among_the_deferred_calls)
+{
+    struct event_base *base = event_base_new();
+    for (int call = 0; call < NO_OPS; call++) {
+        SCOPED struct evbuffer *a = evbuffer_new(), *b = buffer_of("x");
+        evbuffer_add_cb(a, trace_change, "a");
+        evbuffer_add_cb(b, trace_change, "b");
+        evbuffer_defer_callbacks(a, base);
+        evbuffer_defer_callbacks(b, base);
+        change_nothing(b, call);
+        event_base_dispatch(base);
+        CHECK_TRACE("");
+        change_nothing(b, call);
+        add_text(a, "y");
+        add_text(b, "y");
+        event_base_dispatch(base);
+        CHECK_TRACE(call < NO_OPS_THAT_NOTIFY ? "b(1+1-0)a(0+1-0)" : "a(0+1-0)b(1+1-0)");
+    }
+    event_base_free(base);
+}
+
+static int no_op;
+
+static void change_nothing_in(UNUSED struct evbuffer *buffer,
+                              UNUSED const struct evbuffer_cb_info *info, void *other)
+{
+    change_nothing(other, no_op);
+    TRACE(".");
+}
+
+TEST(a_change_of_no_bytes_can_bring_forward_the_news_of_a_move)
+{
+    for (no_op = 0; no_op < NO_OPS; no_op++) {
+        SCOPED struct evbuffer *from = buffer_of("x"), *to = evbuffer_new();
+        evbuffer_add_cb(from, change_nothing_in, to);
+        evbuffer_add_cb(to, trace_change, "to");
+        evbuffer_add_buffer(to, from);
+        CHECK_TRACE(no_op < NO_OPS_THAT_NOTIFY ? "to(0+1-0)." : ".to(0+1-0)");
+    }
+}

@@ -25,7 +25,7 @@ static const struct {
     CALL(epoll_create1), CALL(epoll_ctl), CALL(epoll_wait), CALL(eventfd2), CALL(fcntl),
     CALL(futex), CALL(getegid), CALL(geteuid), CALL(getgid), CALL(getpid),
     CALL(getrandom), CALL(getsockname), CALL(getsockopt), CALL(gettimeofday), CALL(getuid),
-    CALL(ioctl), CALL(listen), CALL(lseek), CALL(madvise), CALL(mmap), CALL(mprotect),
+    CALL(ioctl), CALL(listen), CALL(pread64), CALL(madvise), CALL(mmap), CALL(mprotect),
     CALL(mremap), CALL(munmap), CALL(newfstatat), CALL(fstat), CALL(openat), CALL(pipe2),
     CALL(poll), CALL(pselect6), CALL(read), CALL(recvfrom), CALL(recvmsg), CALL(rt_sigaction),
     CALL(rt_sigprocmask), CALL(rt_sigreturn), CALL(sendfile), CALL(sendmsg), CALL(sendto),

@@ -76,6 +76,7 @@ impl Buffer {
             let mut extents = waiting.take();
             extents.push_back(extent);
             waiting.set(extents);
+            self.announce(self.note_added(0));
             return Ok(());
         }
         let extent = make()?;

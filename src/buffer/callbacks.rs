@@ -143,15 +143,16 @@ impl Buffer {
     }
 
     /// Reports a change that is complete. The lock is held, and the chain is not borrowed.
+    ///
+    /// No callback hears of a change of no bytes. As in libevent, it still queues the deferred
+    /// call, and brings forward the news of a move.
     #[inline]
-    pub(super) fn announce(&self, change: Change) {
-        if change.is_nothing() {
-            return;
-        }
+    pub(super) fn announce(&self, mut change: Change) {
         if let Some(extras) = self.extras.get() {
+            change = change.following(extras.callbacks.untold.take());
             self.tell_program(extras, change);
         }
-        if self.has(Flags::OBSERVED) {
+        if self.has(Flags::OBSERVED) && !change.is_nothing() {
             self.owner.call(self, change);
         }
     }
@@ -163,18 +164,11 @@ impl Buffer {
         if change.is_nothing() {
             return;
         }
-        let extras = other.extras.get();
-        if let Some(Extras { callbacks, .. }) = extras.map(|extras| &**extras) {
-            callbacks.untold.set(Some(other_change.following(callbacks.untold.get())));
-        }
+        let untold = other.extras.get().map(|extras| &extras.callbacks.untold);
+        untold.inspect(|untold| untold.set(Some(other_change.following(untold.get()))));
         self.announce(change);
-        if let Some(extras) = extras
-            && let Some(untold) = extras.callbacks.untold.take()
-        {
-            other.tell_program(extras, untold);
-        }
-        if other.has(Flags::OBSERVED) {
-            other.owner.call(other, other_change);
+        if let Some(other_change) = untold.map_or(Some(other_change), Cell::take) {
+            other.announce(other_change);
         }
     }
 
@@ -196,13 +190,12 @@ impl Buffer {
 
     #[inline(never)]
     fn tell_program(&self, extras: &Extras, change: Change) {
-        let change = change.following(extras.callbacks.untold.take());
-        if self.has(Flags::FOREIGN_DATA) {
+        if self.has(Flags::FOREIGN_DATA) && !change.is_nothing() {
             drop(extras.empty_extents.take());
         }
         if extras.callbacks.is_empty() {
             extras.deferral.start_again(self);
-        } else if !extras.deferral.postpone(self, change) {
+        } else if !extras.deferral.postpone(self, change) && !change.is_nothing() {
             extras.callbacks.run(self, change);
         }
     }

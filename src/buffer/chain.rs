@@ -2,12 +2,16 @@
 //!
 //! Nothing here locks or calls the program. A function that fails has changed nothing.
 
-use super::storage::{Extent, OwnedExtent, Queue};
+use super::storage::{Extent, OnDisk, OwnedExtent, Queue};
 use super::{Error, Result};
 use crate::mem::OutOfMemory;
 
-/// Small appends get extents of growing size, up to this.
+/// Small appends get extents that grow from the one size to the other.
+const SMALLEST_STEP: usize = 192;
 const LARGEST_STEP: usize = 16 * 1024;
+
+/// A large file is brought into memory this much at a time, where that is enough.
+pub const FILE_WINDOW: usize = 64 * 1024;
 
 #[derive(Default)]
 pub struct Chain {
@@ -63,7 +67,10 @@ impl Chain {
             return self.data.last().ok_or(Error::Invalid);
         }
         if self.spare.first().filter(fits).is_none() {
-            self.spare = self.new_extent(len)?.into();
+            // With the room that is passed over added, the next such request is likely to fit. So
+            // reserving much and using little does not cost an extent each time.
+            let passed_over = self.open_extent().map_or(0, Extent::room);
+            self.spare = self.new_extent(len.saturating_add(passed_over))?.into();
         }
         self.spare.first().ok_or(Error::Invalid)
     }
@@ -93,21 +100,43 @@ impl Chain {
 
     pub fn prepend(&mut self, bytes: &[u8]) -> Result<(), OutOfMemory> {
         if !self.data.prepend_in_place(bytes) {
-            self.data.prepend(OwnedExtent::for_prepending(bytes)?.into());
+            self.put_in_front(OwnedExtent::for_prepending(bytes)?.into());
         }
         Ok(())
     }
 
-    /// Makes sure that the first `len` bytes are in memory.
-    pub fn load(&self, len: usize) -> Result<()> {
-        let mut loaded = 0;
-        for extent in self.data.iter() {
-            if loaded >= len {
-                break;
-            }
-            loaded += extent.bytes()?.len();
+    pub fn put_in_front(&mut self, mut extents: Queue) {
+        extents.join(self.data.take());
+        self.data = extents;
+    }
+
+    /// Brings the first `len` bytes into memory, and little more. The extents may change even if it
+    /// fails, though the bytes do not.
+    pub fn load(&mut self, mut len: usize) -> Result<()> {
+        let mut loaded = Queue::new();
+        let mut result = Ok(());
+        while len > 0 && !self.data.is_empty() && result.is_ok() {
+            result = self.pop_loaded(len.max(FILE_WINDOW)).map(|extent| {
+                len = len.saturating_sub(extent.len());
+                loaded.push_back(extent);
+            });
         }
-        Ok(())
+        self.data.prepend(loaded);
+        result
+    }
+
+    /// Takes the first extent, or a copy of its first `len` bytes if it is a much larger file.
+    fn pop_loaded(&mut self, len: usize) -> Result<OwnedExtent> {
+        let first = self.data.first().ok_or(Error::Invalid)?;
+        let is_large = first.len().saturating_sub(len) > FILE_WINDOW;
+        if let Some(OnDisk { segment, offset, .. }) = first.on_disk().filter(|_| is_large) {
+            let mut piece = OwnedExtent::with_capacity(len)?;
+            piece.fill(len, |room| segment.read(offset, room)).map_err(|_| Error::Invalid)?;
+            first.skip(len);
+            return Ok(piece);
+        }
+        first.bytes()?;
+        self.data.pop_front().ok_or(Error::Invalid)
     }
 
     /// Removes `len` bytes, and shows `visit` those that are in memory.
@@ -147,34 +176,40 @@ impl Chain {
             }
             first.skip(len);
         }
-        target.data.append(whole.data);
+        target.data.join(whole.data);
         Ok(())
     }
 
-    /// Makes the first `len` bytes contiguous. The first extent holds fewer, and all hold enough.
+    /// Makes the first `len` bytes contiguous. They are loaded, and the first extent holds fewer.
     pub fn pull_up(&mut self, len: usize) -> Result<Released> {
-        self.load(len)?;
         // The extra byte is for a NUL, since programs read formatted text as a C string.
         let has_room = self.data.first().is_some_and(|first| first.len() + first.room() > len);
         let reused = has_room.then(|| self.data.pop_front()).flatten();
         let joined = reused.map_or_else(|| OwnedExtent::with_room(len + 1), Ok)?;
         let released = self.drain(len - joined.len(), |bytes| _ = joined.append(bytes));
         joined.terminate();
-        self.data.prepend(joined.into());
+        self.put_in_front(joined.into());
         Ok(released)
     }
 
     /// An empty extent to follow the data, with room for at least `len` bytes.
     #[inline]
     pub fn new_extent(&self, len: usize) -> Result<OwnedExtent, OutOfMemory> {
-        let own = self.data.last().filter(|last| !last.is_foreign());
-        OwnedExtent::with_room(len.max(own.map_or(0, |last| (2 * last.len()).min(LARGEST_STEP))))
+        let Some(last) = self.data.last() else { return OwnedExtent::with_room(len) };
+        let step = if last.is_foreign() { 0 } else { (2 * last.len()).min(LARGEST_STEP) };
+        match len.max(step) {
+            ..=SMALLEST_STEP => OwnedExtent::with_capacity(SMALLEST_STEP),
+            len => OwnedExtent::with_room(len),
+        }
     }
 
     #[inline]
     fn append_start_of(&mut self, extent: &Extent, len: usize) -> Result<()> {
-        match extent.unloaded() {
-            Some((segment, at)) => self.data.push_back(OwnedExtent::of_file(segment, at, len)?),
+        match extent.on_disk() {
+            Some(place) => self.data.push_back(OwnedExtent::of_file(place, len)?),
+            None if self.data.is_empty() => {
+                self.data.push_back(OwnedExtent::tight_copy_of(&extent.bytes()?[..len])?);
+            }
             None => self.append(&extent.bytes()?[..len])?,
         }
         Ok(())

@@ -1,15 +1,18 @@
 //! File segments: parts of files that buffers can hold without copying.
+//!
+//! Anyone may cut a file short at any time. So only the kernel is ever given a mapping of a regular
+//! file, to write from, and bytes that are wanted in memory are read.
 
 use std::cell::Cell;
 use std::ffi::{c_int, c_uint, c_void};
 use std::sync::OnceLock;
 
-use super::storage::OwnedExtent;
+use super::storage::{OnDisk, OwnedExtent};
 use super::{Buffer, End, Error, FdKind, Flags, Result};
 use crate::abi::Callback;
-use crate::mem::{OutOfMemory, Shared, TryGrowVec};
+use crate::mem::Shared;
 use crate::sys::file_range::{self, Mapping};
-use crate::sys::{Errno, Fd, fd, transfer};
+use crate::sys::{Errno, Fd, Room, fd, filled_vec, transfer};
 use crate::util::log::{ErrorText, warning};
 
 pub type SegmentCleanup =
@@ -25,7 +28,7 @@ bitflags::bitflags! {
     }
 }
 
-/// A range of a file. It is loaded at most once, and only if something needs it in memory.
+/// A range of a file. It is mapped or read at most once, and never for `sendfile`.
 pub struct FileSegment {
     file: Fd,
     offset: u64,
@@ -36,7 +39,10 @@ pub struct FileSegment {
 }
 
 enum Loaded {
-    Mapped(Mapping),
+    /// A regular file, with its device and inode numbers.
+    Mapped(Mapping, (u64, u64)),
+    /// Something that cannot shrink.
+    Device(Mapping),
     Read(Vec<u8>),
 }
 
@@ -72,15 +78,45 @@ impl FileSegment {
         self.cleanup.set(cleanup);
     }
 
-    pub(super) fn contents(&self) -> Result<&[u8], Errno> {
-        let loaded = match self.loaded.get() {
-            Some(loaded) => loaded,
-            None => self.load().map(|loaded| self.loaded.get_or_init(|| loaded))?,
+    /// All the bytes, if they are safe to touch.
+    pub(super) fn in_memory(&self) -> Option<&[u8]> {
+        match self.loaded.get()? {
+            Loaded::Mapped(..) => None,
+            Loaded::Device(mapping) => Some(mapping),
+            Loaded::Read(bytes) => Some(bytes),
+        }
+    }
+
+    /// Bytes for a system call to write, which we must not touch.
+    pub(super) fn mapped(&self, offset: usize, len: usize) -> Result<&[u8], Errno> {
+        let Some(Loaded::Mapped(mapping, identity)) = self.loaded.get() else {
+            return Err(Errno::EINVAL);
         };
-        Ok(match loaded {
-            Loaded::Mapped(mapping) => mapping,
-            Loaded::Read(bytes) => bytes,
-        })
+        // Beyond the end of the file, the rest of its last page would pass as zeros.
+        if self.size_if_open(*identity).is_some_and(|size| size < self.position(offset + len)) {
+            return Err(file_range::TOO_SHORT);
+        }
+        Ok(&mapping[offset..][..len])
+    }
+
+    /// Fills `into` from `offset`.
+    pub(super) fn read(&self, offset: usize, into: &mut Room<'_>) -> Result<(), Errno> {
+        match (self.in_memory(), self.loaded.get()) {
+            (Some(all), _) => into.put(&all[offset..]),
+            (_, Some(Loaded::Mapped(all, identity))) if self.size_if_open(*identity).is_none() => {
+                file_range::copy_mapped(&all[offset..][..into.remaining()], into)?;
+            }
+            _ => file_range::read_exactly(self.file, self.position(offset), into)?,
+        }
+        Ok(())
+    }
+
+    pub(super) fn copy(&self, offset: usize, len: usize) -> Result<Vec<u8>, Errno> {
+        // The last byte is tried first, so that a wrong length costs no memory.
+        if let Some(last) = len.checked_sub(1) {
+            self.read(offset + last, &mut Room::new(&mut [0]))?;
+        }
+        filled_vec(len, |room| self.read(offset, room))
     }
 
     pub(super) fn send(
@@ -90,11 +126,24 @@ impl FileSegment {
         offset: usize,
         len: usize,
     ) -> Result<usize, Errno> {
-        transfer::send_file(to, kind, self.file, self.offset + offset as u64, len)
+        transfer::send_file(to, kind, self.file, self.position(offset), len)
+    }
+
+    fn position(&self, offset: usize) -> u64 {
+        self.offset + offset as u64
+    }
+
+    /// Once the file is mapped, a program may close the descriptor and use its number again.
+    fn size_if_open(&self, identity: (u64, u64)) -> Option<u64> {
+        let status = fd::status(self.file).ok()?;
+        (status.identity == identity).then_some(status.size)
     }
 
     fn load_or_warn(&self) -> Result<()> {
-        self.contents().map(drop).map_err(|errno| {
+        if self.loaded.get().is_some() {
+            return Ok(());
+        }
+        self.load().map(|loaded| _ = self.loaded.set(loaded)).map_err(|errno| {
             let Self { file, offset, len, .. } = self;
             warning!("cannot load {len} bytes at {offset} of fd {file}: {}", ErrorText(errno));
             errno.set();
@@ -109,27 +158,19 @@ impl FileSegment {
             return Err(Errno::EINVAL);
         }
         if !self.flags.get().contains(SegmentFlags::DISABLE_MMAP) {
-            // Mapping beyond the end would succeed, and raise SIGBUS later.
+            // Mapping beyond the end would succeed.
             let status = fd::status(self.file)?;
             if (!status.is_regular || end <= status.size)
                 && let Ok(mapping) = Mapping::new(self.file, self.offset, self.len)
             {
-                return Ok(Loaded::Mapped(mapping));
+                return Ok(if status.is_regular {
+                    Loaded::Mapped(mapping, status.identity)
+                } else {
+                    Loaded::Device(mapping)
+                });
             }
         }
-        self.read().map(Loaded::Read)
-    }
-
-    fn read(&self) -> Result<Vec<u8>, Errno> {
-        // The last byte is tried first, so that a wrong length costs no memory.
-        if let Some(last) = self.len.checked_sub(1) {
-            file_range::read_exactly(self.file, self.offset + last as u64, &mut [0])?;
-        }
-        let mut bytes = Vec::new();
-        bytes.try_reserve_exact(self.len).map_err(OutOfMemory::from)?;
-        bytes.try_grow_to(self.len)?;
-        file_range::read_exactly(self.file, self.offset, &mut bytes)?;
-        Ok(bytes)
+        self.copy(0, self.len).map(Loaded::Read)
     }
 }
 
@@ -158,17 +199,14 @@ impl Buffer {
         self.check_thawed(End::Back)?;
         let rest = segment.len.checked_sub(offset).ok_or(Error::Invalid)?;
         let len = Some(len.unwrap_or(rest)).filter(|&len| len <= rest).ok_or(Error::Invalid)?;
-        let stays_on_disk = self.has(Flags::DRAINS_TO_FD)
+        let by_sendfile = self.has(Flags::DRAINS_TO_FD)
             && !segment.flags.get().contains(SegmentFlags::DISABLE_SENDFILE);
-        if !stays_on_disk {
+        if !by_sendfile {
             segment.load_or_warn()?;
         }
+        self.set(Flags::FILE_DATA, true);
         self.append_foreign(len, || {
-            let extent = OwnedExtent::of_file(segment, offset, len)?;
-            if !stays_on_disk {
-                extent.bytes().map_err(|_| OutOfMemory)?;
-            }
-            Ok(extent)
+            OwnedExtent::of_file(OnDisk { segment, offset, by_sendfile }, len)
         })
     }
 }

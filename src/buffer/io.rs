@@ -5,8 +5,9 @@
 
 use std::ffi::c_int;
 use std::io::IoSlice;
+use std::mem::MaybeUninit;
 
-use super::storage::{Extent, Queue};
+use super::storage::{Extent, OnDisk, Queue};
 use super::{Buffer, Error, FdKind, Flags, Result, Room};
 use crate::sys::{Errno, Fd, transfer};
 
@@ -15,6 +16,7 @@ const DEFAULT_MAX_READ_OF_INPUT: usize = 16384;
 const MOST_EXTENTS_IN_A_WRITE: usize = 128;
 /// Copying this much together costs less than having the kernel gather it.
 const WORTH_JOINING: usize = 2048;
+const MOST_IN_PLACE_OF_SENDFILE: usize = 1 << 20;
 
 impl Buffer {
     /// Says that this is a bufferevent's input, whose default for [`Self::max_read`] is larger.
@@ -81,42 +83,61 @@ impl Buffer {
 #[inline(always)]
 fn send(extents: &Queue, fd: Fd, kind: FdKind, limit: usize) -> Result<usize, Errno> {
     let Some(first) = extents.first().filter(|_| limit > 0) else { return Ok(0) };
-    if let Some((segment, offset)) = first.unloaded() {
-        match segment.send(fd, kind, offset, limit.min(first.len())) {
+    match first.resident_bytes().and_then(|bytes| bytes.get(..limit)) {
+        Some(all) => transfer::send(fd, kind, all),
+        None => send_extents(extents, first, fd, kind, limit),
+    }
+}
+
+#[inline(never)]
+fn send_extents(
+    extents: &Queue,
+    first: &Extent,
+    fd: Fd,
+    kind: FdKind,
+    limit: usize,
+) -> Result<usize, Errno> {
+    if let Some(OnDisk { segment, offset, by_sendfile: true }) = first.on_disk() {
+        let len = limit.min(first.len());
+        return match segment.send(fd, kind, offset, len) {
             // The kernel will not do it for this pair of descriptors, so go through memory.
-            Err(Errno::EINVAL | Errno::ENOSYS) => {}
-            result => return result,
+            Err(Errno::EINVAL | Errno::ENOSYS) => {
+                transfer::send(fd, kind, &segment.copy(offset, len.min(MOST_IN_PLACE_OF_SENDFILE))?)
+            }
+            result => result,
+        };
+    }
+    if limit <= WORTH_JOINING {
+        let mut joined = [MaybeUninit::uninit(); WORTH_JOINING];
+        let mut room = Room::uninit(&mut joined[..limit]);
+        for bytes in extents.iter().take(MOST_EXTENTS_IN_A_WRITE).map_while(Extent::resident_bytes)
+        {
+            room.put(bytes);
+            if room.remaining() == 0 {
+                return transfer::send(fd, kind, room.filled_bytes());
+            }
         }
     }
-    match first.bytes().map_err(|_| Errno::EIO)?.get(..limit) {
-        Some(all) => transfer::send(fd, kind, all),
-        None if limit <= WORTH_JOINING => send_joined(extents, fd, kind, limit),
-        None => send_gathered(extents, fd, kind, limit),
-    }
+    send_gathered(extents, fd, kind, limit)
 }
 
-/// The bytes that one write may take: unloaded file data needs a call of its own.
-fn writable(extents: &Queue) -> impl Iterator<Item = &[u8]> {
-    extents.iter().map_while(Extent::loaded_bytes).take(MOST_EXTENTS_IN_A_WRITE)
-}
-
-#[inline(never)]
-fn send_joined(extents: &Queue, fd: Fd, kind: FdKind, limit: usize) -> Result<usize, Errno> {
-    let mut joined = [0; WORTH_JOINING];
-    let mut room = Room::new(&mut joined[..limit]);
-    writable(extents).for_each(|bytes| room.put(bytes));
-    let len = room.filled();
-    transfer::send(fd, kind, &joined[..len])
-}
-
-#[inline(never)]
 fn send_gathered(extents: &Queue, fd: Fd, kind: FdKind, mut left: usize) -> Result<usize, Errno> {
     let mut parts = [IoSlice::new(&[]); MOST_EXTENTS_IN_A_WRITE];
     let mut count = 0;
-    for (part, bytes) in parts.iter_mut().zip(writable(extents)) {
-        *part = IoSlice::new(&bytes[..bytes.len().min(left)]);
+    for (part, extent) in parts.iter_mut().zip(extents.iter()) {
+        let len = extent.len().min(left);
+        *part = IoSlice::new(match extent.on_disk() {
+            None => &extent.bytes().map_err(|_| Errno::EIO)?[..len],
+            // That takes a call of its own.
+            Some(OnDisk { by_sendfile: true, .. }) => break,
+            Some(OnDisk { segment, offset, .. }) => match segment.mapped(offset, len) {
+                Ok(bytes) => bytes,
+                Err(_) if count > 0 => break,
+                Err(error) => return Err(error),
+            },
+        });
         count += 1;
-        left -= part.len();
+        left -= len;
         if left == 0 {
             break;
         }

@@ -4,6 +4,9 @@
 //! then call the program, first for cleanups and then to tell it of the change. Nothing is
 //! borrowed by that time, so a callback may do what it likes to the buffer. An operation that
 //! fails has changed nothing.
+//!
+//! Memory follows the bytes: an extent that a read, a drain or a move leaves nearly empty is replaced
+//! by a smaller copy, unless the program has been given its address.
 
 mod add;
 mod callbacks;
@@ -28,7 +31,7 @@ pub use callbacks::{CallbackEntry, Change, ChangeCallback, LengthsCallback};
 pub use file::{FileSegment, SegmentCleanup, SegmentFlags};
 pub use remove::Line;
 pub use search::{Eol, LineEnd};
-pub use storage::{Bytes, Contents, Cursor, Reference, ReferenceCleanup, Written, release_pool};
+pub use storage::{Bytes, Contents, Cursor, Reference, ReferenceCleanup, Written};
 
 use self::callbacks::Callbacks;
 use self::chain::Chain;
@@ -117,6 +120,8 @@ bitflags::bitflags! {
         const STANDALONE = 1 << 5;
         /// It has held extents whose release calls the program.
         const FOREIGN_DATA = 1 << 6;
+        /// It has held data that was left in a file.
+        const FILE_DATA = 1 << 7;
         /// Without these or the program's callbacks, a change runs no code that could free it.
         const CALLS_BACK = Self::OBSERVED.bits() | Self::FOREIGN_DATA.bits();
     }
@@ -258,18 +263,6 @@ impl Buffer {
         let has_listeners = || self.extras.get().is_some_and(|extras| !extras.callbacks.is_empty());
         let is_at_risk = self.has(Flags::CALLS_BACK) || has_listeners();
         Entered { _lock: lock, _count: is_at_risk.then(|| self.hold()).flatten() }
-    }
-
-    /// Lets `look` read the bytes. Meanwhile it must leave the buffer alone.
-    #[inline]
-    pub(crate) fn inspect<R>(&self, look: impl FnOnce(Contents<'_>) -> R) -> R {
-        let _lock = self.lock();
-        self.inspect_locked(look)
-    }
-
-    #[inline]
-    fn inspect_locked<R>(&self, look: impl FnOnce(Contents<'_>) -> R) -> R {
-        look(Contents { extents: &self.chain().data, len: self.len.get(), epoch: self.epoch.get() })
     }
 
     #[inline]

@@ -58,6 +58,8 @@ impl Buffer {
         }
         let mut shares = Queue::new();
         for extent in source.chain().data.iter() {
+            // A copy would save nothing, and writing through one buffer shows in the other.
+            extent.fix_in_place();
             shares.push_back(OwnedExtent::sharing(extent.pin()?)?);
         }
         self.chain().data.append(shares);
@@ -86,6 +88,7 @@ impl Buffer {
         self.chain().move_part_to(&mut target.chain(), len)?;
         target.inherit_foreign_data(self);
         let (removed, added) = (self.note_removed(len), target.note_added(len));
+        self.shrink_if_sparse();
         // libevent tells the two in this order only when some bytes stay behind.
         target.announce_before(added, self, removed);
         Ok(len)
@@ -97,9 +100,9 @@ impl Buffer {
         self.check_growth(len)?;
         let extents = source.take_chain().data;
         match end {
-            End::Back => self.chain().data.append(extents),
+            End::Back => self.chain().data.join(extents),
             End::Front => {
-                self.chain().data.prepend(extents);
+                self.chain().put_in_front(extents);
                 self.note_new_front();
             }
         }
@@ -113,6 +116,9 @@ impl Buffer {
     fn inherit_foreign_data(&self, source: &Self) {
         if source.has(Flags::FOREIGN_DATA) {
             self.set(Flags::FOREIGN_DATA, true);
+        }
+        if source.has(Flags::FILE_DATA) {
+            self.set(Flags::FILE_DATA, true);
         }
     }
 }

@@ -2,9 +2,13 @@
 
 use std::ptr::NonNull;
 
-use super::storage::{Bytes, Cursor, Extent};
+use super::chain::FILE_WINDOW;
+use super::storage::{Bytes, Cursor, Extent, SPARSE};
 use super::{Buffer, End, Eol, Error, Flags, Result, Room};
 use crate::mem::{CText, OutOfMemory, Text};
+
+/// A block of this size is not worth shrinking, however little the buffer holds.
+const SMALL_BLOCK: usize = 8 * 1024;
 
 /// A line without its terminator, in a block that C can free. It may contain NULs.
 pub struct Line {
@@ -24,7 +28,7 @@ impl Buffer {
         let _entered = self.enter();
         if self.len.get() > 0 {
             self.check_thawed(End::Front)?;
-            self.discard(len);
+            self.take_front(len.min(self.len.get()), |_| ());
         }
         Ok(())
     }
@@ -51,8 +55,8 @@ impl Buffer {
         let count = out.remaining().min(self.len.get());
         if count > 0 {
             self.check_thawed(End::Front)?;
-            if self.has(Flags::FOREIGN_DATA) {
-                self.chain().load(count)?;
+            if self.has(Flags::FILE_DATA) {
+                return self.remove_from_files(count, out);
             }
             self.take_front(
                 count,
@@ -63,20 +67,27 @@ impl Buffer {
         Ok(count)
     }
 
-    /// Fills `out` from a place in this buffer, as far as the bytes go.
-    pub(crate) fn copy_from(&self, start: Cursor<'_>, mut out: Room<'_>) -> Result<usize> {
-        let count = out.remaining().min(self.len.get() - start.offset());
-        if count == 0 {
-            return Ok(0);
+    #[cold]
+    fn remove_from_files(&self, count: usize, out: Room<'_>) -> Result<usize> {
+        if count < FILE_WINDOW {
+            self.load(count)?;
         }
-        self.check_thawed(End::Front)?;
-        for (_, slice) in start.slices() {
-            out.put(slice);
-            if out.filled() == count {
-                return Ok(count);
-            }
-        }
-        Err(Error::Invalid)
+        self.inspect(|contents| contents.start().copy_to(out))?;
+        self.discard(count);
+        Ok(count)
+    }
+
+    /// Brings the first `len` bytes into memory, if some were left in a file.
+    #[inline]
+    fn load(&self, len: usize) -> Result<()> {
+        if self.has(Flags::FILE_DATA) { self.load_from_files(len) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn load_from_files(&self, len: usize) -> Result<()> {
+        let _lock = self.lock();
+        self.note_new_front();
+        self.chain().load(len)
     }
 
     /// Removes a line and its terminator.
@@ -89,7 +100,9 @@ impl Buffer {
     fn read_line_from_extents(&self, style: Eol) -> Option<Line> {
         let _entered = self.enter();
         self.check_thawed(End::Front).ok()?;
-        let (line, terminator) = self.inspect_locked(|contents| {
+        // If this fails, the line may still end before the file does.
+        let _ = self.load(FILE_WINDOW);
+        let (line, terminator) = self.inspect(|contents| {
             let (end, terminator) = contents.start().find_eol(style)?;
             Some((Line::copy(contents.start(), end.offset()).ok()?, terminator))
         })?;
@@ -107,6 +120,9 @@ impl Buffer {
     /// The bytes that are contiguous at the front.
     #[inline]
     pub fn front(&self) -> Bytes {
+        if self.load(1).is_err() {
+            return Bytes::default();
+        }
         self.inspect(|contents| contents.extents.first()?.pin().ok()).unwrap_or_default()
     }
 
@@ -122,26 +138,60 @@ impl Buffer {
         let long_enough = || Some(self.front()).filter(|front| front.len() >= len);
         let front = match long_enough() {
             Some(front) => front,
-            None => self.make_contiguous(len).and_then(|_| long_enough().ok_or(Error::Invalid))?,
+            None => self.join_front(len).and_then(|()| long_enough().ok_or(Error::Invalid))?,
         };
         Ok(front.narrow(|bytes| &bytes[..len]))
     }
 
-    /// Makes the first `len` bytes contiguous, and gives their address unless there are none.
+    /// Makes the first `len` bytes contiguous for the program, and gives their address unless there
+    /// are none.
     #[inline]
     pub fn make_contiguous(&self, len: usize) -> Result<Option<NonNull<u8>>> {
+        let _entered = self.enter();
+        self.join_front(len)?;
+        self.inspect(|contents| {
+            let Some(first) = contents.extents.first().filter(|_| len > 0) else { return Ok(None) };
+            first.fix_in_place();
+            Ok(Some(NonNull::from(first.bytes()?).cast()))
+        })
+    }
+
+    /// Changes nothing if the bytes are contiguous already, unless they begin a far larger file.
+    #[inline]
+    fn join_front(&self, len: usize) -> Result<()> {
+        let is_ready = |first: &Extent| {
+            let beyond = first.len().checked_sub(len);
+            beyond.is_some_and(|beyond| beyond <= FILE_WINDOW || first.on_disk().is_none())
+        };
+        if len == 0 || self.inspect(|contents| contents.extents.first().is_some_and(is_ready)) {
+            return Ok(());
+        }
         let _entered = self.enter();
         if len > self.len.get() {
             return Err(Error::Invalid);
         }
+        self.load(len)?;
         if len > self.front_len() {
             let released = self.chain().pull_up(len)?;
             self.note_new_front();
             drop(released);
         }
-        let chain = self.chain();
-        let front = chain.data.first().filter(|_| len > 0).map(Extent::bytes).transpose()?;
-        Ok(front.map(|bytes| NonNull::from(bytes).cast()))
+        Ok(())
+    }
+
+    /// How much can be drained before the block of `first` is out of proportion to the buffer.
+    #[inline(always)]
+    pub(super) fn drainable_before_shrinking(&self, first: &Extent) -> usize {
+        (self.len.get() + SMALL_BLOCK / SPARSE).saturating_sub(first.sparse_below())
+    }
+
+    /// Follows a removal, which has put marks out of date already.
+    #[inline]
+    pub(super) fn shrink_if_sparse(&self) {
+        let mut chain = self.chain();
+        if chain.data.first().is_some_and(|first| self.drainable_before_shrinking(first) == 0) {
+            chain.data.shrink_front();
+        }
     }
 
     /// Removes up to `len` bytes, frozen or not, with the lock held.
@@ -162,12 +212,29 @@ impl Buffer {
         }
         drop(chain);
         let change = self.note_removed(len);
+        self.shrink_if_sparse();
         drop(released);
         self.announce(change);
     }
 }
 
 impl Cursor<'_> {
+    /// Fills `out` from here, as far as the bytes go. Files are read straight into it.
+    pub fn copy_to(mut self, mut out: Room<'_>) -> Result<usize> {
+        while let Some((extent, within)) = self.place().filter(|_| out.remaining() > 0) {
+            match extent.on_disk() {
+                None => out.put(&extent.bytes()?[within..]),
+                Some(place) => {
+                    let read =
+                        |room: &mut Room<'_>| place.segment.read(place.offset + within, room);
+                    out.lend(extent.len() - within, read).map_err(|_| Error::Invalid)?;
+                }
+            }
+            self = self.next_extent();
+        }
+        Ok(out.filled())
+    }
+
     #[inline]
     fn pin(self) -> Option<Bytes> {
         let (extent, within) = self.place()?;

@@ -6,15 +6,15 @@ use std::slice;
 use libc::iovec;
 
 use super::chain::Chain;
-use super::storage::{Extent, OwnedExtent, Queue, SMALLEST, Written};
+use super::storage::{Extent, FIRST_CAPACITY, OwnedExtent, Queue, Written};
 use super::{Buffer, End, Error, Result, Room};
 use crate::mem::OutOfMemory;
 
 /// The least room that is worth trying to print into.
 const SHORT_TEXT: usize = 64;
 
-/// An extent that is filled to less than one part in this many is not worth keeping.
-const SPARSE: usize = 16;
+/// A read that fills less than half of its block is copied, if it is no longer than this.
+const WORTH_PACKING: usize = 16 * 1024;
 
 impl Buffer {
     /// Sets aside contiguous room, so that appending `len` bytes needs no more memory.
@@ -22,7 +22,7 @@ impl Buffer {
         let _lock = self.lock();
         self.check_growth(len)?;
         if len > 0 {
-            self.chain().make_contiguous_room(len)?;
+            self.chain().make_contiguous_room(len)?.fix_in_place();
         }
         Ok(())
     }
@@ -38,12 +38,14 @@ impl Buffer {
         fill: impl FnOnce(&mut Room<'_>) -> Result<(), E>,
     ) -> Result<usize, E> {
         let _entered = self.enter();
-        let mut extent = OwnedExtent::with_room(len)?;
+        let mut extent = OwnedExtent::with_capacity(len)?;
         extent.fill(len, fill)?;
         let count = extent.len();
         self.check_growth(count)?;
-        self.chain().adopt(extent);
-        self.announce(self.note_added(count));
+        if count > 0 {
+            self.chain().adopt(extent);
+            self.announce(self.note_added(count));
+        }
         Ok(count)
     }
 
@@ -73,25 +75,33 @@ impl Buffer {
     ) -> Result<usize> {
         let _entered = self.enter();
         loop {
-            match print(self.reserve_contiguous(wanted.ok_or(Error::Invalid)?)?) {
+            match print(self.reserve_contiguous(wanted.ok_or(Error::Invalid)?, |_| ())?) {
                 Ok(text) => return self.commit(slice::from_ref(&text)).map(|()| text.len()),
                 Err(needed) => wanted = needed,
             }
         }
     }
 
-    fn reserve_contiguous(&self, len: usize) -> Result<iovec> {
+    fn reserve_contiguous(&self, len: usize, note: impl FnOnce(&Extent)) -> Result<iovec> {
         let _lock = self.lock();
         self.check_thawed(End::Back)?;
         self.check_growth(len)?;
-        Ok(self.chain().make_contiguous_room(len)?.reservation())
+        self.chain()
+            .make_contiguous_room(len)
+            .inspect(|extent| note(extent))
+            .map(Extent::reservation)
     }
 
     /// Describes at least `len` bytes of room in `vectors`, and gives the number that it took.
     pub fn reserve(&self, len: usize, vectors: &mut [MaybeUninit<iovec>]) -> Result<usize> {
         match vectors {
             [] => return Err(Error::Invalid),
-            [only] => return self.reserve_contiguous(len).map(|room| only.write(room)).and(Ok(1)),
+            [only] => {
+                return self
+                    .reserve_contiguous(len, Extent::fix_in_place)
+                    .map(|room| only.write(room))
+                    .and(Ok(1));
+            }
             _ => {}
         }
         let _lock = self.lock();
@@ -104,6 +114,7 @@ impl Buffer {
             if room >= len {
                 break;
             }
+            extent.fix_in_place();
             room += vector.write(extent.reservation()).iov_len;
             count += 1;
         }
@@ -117,8 +128,10 @@ impl Buffer {
         self.check_thawed(End::Back)?;
         let len = vectors.iter().fold(0, |len, vector| vector.len().saturating_add(len));
         self.check_growth(len)?;
-        self.chain().commit(vectors)?;
-        self.announce(self.note_added(len));
+        if !vectors.is_empty() {
+            self.chain().commit(vectors)?;
+            self.announce(self.note_added(len));
+        }
         Ok(())
     }
 }
@@ -128,7 +141,8 @@ impl Chain {
     /// sends one byte at a time would tie up a whole extent with each.
     #[inline]
     fn adopt(&mut self, extent: OwnedExtent) {
-        let is_sparse = extent.len() <= SMALLEST.max(extent.room() / SPARSE);
+        let is_sparse = extent.is_sparse()
+            || extent.len() <= extent.room().min(WORTH_PACKING).max(FIRST_CAPACITY);
         if !(is_sparse && extent.bytes().is_ok_and(|bytes| self.append(bytes).is_ok())) {
             self.data.push_back(extent);
         }

@@ -50,9 +50,9 @@ impl Buffer {
 
     #[inline(always)]
     pub(super) fn try_remove(&self, out: &mut Room<'_>) -> Option<usize> {
-        let len = out.remaining();
+        let len = Some(out.remaining()).filter(|&len| len > 0)?;
         self.try_take(|front| {
-            (len < front.len()).then(|| out.put(front))?;
+            (len < front.len()).then(|| out.put(&front[..len]))?;
             Some((len, len))
         })
     }
@@ -78,7 +78,7 @@ impl Buffer {
             #[inline(always)]
             |front| {
                 let bytes = front.get(..len).filter(|_| len < front.len())?;
-                Some((len, OwnedExtent::copy_of(bytes).ok()?))
+                Some((len, OwnedExtent::tight_copy_of(bytes).ok()?))
             },
         )?;
         with_queue(&target.data, |data| data.push_back(copy));
@@ -93,12 +93,12 @@ impl Buffer {
         // Without foreign data, the lengths are those of real memory and cannot overflow.
         let extents = source.data.take();
         let len = source.note_removed(source.len.get()).removed;
-        with_queue(&self.data, |data| data.append(extents));
+        with_queue(&self.data, |data| data.join(extents));
         self.note_added(len);
         Some(())
     }
 
-    /// Shows `take` the first extent, and drains the count that it gives, which is less than all.
+    /// Shows `take` the start of the first extent, and drains the count that it gives, which is less.
     #[inline(always)]
     fn try_take<R>(&self, take: impl FnOnce(&[u8]) -> Option<(usize, R)>) -> Option<R> {
         self.check_unlocked(End::Front)?;
@@ -107,7 +107,9 @@ impl Buffer {
             #[inline(always)]
             |data| {
                 let first = data.first()?;
-                take(first.loaded_bytes()?).inspect(|&(count, _)| first.skip(count))
+                let front = first.resident_bytes()?;
+                let front = &front[..front.len().min(self.drainable_before_shrinking(first))];
+                take(front).inspect(|&(count, _)| first.skip(count))
             },
         )?;
         self.announce_last(self.note_removed(count));

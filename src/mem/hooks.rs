@@ -5,7 +5,7 @@
 use std::alloc::{GlobalAlloc, Layout};
 use std::ffi::c_void;
 use std::ptr::{self, NonNull};
-use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::Relaxed};
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 use super::OutOfMemory;
 
@@ -19,23 +19,15 @@ pub(super) const ALIGNMENT: usize = 8;
 static MALLOC: AtomicPtr<()> = AtomicPtr::new(libc::malloc as MallocFn as *mut ());
 static REALLOC: AtomicPtr<()> = AtomicPtr::new(libc::realloc as ReallocFn as *mut ());
 static FREE: AtomicPtr<()> = AtomicPtr::new(libc::free as FreeFn as *mut ());
-static ARE_LIBC: AtomicBool = AtomicBool::new(true);
 
 /// Replaces the hooks; `None` stands for libc's function.
 ///
 /// # Safety
 /// The functions behave like libc's, and can resize and free every block that is in use.
 pub unsafe fn install(malloc: Option<MallocFn>, realloc: Option<ReallocFn>, free: Option<FreeFn>) {
-    ARE_LIBC.store(malloc.is_none() && free.is_none(), Relaxed);
     MALLOC.store(malloc.unwrap_or(libc::malloc) as *mut (), Relaxed);
     REALLOC.store(realloc.unwrap_or(libc::realloc) as *mut (), Relaxed);
     FREE.store(free.unwrap_or(libc::free) as *mut (), Relaxed);
-}
-
-/// Whether blocks come from and go to libc, with no hook in between.
-#[inline]
-pub fn are_libc() -> bool {
-    ARE_LIBC.load(Relaxed)
 }
 
 /// An uninitialised block, for [`release`] or for the program to free.

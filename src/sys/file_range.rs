@@ -4,43 +4,47 @@ use std::ffi::c_void;
 use std::ops::Deref;
 use std::{ptr, slice};
 
-use nix::unistd::{SysconfVar, Whence, sysconf};
+use nix::unistd::{SysconfVar, sysconf};
 
-use super::{Errno, Fd, fd};
+use super::transfer::{self, FdKind};
+use super::{Errno, Fd, Room, fd};
 
 cfg_select! {
     // On 32 bits, glibc's plain calls take offsets below 2 GiB.
     target_env = "gnu" => {
-        use {libc::mmap64 as mmap, nix::unistd::lseek64 as lseek};
+        use libc::mmap64 as mmap;
     }
     _ => {
-        use {libc::mmap, nix::unistd::lseek};
+        use libc::mmap;
     }
 }
 
+// A cancellation point, so `pthread_cancel` unwinds out of it.
+unsafe extern "C-unwind" {
+    #[cfg_attr(target_env = "gnu", link_name = "pread64")]
+    fn pread(fd: Fd, into: *mut c_void, len: usize, offset: i64) -> isize;
+}
+
 /// The error for a file that ends too soon.
-const TOO_SHORT: Errno = cfg_select! {
+pub const TOO_SHORT: Errno = cfg_select! {
     target_os = "freebsd" => Errno::EIO,
     _ => Errno::ENODATA,
 };
 
 /// Fills `into` from `offset`.
-///
-/// This seeks there and back, since a seccomp filter written for libevent need not allow `pread`.
-pub fn read_exactly(file: Fd, offset: u64, into: &mut [u8]) -> Result<(), Errno> {
-    let borrowed = fd::borrow(file)?;
-    let position = lseek(borrowed, 0, Whence::SeekCur)?;
-    lseek(borrowed, offset.cast_signed(), Whence::SeekSet)?;
-    let result = read_all(file, into);
-    lseek(borrowed, position, Whence::SeekSet)?;
-    result
-}
-
-fn read_all(file: Fd, mut into: &mut [u8]) -> Result<(), Errno> {
-    while !into.is_empty() {
-        match fd::read(file, into) {
+pub fn read_exactly(file: Fd, mut offset: u64, into: &mut Room<'_>) -> Result<(), Errno> {
+    while into.remaining() > 0 {
+        // SAFETY: the pointer and length describe what remains of `into`.
+        let count = unsafe {
+            pread(file, into.as_mut_ptr().cast(), into.remaining(), offset.cast_signed())
+        };
+        match Errno::result(count).map(isize::cast_unsigned) {
             Ok(0) => return Err(TOO_SHORT),
-            Ok(count) => into = &mut into[count..],
+            Ok(count) => {
+                // SAFETY: the kernel wrote that many bytes there.
+                unsafe { into.advance(count) };
+                offset += count as u64;
+            }
             Err(Errno::EINTR) => {}
             Err(error) => return Err(error),
         }
@@ -48,7 +52,18 @@ fn read_all(file: Fd, mut into: &mut [u8]) -> Result<(), Errno> {
     Ok(())
 }
 
-/// Part of a file, mapped for reading.
+/// Copies part of a [`Mapping`] without touching it, by way of a pipe.
+pub fn copy_mapped(mut mapped: &[u8], into: &mut Room<'_>) -> Result<(), Errno> {
+    let (reader, writer) = fd::pipe()?;
+    while !mapped.is_empty() {
+        mapped = &mapped[fd::write(writer.raw(), mapped)?..];
+        transfer::receive(reader.raw(), FdKind::Other, into)?;
+    }
+    Ok(())
+}
+
+/// Part of a file, mapped for reading. If the file shrinks, touching the lost pages raises `SIGBUS`,
+/// whereas a system call that is given them fails with `EFAULT`.
 pub struct Mapping {
     pages: *mut c_void,
     size: usize,

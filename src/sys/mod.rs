@@ -37,7 +37,7 @@ pub mod thread;
 pub mod transfer;
 
 pub use nix::errno::Errno;
-pub use room::Room;
+pub use room::{Room, filled_vec};
 
 /// A file descriptor, or -1 for none.
 pub type Fd = std::os::fd::RawFd;

@@ -1,6 +1,9 @@
 //! Memory that is waiting to be filled, and need not be initialised first.
 
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+
+use super::Errno;
 
 /// A stretch of memory that fills from its start.
 pub struct Room<'a> {
@@ -10,11 +13,20 @@ pub struct Room<'a> {
     memory: PhantomData<&'a mut [u8]>,
 }
 
+// SAFETY: it stands for a `&mut [u8]`.
+unsafe impl Send for Room<'_> {}
+
 impl<'a> Room<'a> {
     #[inline]
     pub fn new(memory: &'a mut [u8]) -> Self {
         // SAFETY: the slice is borrowed for `'a`.
         unsafe { Self::from_raw(memory.as_mut_ptr(), memory.len()) }
+    }
+
+    #[inline]
+    pub fn uninit(memory: &'a mut [MaybeUninit<u8>]) -> Self {
+        // SAFETY: the slice is borrowed for `'a`.
+        unsafe { Self::from_raw(memory.as_mut_ptr().cast(), memory.len()) }
     }
 
     /// # Safety
@@ -48,6 +60,26 @@ impl<'a> Room<'a> {
         self.filled += count;
     }
 
+    #[inline]
+    pub fn filled_bytes(&self) -> &[u8] {
+        // SAFETY: that much has been written.
+        unsafe { std::slice::from_raw_parts(self.start, self.filled) }
+    }
+
+    /// Lets `fill` fill up to `len` more bytes.
+    #[inline]
+    pub fn lend<R>(&mut self, len: usize, fill: impl FnOnce(&mut Room<'_>) -> R) -> R {
+        let start = self.as_mut_ptr();
+        // SAFETY: nothing else can reach what remains while we are borrowed.
+        let mut part = unsafe { Room::from_raw(start, len.min(self.remaining())) };
+        let result = fill(&mut part);
+        // Had `fill` swapped the room for another, the count would not be about ours.
+        if part.start == start {
+            self.filled += part.filled;
+        }
+        result
+    }
+
     /// Copies as much of `bytes` as fits.
     #[inline(always)]
     pub fn put(&mut self, bytes: &[u8]) {
@@ -56,4 +88,19 @@ impl<'a> Room<'a> {
         unsafe { super::bytes::copy(bytes.as_ptr(), self.as_mut_ptr(), count) };
         self.filled += count;
     }
+}
+
+/// A vector of `len` bytes at most, which `fill` writes.
+pub fn filled_vec(
+    len: usize,
+    fill: impl FnOnce(&mut Room<'_>) -> Result<(), Errno>,
+) -> Result<Vec<u8>, Errno> {
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(len).map_err(|_| Errno::ENOMEM)?;
+    let mut room = Room::uninit(bytes.spare_capacity_mut());
+    room.lend(len, fill)?;
+    let filled = room.filled();
+    // SAFETY: that many bytes have been written.
+    unsafe { bytes.set_len(filled) };
+    Ok(bytes)
 }

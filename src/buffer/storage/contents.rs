@@ -4,6 +4,28 @@ use std::ptr;
 
 use super::{Extent, Queue};
 use crate::abi::buffer::Mark;
+use crate::buffer::Buffer;
+
+impl Buffer {
+    /// Lets `look` read the bytes. This changes nothing, so threads may do it at once without a lock.
+    ///
+    /// # Safety
+    /// `look` does not change the buffer.
+    #[inline]
+    pub unsafe fn inspect_unchecked<R>(&self, look: impl FnOnce(Contents<'_>) -> R) -> R {
+        let _lock = self.lock();
+        // SAFETY: nothing writes to the cell until `look` returns.
+        let extents = unsafe { &*self.data.as_ptr() };
+        look(Contents { extents, len: self.len.get(), epoch: self.epoch.get() })
+    }
+
+    /// The same for a closure that cannot have captured a buffer, since it is `Send`.
+    #[inline]
+    pub(in crate::buffer) fn inspect<R>(&self, look: impl FnOnce(Contents<'_>) -> R + Send) -> R {
+        // SAFETY: `look` cannot reach the buffer.
+        unsafe { self.inspect_unchecked(look) }
+    }
+}
 
 /// All of a buffer's bytes, borrowed.
 #[derive(Clone, Copy)]
@@ -87,6 +109,12 @@ impl<'a> Cursor<'a> {
         self.extent?.bytes().ok()?.get(self.within..)
     }
 
+    /// Keeps the extent here where it is, for a program that has been given its address.
+    #[inline]
+    pub fn fix_in_place(self) {
+        self.extent.inspect(|extent| extent.fix_in_place());
+    }
+
     /// The contiguous slices from here on, each with its place.
     #[inline]
     pub fn slices(self) -> impl Iterator<Item = (Self, &'a [u8])> {
@@ -120,7 +148,7 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline]
-    fn next_extent(self) -> Self {
+    pub(in crate::buffer) fn next_extent(self) -> Self {
         let Some(extent) = self.extent else { return self };
         let offset = self.offset + (extent.len() - self.within);
         // SAFETY: a cursor's extent is in its queue.

@@ -5,82 +5,44 @@
 //! room after them, or before them if no [`Bytes`] exists.
 
 use std::cell::Cell;
-use std::ffi::c_void;
 use std::mem::ManuallyDrop;
 use std::ops::Deref;
 use std::ptr::{self, NonNull};
 use std::slice;
-use std::sync::atomic::AtomicU32;
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicUsize};
 
-use super::pool::{self, Block, Class};
-use crate::abi::Callback;
-use crate::buffer::{Error, FileSegment, Result};
-use crate::mem::{OutOfMemory, Shared, hooks};
+use super::source::{OnDisk, Reference, Source};
+use crate::buffer::{Error, Result};
+use crate::mem::{OutOfMemory, hooks};
 use crate::sys::{self, Room};
 
-pub type ReferenceCleanup =
-    Callback<unsafe extern "C-unwind" fn(*const c_void, usize, *mut c_void)>;
+/// The capacity of a small buffer's first extent. It is libevent's, which programs can observe.
+pub const FIRST_CAPACITY: usize = 976;
+
+/// An extent is sparse if its data fills less than one part in this many of its block.
+pub const SPARSE: usize = 8;
 
 #[repr(C)]
 pub struct Extent {
     pub(super) next: Cell<NonNull<Extent>>,
-    /// The first byte that has not been drained. Null for file data that has not been loaded.
+    /// The first byte that has not been drained. Null for data that is left in a file.
     data: Cell<*mut u8>,
     len: Cell<usize>,
     /// Free space after the data.
     room: Cell<usize>,
+    /// With fewer bytes it is worth replacing by a smaller copy. 0 if the bytes have to stay put.
+    sparse_below: AtomicUsize,
     /// This header's own address, as a pointer that may reach the whole block.
     block: NonNull<Extent>,
     /// The owner and each `Bytes`, which may be on other threads.
     users: AtomicU32,
-    class: Class,
     has_source: bool,
 }
 
-/// Where the bytes are, if not in the extent's block.
-enum Source {
-    /// Dropping the reference tells the program.
-    Program(#[expect(dead_code)] Reference),
-    /// Dropping the bytes releases the other buffer's extent.
-    OtherBuffer(#[expect(dead_code)] Bytes),
-    /// The data runs up to `end` in the segment.
-    File { segment: Shared<FileSegment>, end: usize },
-}
-
-/// Memory that the program lends to a buffer.
-pub struct Reference {
-    start: *const u8,
-    skipped: usize,
-    len: usize,
-    cleanup: Option<ReferenceCleanup>,
-}
-
-impl Reference {
-    /// # Safety
-    /// The `len` bytes from `start + skipped` stay readable until the cleanup runs.
-    pub unsafe fn new(
-        start: *const u8,
-        skipped: usize,
-        len: usize,
-        cleanup: Option<ReferenceCleanup>,
-    ) -> ManuallyDrop<Self> {
-        // The cleanup must not run unless a buffer takes the reference.
-        ManuallyDrop::new(Self { start, skipped, len, cleanup })
-    }
-
-    pub(in crate::buffer) fn len(&self) -> usize {
-        self.len
-    }
-}
-
-impl Drop for Reference {
-    fn drop(&mut self) {
-        if let Some(cleanup) = self.cleanup {
-            cleanup.call(self.start.cast(), self.skipped.wrapping_add(self.len));
-        }
-    }
-}
+// glibc serves blocks of up to 1032 bytes from a cache of the thread's, at a third of the cost.
+const _: () = assert!(size_of::<Extent>() + FIRST_CAPACITY <= 1032);
 
 /// Reserved space that has been written to.
 #[repr(transparent)]
@@ -114,6 +76,22 @@ impl Extent {
         self.room.get()
     }
 
+    #[inline]
+    pub fn sparse_below(&self) -> usize {
+        self.sparse_below.load(Relaxed)
+    }
+
+    #[inline]
+    pub fn is_sparse(&self) -> bool {
+        self.len() < self.sparse_below()
+    }
+
+    /// Keeps the bytes and the room where they are, because the program may point into them.
+    #[inline]
+    pub fn fix_in_place(&self) {
+        self.sparse_below.store(0, Relaxed);
+    }
+
     /// Whether the bytes are someone else's, so that dropping the extent may call the program.
     #[inline]
     pub fn is_foreign(&self) -> bool {
@@ -125,18 +103,21 @@ impl Extent {
         matches!(self.source(), None | Some(Source::Program(_)))
     }
 
-    /// The data. This fails only for a file that had been left on disk and cannot be loaded now.
+    /// The data. This fails only if it was left in a file, and cannot be read now.
     #[inline]
     pub fn bytes(&self) -> Result<&[u8]> {
-        if self.data.get().is_null() {
-            self.load()?;
-        }
-        self.loaded_bytes().ok_or(Error::Invalid)
+        self.resident_bytes().map_or_else(|| self.load(), Ok)
     }
 
     /// The data, if it is in memory.
     #[inline]
     pub fn loaded_bytes(&self) -> Option<&[u8]> {
+        self.resident_bytes().or_else(|| self.copy_of_file())
+    }
+
+    /// The data, if it has been in memory from the start.
+    #[inline]
+    pub fn resident_bytes(&self) -> Option<&[u8]> {
         let data = NonNull::new(self.data.get())?;
         // SAFETY: the bytes are initialised, and live and stay as they are while we are borrowed.
         Some(unsafe { slice::from_raw_parts(data.as_ptr(), self.len()) })
@@ -155,12 +136,14 @@ impl Extent {
         Ok(Bytes { bytes, _extent: Some(User(self.block)) })
     }
 
-    /// The segment and the offset in it, if the data is in a file and has not been loaded.
+    /// Where the data is, if it is not in memory.
     #[inline]
-    pub fn unloaded(&self) -> Option<(&Shared<FileSegment>, usize)> {
+    pub fn on_disk(&self) -> Option<OnDisk<'_>> {
         match self.source() {
-            Some(Source::File { segment, end }) if self.data.get().is_null() => {
-                Some((segment, end - self.len()))
+            Some(Source::File { segment, end, by_sendfile, .. })
+                if self.loaded_bytes().is_none() =>
+            {
+                Some(OnDisk { segment, offset: end - self.len(), by_sendfile: *by_sendfile })
             }
             _ => None,
         }
@@ -257,12 +240,18 @@ impl Extent {
     }
 
     #[cold]
-    fn load(&self) -> Result<()> {
-        let (segment, offset) = self.unloaded().ok_or(Error::Invalid)?;
-        let contents = segment.contents().map_err(|_| Error::Invalid)?;
-        let bytes = contents.get(offset..offset + self.len()).ok_or(Error::Invalid)?;
-        self.data.set(bytes.as_ptr().cast_mut());
-        Ok(())
+    fn copy_of_file(&self) -> Option<&[u8]> {
+        let Source::File { copy, .. } = self.source()? else { return None };
+        copy.get().map(|copy| &copy[copy.len() - self.len()..])
+    }
+
+    #[cold]
+    fn load(&self) -> Result<&[u8]> {
+        if let (Some(place), Some(Source::File { copy, .. })) = (self.on_disk(), self.source()) {
+            let bytes = place.segment.copy(place.offset, self.len()).map_err(|_| Error::Invalid)?;
+            copy.get_or_init(|| bytes);
+        }
+        self.copy_of_file().ok_or(Error::Invalid)
     }
 }
 
@@ -282,7 +271,7 @@ impl Drop for User {
             unsafe { destroy_with_source(self.0) }
         } else {
             // SAFETY: that was the last count.
-            unsafe { pool::release(self.0, extent.class) }
+            unsafe { hooks::release(self.0) }
         }
     }
 }
@@ -302,19 +291,42 @@ unsafe fn destroy_with_source(extent: NonNull<Extent>) {
 pub struct OwnedExtent(User);
 
 impl OwnedExtent {
-    /// An empty extent with room for at least `len` bytes.
+    /// An empty extent with room for `len` bytes, and usually some to spare.
     #[inline(always)]
     pub fn with_room(len: usize) -> Result<Self, OutOfMemory> {
-        let block = pool::allocate(len)?;
-        let data = block.start.as_ptr().wrapping_add(1).cast();
-        // SAFETY: the block is new, and its capacity follows the header.
-        Ok(unsafe { Self::new(block, data, 0, false) })
+        const LARGEST_POWER: usize = 64 * 1024;
+        Self::with_capacity(match len {
+            ..=FIRST_CAPACITY => FIRST_CAPACITY,
+            _ if len <= LARGEST_POWER => len.next_power_of_two().max(2048),
+            // Rounding up in proportion keeps a buffer that grows and is pulled up in turn linear.
+            _ => len.checked_next_multiple_of(1 << (len.ilog2() - 3)).ok_or(OutOfMemory)?,
+        })
     }
 
+    #[inline(always)]
+    pub fn with_capacity(capacity: usize) -> Result<Self, OutOfMemory> {
+        if capacity > isize::MAX.cast_unsigned() / 2 {
+            return Err(OutOfMemory);
+        }
+        let block = hooks::allocate(size_of::<Extent>() + capacity)?.cast::<Extent>();
+        // SAFETY: the block is new, and its capacity follows the header.
+        Ok(unsafe { Self::new(block, block.as_ptr().add(1).cast(), 0, capacity, false) })
+    }
+
+    /// A copy of `bytes` that more can be appended to.
     #[inline(always)]
     pub fn copy_of(bytes: &[u8]) -> Result<Self, OutOfMemory> {
         let extent = Self::with_room(bytes.len())?;
         extent.append(bytes);
+        Ok(extent)
+    }
+
+    /// A copy of `bytes` with room only for a NUL, since programs read formatted text as a C string.
+    #[inline(always)]
+    pub fn tight_copy_of(bytes: &[u8]) -> Result<Self, OutOfMemory> {
+        let extent = Self::with_capacity(bytes.len() + 1)?;
+        extent.append(bytes);
+        extent.terminate();
         Ok(extent)
     }
 
@@ -328,7 +340,7 @@ impl OwnedExtent {
     }
 
     pub fn referring_to(reference: ManuallyDrop<Reference>) -> Result<Self, OutOfMemory> {
-        let (data, len) = (reference.start.wrapping_add(reference.skipped), reference.len);
+        let (data, len) = (reference.data(), reference.len());
         let source = || Source::Program(ManuallyDrop::into_inner(reference));
         // SAFETY: whoever made the reference vouched for it.
         unsafe { Self::with_source(data, len, source) }
@@ -339,29 +351,25 @@ impl OwnedExtent {
         unsafe { Self::with_source(bytes.as_ptr(), bytes.len(), || Source::OtherBuffer(bytes)) }
     }
 
-    /// Part of a segment, to be loaded when its bytes are first wanted.
-    pub fn of_file(
-        segment: &Shared<FileSegment>,
-        offset: usize,
-        len: usize,
-    ) -> Result<Self, OutOfMemory> {
-        let source = || Source::File { segment: segment.clone(), end: offset + len };
-        // SAFETY: there is no data yet.
-        unsafe { Self::with_source(ptr::null(), len, source) }
+    /// Part of a segment. Unless that is in memory, the bytes are read when they are first wanted.
+    pub fn of_file(place: OnDisk<'_>, len: usize) -> Result<Self, OutOfMemory> {
+        let OnDisk { segment, offset, by_sendfile } = place;
+        let end = offset + len;
+        let in_memory = segment.in_memory().filter(|_| !by_sendfile);
+        let data = in_memory.map_or(ptr::null(), |all| all[offset..end].as_ptr());
+        let source =
+            || Source::File { segment: segment.clone(), end, by_sendfile, copy: OnceLock::new() };
+        // SAFETY: the source keeps the segment, whose bytes never move.
+        unsafe { Self::with_source(data, len, source) }
     }
 
     /// Lends `len` bytes of the room to `fill`, and keeps what it writes.
     #[inline]
     pub fn fill<R>(&mut self, len: usize, fill: impl FnOnce(&mut Room<'_>) -> R) -> R {
-        let start = self.end();
         // SAFETY: nothing else can reach the room while we are borrowed.
-        let mut room = unsafe { Room::from_raw(start, len.min(self.room())) };
-        let result = fill(&mut room);
-        // Had `fill` swapped the room for another, the count would not be about ours.
-        let filled = room.filled();
-        if room.as_mut_ptr() == start.wrapping_add(filled) {
-            self.grow(filled);
-        }
+        let mut room = unsafe { Room::from_raw(self.end(), self.room()) };
+        let result = room.lend(len, fill);
+        self.grow(room.filled());
         result
     }
 
@@ -372,32 +380,37 @@ impl OwnedExtent {
         len: usize,
         source: impl FnOnce() -> Source,
     ) -> Result<Self, OutOfMemory> {
-        let start = hooks::allocate(size_of::<Extent>() + size_of::<Source>())?.cast::<Extent>();
-        let block = Block { start, capacity: 0, class: Class::UNPOOLED };
+        let block = hooks::allocate(size_of::<Extent>() + size_of::<Source>())?.cast::<Extent>();
         // SAFETY: the block is new, and has room for the source after the header.
         unsafe {
-            start.add(1).cast::<Source>().write(source());
-            Ok(Self::new(block, data.cast_mut(), len, true))
+            block.add(1).cast::<Source>().write(source());
+            Ok(Self::new(block, data.cast_mut(), len, 0, true))
         }
     }
 
     /// # Safety
     /// The block is unused, and the other arguments are true of it.
-    #[inline]
-    unsafe fn new(block: Block, data: *mut u8, len: usize, has_source: bool) -> Self {
+    #[inline(always)]
+    unsafe fn new(
+        block: NonNull<Extent>,
+        data: *mut u8,
+        len: usize,
+        room: usize,
+        has_source: bool,
+    ) -> Self {
         let header = Extent {
-            next: Cell::new(block.start),
+            next: Cell::new(block),
             data: Cell::new(data),
             len: Cell::new(len),
-            room: Cell::new(block.capacity),
-            block: block.start,
+            room: Cell::new(room),
+            sparse_below: AtomicUsize::new(room / SPARSE),
+            block,
             users: AtomicU32::new(1),
-            class: block.class,
             has_source,
         };
         // SAFETY: every block starts with room for a header.
-        unsafe { block.start.write(header) };
-        Self(User(block.start))
+        unsafe { block.write(header) };
+        Self(User(block))
     }
 
     #[inline]

@@ -2,10 +2,10 @@
 
 mod contents;
 mod extent;
-mod pool;
 mod queue;
+mod source;
 
 pub use contents::{Contents, Cursor};
-pub use extent::{Bytes, Extent, OwnedExtent, Reference, ReferenceCleanup, Written};
-pub use pool::{SMALLEST, release_pool};
+pub use extent::{Bytes, Extent, FIRST_CAPACITY, OwnedExtent, SPARSE, Written};
 pub use queue::Queue;
+pub use source::{OnDisk, Reference, ReferenceCleanup};

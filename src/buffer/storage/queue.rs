@@ -78,6 +78,30 @@ impl Queue {
         self.last = other.last.take();
     }
 
+    /// Appends `other`. Draining can shrink only a buffer's first extents, so sparse ones must not
+    /// get in behind others.
+    #[inline]
+    pub fn join(&mut self, mut other: Self) {
+        if !self.is_empty() && other.iter().take(2).any(Extent::is_sparse) {
+            other.shrink_front();
+        }
+        self.append(other);
+    }
+
+    /// Replaces the first two extents by smaller copies, if they are sparse and there is memory.
+    ///
+    /// Later ones need no look: each has been through here, or got its size from the one before it.
+    #[inline(never)]
+    pub fn shrink_front(&mut self) {
+        let mut front = Self::new();
+        for extent in std::iter::from_fn(|| self.pop_front()).take(2) {
+            let sparse = extent.resident_bytes().filter(|_| extent.is_sparse());
+            let copy = sparse.and_then(|bytes| OwnedExtent::tight_copy_of(bytes).ok());
+            front.push_back(copy.unwrap_or(extent));
+        }
+        self.prepend(front);
+    }
+
     #[inline]
     #[must_use]
     pub fn take(&mut self) -> Self {

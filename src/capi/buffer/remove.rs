@@ -8,7 +8,7 @@ use libc::{iovec, ssize_t};
 use super::count_or_error;
 use super::search::start_or_front;
 use crate::abi::buffer::Mark;
-use crate::buffer::{Buffer, Error, Room};
+use crate::buffer::{Buffer, Contents, End, Error, Room};
 use crate::capi::convert::status;
 
 /// Removes `len` bytes from the front, or all of them if there are fewer.
@@ -70,11 +70,16 @@ pub unsafe extern "C-unwind" fn evbuffer_copyout_from(
 ) -> ssize_t {
     // SAFETY: the caller vouches for both.
     let (buffer, out) = unsafe { (&*buf, Room::from_raw(data_out.cast(), datlen)) };
-    let copied = buffer.inspect(|contents| {
+    let copy = |contents: Contents<'_>| {
         // SAFETY: the caller vouches for `pos`.
-        buffer.copy_from(unsafe { start_or_front(contents, pos) }.ok_or(Error::Invalid)?, out)
-    });
-    copied.map_or(-1, usize::cast_signed)
+        let start = unsafe { start_or_front(contents, pos) }.ok_or(Error::Invalid)?;
+        if buffer.is_frozen(End::Front) && datlen > 0 && start.skip(1).is_some() {
+            return Err(Error::Frozen);
+        }
+        start.copy_to(out)
+    };
+    // SAFETY: `copy` only reads.
+    unsafe { buffer.inspect_unchecked(copy) }.map_or(-1, usize::cast_signed)
 }
 
 /// Moves up to `datlen` bytes from the front of `src` to the end of `dst`. Only a last, partial
@@ -130,14 +135,14 @@ pub unsafe extern "C-unwind" fn evbuffer_peek(
 ) -> c_int {
     let room = usize::try_from(n_vec).unwrap_or(0);
     let most = if len < 0 && n_vec != 0 { room } else { usize::MAX };
-    // SAFETY: the caller vouches for `buffer`.
-    unsafe { &*buffer }.inspect(|contents| {
+    let look = |contents: Contents<'_>| {
         // SAFETY: the caller vouches for `start_at`.
         let Some(start) = (unsafe { start_or_front(contents, start_at) }) else { return 0 };
         let end = start.offset().saturating_add(len.try_into().unwrap_or(usize::MAX));
         let mut count = 0;
-        for (_, slice) in start.slices_before(end).take(most) {
+        for (here, slice) in start.slices_before(end).take(most) {
             if count < room {
+                here.fix_in_place();
                 let iov_base = slice.as_ptr().cast_mut().cast();
                 // SAFETY: the caller vouches for that many vectors.
                 unsafe { vec_out.add(count).write(iovec { iov_base, iov_len: slice.len() }) };
@@ -145,5 +150,7 @@ pub unsafe extern "C-unwind" fn evbuffer_peek(
             count += 1;
         }
         count.try_into().unwrap_or(c_int::MAX)
-    })
+    };
+    // SAFETY: the caller vouches for `buffer`, and `look` only reads.
+    unsafe { (*buffer).inspect_unchecked(look) }
 }

@@ -72,8 +72,7 @@ pub unsafe extern "C-unwind" fn evbuffer_ptr_set(
     how: HowArgument,
 ) -> c_int {
     let is_relative = how.0 == evbuffer_ptr_how::EVBUFFER_PTR_ADD as c_int;
-    // SAFETY: the caller vouches for `buffer`.
-    unsafe { &*buffer }.inspect(|contents| {
+    let look = |contents: Contents<'_>| {
         let place = if is_relative {
             // SAFETY: the caller vouches for `ptr`.
             unsafe { contents.resume(&*ptr) }.and_then(|start| start.skip(position))
@@ -83,7 +82,9 @@ pub unsafe extern "C-unwind" fn evbuffer_ptr_set(
         // SAFETY: as above.
         unsafe { ptr.write(contents.mark(place)) };
         status(place.ok_or(()))
-    })
+    };
+    // SAFETY: the caller vouches for `buffer`, and `look` only reads.
+    unsafe { (*buffer).inspect_unchecked(look) }
 }
 
 /// Finds the `len` bytes at `what`, from `start` or from the front if that is NULL.
@@ -121,11 +122,13 @@ pub unsafe extern "C-unwind" fn evbuffer_search_range(
     // SAFETY: the caller vouches for all three.
     let (buffer, needle, end) = unsafe { (&*buffer, bytes(what.cast(), len), end.as_ref()) };
     let end = end.map_or(usize::MAX, |end| end.offset.try_into().unwrap_or(0));
-    buffer.inspect(|contents| {
+    let look = |contents: Contents<'_>| {
         // SAFETY: the caller vouches for `start`.
         let start = unsafe { start_or_front(contents, start) };
         contents.mark(start.and_then(|start| start.find(needle, end)))
-    })
+    };
+    // SAFETY: `look` only reads.
+    unsafe { buffer.inspect_unchecked(look) }
 }
 
 /// Finds the end of a line, from `start` or from the front if that is NULL.
@@ -142,8 +145,7 @@ pub unsafe extern "C-unwind" fn evbuffer_search_eol(
     eol_len_out: *mut usize,
     eol_style: EolArgument,
 ) -> Mark {
-    // SAFETY: the caller vouches for `buffer`.
-    unsafe { &*buffer }.inspect(|contents| {
+    let look = |contents: Contents<'_>| {
         // SAFETY: the caller vouches for `start`.
         let start = unsafe { start_or_front(contents, start) };
         let found = start.zip(eol_style.style()).and_then(|(start, style)| start.find_eol(style));
@@ -151,7 +153,9 @@ pub unsafe extern "C-unwind" fn evbuffer_search_eol(
         // SAFETY: the caller vouches for `eol_len_out`.
         unsafe { store(eol_len_out, len.unwrap_or(0)) };
         contents.mark(place)
-    })
+    };
+    // SAFETY: the caller vouches for `buffer`, and `look` only reads.
+    unsafe { (*buffer).inspect_unchecked(look) }
 }
 
 /// Removes a line and its terminator, and returns the line as a C string for the caller to free.

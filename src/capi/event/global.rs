@@ -3,7 +3,6 @@
 use std::ffi::{c_char, c_int, c_void};
 
 use crate::abi::{Foreign, version};
-use crate::buffer;
 use crate::event::debug;
 use crate::mem::hooks;
 use crate::sync;
@@ -90,7 +89,6 @@ pub unsafe extern "C-unwind" fn event_set_mem_functions(
 /// It also ends debug mode and forgets the thread callbacks. Objects made earlier must not be used.
 #[unsafe(no_mangle)]
 pub extern "C-unwind" fn libevent_global_shutdown() {
-    buffer::release_pool();
     debug::reset();
     sync::callbacks::reset();
 }
