@@ -1,6 +1,7 @@
 /* Making a TLS bufferevent, connecting it, shaking hands and doing so again. */
 #include "support.h"
 
+#include <event2/dns.h>
 #include <event2/thread.h>
 
 TEST(every_kind_role_and_version_connects_once_and_carries_data)
@@ -152,6 +153,32 @@ DIFFERENCE(a_refused_connection_is_not_a_tls_failure)
         CHECK_EQ(link.event, BEV_EVENT_ERROR);
         CHECK_EQ(link.event_errno, ECONNREFUSED);
         CHECK_EQ(bufferevent_get_openssl_error(link.bev), 0);
+        close_link(&link);
+    }
+}
+
+DIFFERENCE(tls_connects_to_the_address_that_works)
+{
+    const char *hosts = "127.0.0.2 h\n127.0.0.1 h\n";
+    write_file("hosts", hosts, strlen(hosts));
+    FOR_EACH_KIND(kind) {
+        int port, listener = loopback_listener(&port), refuser = socket(AF_INET, SOCK_STREAM, 0);
+        struct sockaddr_in first = {AF_INET, htons(port), {inet_addr("127.0.0.2")}, {0}};
+        CHECK_EQ(bind(refuser, (struct sockaddr *)&first, sizeof first), 0);
+        struct link link = {.kind = kind, .fd = -1};
+        make_our_end(&link);
+        struct evdns_base *dns = evdns_base_new(link.base, 0);
+        CHECK_EQ(evdns_base_load_hosts(dns, "hosts"), 0);
+        CHECK_EQ(bufferevent_socket_connect_hostname(link.bev, dns, AF_INET, "h", port), 0);
+        bufferevent_enable(link.bev, EV_READ);
+        int peer;
+        evutil_make_socket_nonblocking(listener);
+        RUN_UNTIL(&link, (peer = accept(listener, NULL, NULL)) >= 0);
+        make_peer(&link, peer);
+        shake_hands(&link);
+        check_traffic(&link);
+        CHECK(link.connects == 1 && link.events == 0);
+        evdns_base_free(dns, 0);
         close_link(&link);
     }
 }

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::ffi::{CStr, c_int};
 
+use super::resolver::distinct_addresses;
 use super::{Lookup, LookupRecipient, Progress, Resolver};
 use crate::abi::addrinfo::{AddressList, Hints, LookupError};
 use crate::bufferevent::BufferEvent;
@@ -14,7 +15,7 @@ pub fn stream_hints(family: c_int) -> Hints {
     Hints { flags: 0, family, socket_type: libc::SOCK_STREAM, protocol: libc::IPPROTO_TCP }
 }
 
-/// Looks `host` up and connects to its first address. With no resolver the lookup blocks.
+/// Looks `host` up and connects to its addresses in turn. With no resolver the lookup blocks.
 ///
 /// Freeing the bufferevent or giving it a descriptor cancels the lookup, with no callback.
 pub fn connect_hostname(
@@ -44,32 +45,32 @@ pub fn connect_with_hints(
     let mut service = Text::new();
     write!(service, "{port}")?;
     let service = service.into_c_text()?;
-    let attempt = Attempt { bev: bev.clone(), lookup: Slot::default(), cancelled: false.into() };
-    let attempt = Shared::new(attempt)?;
+    let pending = HostLookup { bev: bev.clone(), lookup: Slot::default(), cancelled: false.into() };
+    let pending = Shared::new(pending)?;
 
-    bev.begin_lookup(Method::new(&attempt, |attempt, ()| attempt.cancel()))?;
+    bev.begin_lookup(Method::new(&pending, |pending, ()| pending.cancel()))?;
     let progress = match resolver {
         Some(resolver) => {
-            let finish = Method::new(&attempt, |attempt, result| attempt.finish(result));
+            let finish = Method::new(&pending, |pending, result| pending.finish(result));
             Lookup::start(resolver, host, Some(&service), hints, LookupRecipient::Library(finish))
         }
         None => Progress::Done(AddressList::look_up(host, Some(&service), hints)),
     };
     match progress {
-        Progress::Done(result) => attempt.finish(result),
-        Progress::Pending(lookup) => attempt.wait_for(&lookup),
+        Progress::Done(result) => pending.finish(result),
+        Progress::Pending(lookup) => pending.wait_for(&lookup),
     }
     Ok(())
 }
 
 /// One lookup for a bufferevent, whose lock guards it.
-struct Attempt {
+struct HostLookup {
     bev: Shared<BufferEvent>,
     lookup: Slot<Lookup>,
     cancelled: Cell<bool>,
 }
 
-impl Attempt {
+impl HostLookup {
     fn wait_for(&self, lookup: &Shared<Lookup>) {
         let _entered = self.bev.enter();
         self.lookup.set(lookup);
@@ -84,13 +85,11 @@ impl Attempt {
     }
 
     fn finish(&self, result: Result<AddressList, LookupError>) {
-        let first = result.and_then(|list| {
-            list.iter().next().map(|entry| entry.address).ok_or(LookupError::FAIL)
-        });
+        let addresses = result.and_then(|list| Ok(distinct_addresses(list.iter())?));
         let _entered = self.bev.enter();
         // Another thread may have cancelled, and begun anew, while this result was on its way.
         if !self.cancelled.get() {
-            self.bev.finish_lookup(first.as_ref().map_err(|error| error.0));
+            self.bev.finish_lookup(addresses.map_err(|error| error.0));
         }
     }
 }

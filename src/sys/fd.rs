@@ -169,6 +169,11 @@ pub fn set_nonblocking(fd: Fd, on: bool) -> Result<(), Errno> {
     Ok(())
 }
 
+/// Another descriptor for the same file, with the first free number from `lowest` on.
+pub fn duplicate_from(fd: Fd, lowest: Fd) -> Result<OwnedFd, Errno> {
+    OwnedFd::from_result(fcntl(borrow(fd)?, FcntlArg::F_DUPFD(lowest))?)
+}
+
 pub fn set_close_on_exec(fd: Fd) -> Result<(), Errno> {
     let fd = borrow(fd)?;
     let flags = FdFlag::from_bits_retain(fcntl(fd, FcntlArg::F_GETFD)?);

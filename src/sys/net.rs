@@ -259,7 +259,7 @@ pub fn connect(fd: Fd, address: &SocketAddress) -> Result<(), Errno> {
     Errno::result(unsafe { cancellable::connect(fd, address.as_ptr(), address.len) }).map(drop)
 }
 
-/// Undoes [`connect`] on a datagram socket.
+/// Undoes [`connect`] on a datagram socket. Linux also lets a TCP socket connect anew after this.
 pub fn disconnect(fd: Fd) -> Result<(), Errno> {
     connect(fd, &SocketAddress::of_family::<sockaddr>(libc::AF_UNSPEC))
 }

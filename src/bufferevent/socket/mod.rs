@@ -129,12 +129,10 @@ impl Socket {
         if matches!(error, libc::EINPROGRESS | libc::EINTR) {
             return;
         }
-        self.is_connecting.set(false);
         if error != 0 {
-            Direction::BOTH.into_iter().for_each(|direction| bev.disarm(direction));
-            Errno::set_raw(error);
-            return bev.report_event(Events::ERROR);
+            return self.fail_connect(bev, Errno::from_raw(error));
         }
+        self.is_connecting.set(false);
         bev.report_event(Events::CONNECTED);
         if self.is_connecting.get() {
             // The callback has begun another.
@@ -143,6 +141,15 @@ impl Socket {
         } else {
             bev.disarm(Direction::Write);
         }
+    }
+
+    #[cold]
+    fn fail_connect(&self, bev: &BufferEvent, error: Errno) {
+        let Err(error) = bev.try_next_address(error) else { return };
+        self.is_connecting.set(false);
+        Direction::BOTH.into_iter().for_each(|direction| bev.disarm(direction));
+        error.set();
+        bev.report_event(Events::ERROR);
     }
 }
 
@@ -181,6 +188,9 @@ impl Transport for Socket {
     #[inline(always)]
     fn on_event(&self, bev: &BufferEvent, direction: Direction, timed_out: bool) {
         match direction {
+            _ if timed_out && self.is_connecting.get() && bev.has_next_address() => {
+                self.fail_connect(bev, Errno::ETIMEDOUT);
+            }
             _ if timed_out => bev.fail(direction, Events::TIMEOUT),
             // Also when it shows as readable first: nothing may come before the outcome.
             _ if self.is_connecting.get() => self.finish_connect(bev),

@@ -123,9 +123,18 @@ impl TlsSocket {
         self.connecting.set(false);
         let error =
             SocketOption::ERROR.get(self.fd(bev)).map_or_else(|errno| errno, Errno::from_raw);
-        let failure =
-            (error != Errno::UnknownErrno).then_some(Stop::Ended(Ending(Events::ERROR, error)));
-        self.go_on(bev, failure, Directions::empty())
+        if error != Errno::UnknownErrno {
+            self.fail_connect(bev, error);
+            return Err(Failed);
+        }
+        self.go_on(bev, None, Directions::empty())
+    }
+
+    fn fail_connect(&self, bev: &BufferEvent, error: Errno) {
+        let Err(error) = bev.try_next_address(error) else { return };
+        self.connecting.set(false);
+        let _ =
+            self.go_on(bev, Some(Stop::Ended(Ending(Events::ERROR, error))), Directions::empty());
     }
 
     /// Takes the handshake as far as it will go, and says whether that is to its end.
@@ -211,6 +220,9 @@ impl Transport for TlsSocket {
     }
 
     fn on_event(&self, bev: &BufferEvent, direction: Direction, timed_out: bool) {
+        if timed_out && self.connecting.get() && bev.has_next_address() {
+            return self.fail_connect(bev, Errno::ETIMEDOUT);
+        }
         if timed_out {
             // As in libevent, nothing is disabled, so the timeout repeats.
             let when =

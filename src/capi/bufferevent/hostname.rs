@@ -10,8 +10,13 @@ use crate::capi::convert::{c_str, status};
 use crate::dns::{self, Resolver};
 use crate::mem::Shared;
 
-/// Looks up `hostname` and connects to its first address as bufferevent_socket_connect() does.
-/// `family` is AF_INET, AF_INET6 or AF_UNSPEC.
+/// Looks up `hostname` and connects to it as bufferevent_socket_connect() does. `family` is AF_INET,
+/// AF_INET6 or AF_UNSPEC.
+///
+/// If an address fails or times out, the next is tried, with the whole timeout again. If the last
+/// fails too, `errno` is that of the first. A socket that the program gave is used for every address
+/// of its family. One that the library made keeps its number, but not its options, when the family
+/// changes.
 ///
 /// I/O and timeouts wait for the lookup, which blocks if `evdns_base` is NULL. If it fails, the
 /// event callback gets BEV_EVENT_ERROR, perhaps before this returns, and

@@ -134,16 +134,20 @@ fn entry_from<'list>(
     list: impl Iterator<Item = addrinfo::Entry<'list>>,
     ttl: u32,
 ) -> Result<Entry, OutOfMemory> {
-    let (mut addresses, mut canonical_name) = (Vec::new(), None);
-    for element in list {
-        canonical_name = canonical_name.or(element.canonical_name);
-        // A list names an address once for each socket type.
-        if let Some(address) = element.address.inet().filter(|new| addresses.last() != Some(new)) {
-            addresses.try_push(address)?;
-        }
-    }
-    let canonical_name = canonical_name.map(|name| CText::new(name.to_bytes())).transpose()?;
+    let mut name = None;
+    let addresses = distinct_addresses(list.inspect(|each| name = name.or(each.canonical_name)))?;
+    let canonical_name = name.map(|name| CText::new(name.to_bytes())).transpose()?;
     Ok(Entry { addresses, canonical_name, family: libc::AF_UNSPEC, expiry: expiry_after(ttl) })
+}
+
+/// The addresses of a list, which names each once for every socket type.
+pub(in crate::dns) fn distinct_addresses<'list>(
+    list: impl Iterator<Item = addrinfo::Entry<'list>>,
+) -> Result<Vec<SocketAddr>, OutOfMemory> {
+    let mut addresses = Vec::new();
+    list.filter_map(|each| each.address.inet()).try_for_each(|each| addresses.try_push(each))?;
+    addresses.dedup();
+    Ok(addresses)
 }
 
 pub(super) fn expiry_after(ttl: u32) -> Micros {

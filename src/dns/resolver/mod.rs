@@ -22,6 +22,7 @@ use std::ffi::c_int;
 
 pub use configure::ConfigError;
 use in_flight::InFlight;
+pub(super) use local::distinct_addresses;
 pub use lookup::{Lookup, LookupCallback, LookupRecipient, Progress};
 pub use nameserver::AddServerError;
 use nameserver::Nameserver;

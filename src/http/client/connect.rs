@@ -222,15 +222,15 @@ impl Client<'_> {
     }
 
     pub(super) fn on_connect_event(self, events: Events) {
-        let was_refused = events.contains(Events::ERROR)
+        let was_not_reached = events.contains(Events::ERROR)
             && self.transport.dns_error() == 0
-            && Errno::last() == Errno::ECONNREFUSED;
+            && matches!(Errno::last(), Errno::ECONNREFUSED | Errno::ETIMEDOUT);
         if events.contains(Events::CONNECTED) {
             self.state.retries.used.set(0);
             self.enter(Phase::Idle);
             self.apply_timeouts();
             self.advance();
-        } else if was_refused || events.contains(Events::TIMEOUT) {
+        } else if was_not_reached || events.contains(Events::TIMEOUT) {
             self.connect_failed();
         } else {
             self.fail(Failure::Eof);
