@@ -5,6 +5,7 @@ import re
 import shutil
 import struct
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -108,6 +109,19 @@ def test_the_log_file_gets_everything(run, tmp_path, route):
     result = run(route, "--stalls", "50", "--stats", "--log", log)
     assert (result.stdout, result.stderr) == ("-1\n", "")
     assert re.match(r"earlier\n.*stall of .*\n.*base 1 on", log.read_text())
+
+
+def test_unloading_the_library_closes_the_log_file(prefix, tmp_path):
+    script = """if True:
+        import _ctypes, os, sys
+        before = len(os.listdir("/proc/self/fd"))
+        library = _ctypes.dlopen(sys.argv[1])
+        print(len(os.listdir("/proc/self/fd")) - before)
+        _ctypes.dlclose(library)
+        print(len(os.listdir("/proc/self/fd")) - before)"""
+    variables = os.environ | {"EVENTIDE_STATS": "1", "EVENTIDE_LOG": str(tmp_path / "log")}
+    command = [sys.executable, "-c", script, prefix / "lib/libevent.so"]
+    assert subprocess.check_output(command, env=variables) == b"1\n0\n"
 
 
 def test_a_base_that_ignores_the_environment_is_left_alone(run):

@@ -11,6 +11,7 @@ mod stats;
 use std::ffi::{CStr, c_int};
 use std::fmt;
 
+pub use output::close_log;
 pub use settings::{read_environment, stats_are_on};
 pub use stats::Activity;
 

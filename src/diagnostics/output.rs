@@ -39,6 +39,13 @@ pub fn send_to(name: &CStr) -> Result<(), Errno> {
     Ok(())
 }
 
+/// Gives the descriptor back as the library is unloaded. A later report opens the file again.
+pub fn close_log() {
+    if let Some((file, _)) = &*LOG.lock() {
+        file.close();
+    }
+}
+
 /// Writes whole lines with one call, so that threads and processes do not mix theirs.
 pub fn write(lines: &[u8]) {
     let errno = Errno::last_raw();

@@ -23,6 +23,7 @@ static AT_EXIT: extern "C" fn() = {
         if diagnostics::stats_are_on() {
             registry::for_each_live(|base| base.probe.iter().for_each(|probe| probe.report()));
         }
+        diagnostics::close_log();
     }
     report_live_bases
 };

@@ -13,7 +13,6 @@ pub struct LogFile {
 }
 
 impl LogFile {
-    /// It stays open for the life of the process.
     pub fn open(path: &CStr) -> Result<Self, Errno> {
         let file = fd::open_for_appending(path)?;
         // The lowest numbers are the ones that daemons reopen on /dev/null.
@@ -25,6 +24,12 @@ impl LogFile {
     /// Whether our descriptor is still this file. Some daemons close all that they did not open.
     pub fn is_intact(&self) -> bool {
         fd::status(self.fd).is_ok_and(|status| status.identity == self.identity)
+    }
+
+    pub fn close(&self) {
+        if self.is_intact() {
+            let _ = fd::close(self.fd);
+        }
     }
 
     pub fn append(&self, bytes: &[u8]) {
