@@ -2,6 +2,7 @@
 # make run              build and run an example; CMD='PROGRAM ARGS' runs any program on Eventide
 # make test             run every test, fetching what they need into target/
 # make install          copy to PREFIX; make uninstall undoes it. ABI=2.2 gives libevent 2.2's ABI
+#                       TARGET=TRIPLE builds, installs, packs or checks for another platform: docs/platforms.md
 # make dist, make deb   a relocatable tarball, a Debian package; both in target/dist/
 # make check T=LAYER    a debug build and a few tests, quickly: see capi-tests/README.md
 # make bench            compare with libevent, libev and libuv; T selects workloads
@@ -13,16 +14,18 @@ PREFIX ?= /opt/eventide
 DESTDIR ?=
 ABI ?= 2.1
 PROFILE ?= release
+TARGET =
 PACKAGES ?= target/dist
 HEADER_GENERATOR ?= cargo run --quiet --package eventide-headers --
 
-STAGE = target/stage/$(ABI)-$(PROFILE)
-export PREFIX DESTDIR HEADER_GENERATOR
+STAGE = target/stage/$(ABI)-$(PROFILE)$(if $(TARGET),-$(TARGET))
+CROSS = $(if $(TARGET),ci/cross)
+export TARGET PREFIX DESTDIR HEADER_GENERATOR
 
 .PHONY: stage run test install uninstall dist deb check differential bench fuzz coverage lint valgrind headers clean
 
 stage:
-	@packaging/stage $(STAGE) $(ABI) $(PROFILE)
+	@$(CROSS) packaging/stage $(STAGE) $(ABI) $(PROFILE)
 
 run: stage
 ifdef CMD
@@ -39,6 +42,11 @@ install: stage
 
 uninstall:
 	@packaging/install --remove
+
+# Packages are for other machines, so they are built for an old glibc. TARGET= builds for this machine's.
+ifeq ($(shell uname -sm)$(if $(shell command -v micromamba),, without micromamba),Linux x86_64)
+dist deb: TARGET = x86_64-unknown-linux-gnu.2.28
+endif
 
 dist: stage
 	@packaging/package tar $(STAGE) $(ABI) '$(PACKAGES)'

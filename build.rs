@@ -31,16 +31,28 @@ fn compile_c_files() {
     cc::Build::new().files(SOURCES).flag("-fvisibility=hidden").compile("variadic");
 }
 
+#[allow(clippy::disallowed_macros)]
 fn link_as_libevent() {
     let is_2_2 = std::env::var_os("CARGO_FEATURE_ABI_2_2").is_some();
-    let soname = if is_2_2 { "libevent-2.2.so.1" } else { "libevent-2.1.so.7" };
-    println!("cargo::rustc-link-arg-cdylib=-Wl,-soname,{soname}");
-    // The library's calls to itself must not reach a libevent that is loaded beside it.
-    println!("cargo::rustc-link-arg-cdylib=-Wl,-Bsymbolic-functions");
+    let (version, major, minor) = if is_2_2 { ("2.2", 1, 0) } else { ("2.1", 7, 1) };
+    let link_with = |option: &str| println!("cargo::rustc-link-arg-cdylib=-Wl,{option}");
+    let target = std::env::var("TARGET").unwrap_or_default();
+    if target.ends_with("darwin") {
+        link_with(&format!("-install_name,@rpath/libevent-{version}.{major}.dylib"));
+        link_with(&format!("-compatibility_version,{}.0.0", major + 1));
+        link_with(&format!("-current_version,{}.{minor}.0", major + 1));
+        return;
+    }
+    link_with(&format!("-soname,libevent-{version}.so.{major}"));
+    // The library's calls to itself must not reach a libevent that is loaded beside it. Zig, which
+    // links for the other systems, lacks the option.
+    if target.contains("linux-gnu") {
+        link_with("-Bsymbolic-functions");
+    }
     // Otherwise a missing symbol would come to light only when a program loads the library.
     // An instrumented build is meant to miss some: the fuzzer supplies them.
     // So is a build for the models, which are preloaded.
     if std::env::var_os("CARGO_CFG_FUZZING").is_none() && !cfg!(feature = "models") {
-        println!("cargo::rustc-link-arg-cdylib=-Wl,-z,defs");
+        link_with("-z,defs");
     }
 }

@@ -1,10 +1,14 @@
 # shellcheck shell=bash disable=SC2034
-# Sourced by the scripts beside it: the tools and file names for the platform that TARGET names, a Rust
-# triple. Without TARGET it is this machine. CC is one program, with no arguments.
+# Sourced by the scripts beside it: the tools and file names for the platform that TARGET names, or without
+# it for this machine. TARGET is a Rust triple, and perhaps a version of glibc: x86_64-unknown-linux-gnu.2.28.
+# CC is one program, with no arguments; ci/cross sets it.
 
-triple=${TARGET:-$(uname -m)-unknown-$(uname -s | tr '[:upper:]' '[:lower:]')}
-if [ -z "${TARGET:-}" ] && command -v rustc >/dev/null; then
+if [ -n "${TARGET:-}" ]; then
+    triple=${TARGET%%.*}
+elif command -v rustc >/dev/null; then
     triple=$(rustc --print host-tuple)
+else
+    triple=$(uname -m)-unknown-$(uname -s | tr '[:upper:]' '[:lower:]')
 fi
 cc=${CC:-cc}
 

@@ -18,16 +18,7 @@ ADDED_HEADERS = ["event2/eventide.h", "event2/watch.h", "event2/ws.h"]
 # No header declares these, but the output of libevent's event_rpcgen.py calls them.
 CALLED_BY_GENERATED_CODE = {"event_err", "event_errx", "event_msgx", "event_warn", "event_warnx"}
 EXTRA = ("evdns_", "evhttp_", "evrpc_", "evtag_", "evws_")
-PRELUDE = """
-#include <stddef.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/queue.h>
-#define OFFSET(s, f) offsetof(struct s, f)
-#define WIDTH(s, f) sizeof(((struct s *)0)->f)
-#define BIT(s, f) ({ struct s x; int i = 0; memset(&x, 0, sizeof x); x.f = 1; \\
-    while (!(((unsigned char *)&x)[i / 8] >> i % 8 & 1)) i++; i; })
-"""
+PRELUDE = f'#include "{HERE}/measure.h"\n'
 
 on_x86_64 = pytest.mark.skipif(platform.machine() != "x86_64", reason="the tables are for x86-64")
 

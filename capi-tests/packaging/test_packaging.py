@@ -207,7 +207,7 @@ def test_cmake_refuses_what_is_not_there(installed, tmp_path, wanted, reason):
 
 
 def test_the_tarball_works_wherever_it_is_unpacked(built_for_libevent, tmp_path):
-    make("dist", f"PACKAGES={tmp_path}")
+    make("dist", "TARGET=", f"PACKAGES={tmp_path}")
     prefix = tmp_path / "anywhere"
     prefix.mkdir()
     run("tar", "-xf", *tmp_path.glob("eventide-*.tar.gz"), "--strip-components=1", cwd=prefix)
@@ -220,7 +220,7 @@ def test_the_tarball_works_wherever_it_is_unpacked(built_for_libevent, tmp_path)
 
 @pytest.mark.skipif(not shutil.which("dpkg-deb"), reason="this is not Debian or Ubuntu")
 def test_the_debian_package_installs_beside_libevent_and_removes_cleanly(built_for_libevent, tmp_path):
-    make("deb", f"PACKAGES={tmp_path}")
+    make("deb", "TARGET=", f"PACKAGES={tmp_path}")
     root = tmp_path / "root"
     (root / "var/lib/dpkg").mkdir(parents=True)
     dpkg = ["dpkg", f"--root={root}", f"--log={tmp_path}/log", "--force-not-root,depends,bad-path"]

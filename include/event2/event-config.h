@@ -1,4 +1,4 @@
-/* The version of the library, and the features of its platform, which is Linux. */
+/* The version of the library, and the features of the platform that it was built for. */
 #ifndef EVENT2_EVENT_CONFIG_H_INCLUDED_
 #define EVENT2_EVENT_CONFIG_H_INCLUDED_
 
@@ -31,12 +31,22 @@
 #define _GNU_SOURCE 1
 #endif
 
+/* On a 32-bit system the library has 64-bit file offsets, and glibc's 32-bit time. */
+#if defined(__linux__) && defined(__SIZEOF_LONG__) && __SIZEOF_LONG__ == 4
+#ifndef _FILE_OFFSET_BITS
+#define _FILE_OFFSET_BITS 64
+#endif
+#if defined(_TIME_BITS) && _TIME_BITS == 64
+#error "Eventide was built for a 32-bit time_t: compile without -D_TIME_BITS=64"
+#endif
+#endif
+
 /* Sizes of types, in bytes. */
 #define EVENT__SIZEOF_SHORT __SIZEOF_SHORT__
 #define EVENT__SIZEOF_INT __SIZEOF_INT__
 #define EVENT__SIZEOF_LONG __SIZEOF_LONG__
 #define EVENT__SIZEOF_LONG_LONG __SIZEOF_LONG_LONG__
-#define EVENT__SIZEOF_OFF_T __SIZEOF_LONG__
+#define EVENT__SIZEOF_OFF_T 8
 #define EVENT__SIZEOF_PTHREAD_T __SIZEOF_LONG__
 #define EVENT__SIZEOF_SIZE_T __SIZEOF_SIZE_T__
 #define EVENT__SIZEOF_TIME_T __SIZEOF_LONG__
@@ -54,6 +64,7 @@
 #define EVENT__HAVE_NETINET_TCP_H 1
 #define EVENT__HAVE_OPENSSL_SSL_H 1
 #define EVENT__HAVE_POLL_H 1
+/* #undef EVENT__HAVE_PORT_H */
 #define EVENT__HAVE_STDARG_H 1
 #define EVENT__HAVE_STDDEF_H 1
 #define EVENT__HAVE_STDINT_H 1
@@ -61,7 +72,9 @@
 #define EVENT__HAVE_STDLIB_H 1
 #define EVENT__HAVE_STRINGS_H 1
 #define EVENT__HAVE_STRING_H 1
+/* #undef EVENT__HAVE_SYS_DEVPOLL_H */
 #define EVENT__HAVE_SYS_EPOLL_H 1
+/* #undef EVENT__HAVE_SYS_EVENT_H */
 #define EVENT__HAVE_SYS_EVENTFD_H 1
 #define EVENT__HAVE_SYS_IOCTL_H 1
 #define EVENT__HAVE_SYS_MMAN_H 1
@@ -92,6 +105,8 @@
 #define EVENT__HAVE_STRUCT_IN6_ADDR_S6_ADDR32 1
 #define EVENT__HAVE_STRUCT_LINGER 1
 #define EVENT__HAVE_STRUCT_SOCKADDR_IN6 1
+/* #undef EVENT__HAVE_STRUCT_SOCKADDR_IN6_SIN6_LEN */
+/* #undef EVENT__HAVE_STRUCT_SOCKADDR_IN_SIN_LEN */
 #define EVENT__HAVE_STRUCT_SOCKADDR_STORAGE 1
 #define EVENT__HAVE_STRUCT_SOCKADDR_STORAGE_SS_FAMILY 1
 #define EVENT__HAVE_STRUCT_SOCKADDR_UN 1
@@ -106,10 +121,12 @@
 #define EVENT__HAVE_ARC4RANDOM 1
 #define EVENT__HAVE_ARC4RANDOM_BUF 1
 #define EVENT__HAVE_CLOCK_GETTIME 1
+/* #undef EVENT__HAVE_DEVPOLL */
 #define EVENT__HAVE_EPOLL 1
 #define EVENT__HAVE_EPOLL_CREATE1 1
 #define EVENT__HAVE_EPOLL_CTL 1
 #define EVENT__HAVE_EVENTFD 1
+/* #undef EVENT__HAVE_EVENT_PORTS */
 #define EVENT__HAVE_FCNTL 1
 #define EVENT__HAVE_GETADDRINFO 1
 #define EVENT__HAVE_GETEGID 1
@@ -122,6 +139,7 @@
 #define EVENT__HAVE_GETTIMEOFDAY 1
 #define EVENT__HAVE_INET_NTOP 1
 #define EVENT__HAVE_INET_PTON 1
+/* #undef EVENT__HAVE_KQUEUE */
 #define EVENT__HAVE_MMAP 1
 #define EVENT__HAVE_NANOSLEEP 1
 #define EVENT__HAVE_OPENSSL 1
@@ -151,6 +169,7 @@
 #define EVENT__HAVE_UNSETENV 1
 #define EVENT__HAVE_USLEEP 1
 #define EVENT__HAVE_VASPRINTF 1
+/* #undef EVENT__HAVE_WORKING_KQUEUE */
 #define EVENT__HAVE___FUNCTION__ 1
 #define EVENT__HAVE___func__ 1
 

@@ -1,17 +1,17 @@
 //! Compiles test programs for one library, and proves that they got that library.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::{env, fs};
 
+use crate::options::Options;
 use crate::report::Report;
 use crate::suite::{Source, TestFile};
-use crate::{Result, in_parallel, output_of};
+use crate::{Result, in_parallel, output_of, platform};
 
 const COMPILER_FLAGS: &str = "-g -Wall -Wextra -Werror -pthread -Icapi-tests -MD";
 /// `--as-needed` keeps libssl out of the programs that do not call it.
-const LIBRARIES: &str =
-    "-Wl,--as-needed -levent_pthreads -levent_openssl -levent -lssl -lcrypto -lm";
+const LIBRARIES: &str = "-Wl,--as-needed -levent_pthreads -levent -lm";
+const TLS_LIBRARIES: &str = "-levent_openssl -lssl -lcrypto";
 const HEADERS_OF_1_4: [&str; 5] = ["event.h", "evdns.h", "evhttp.h", "evrpc.h", "evutil.h"];
 
 pub struct Library {
@@ -20,6 +20,8 @@ pub struct Library {
     prefix: PathBuf,
     build_folder: PathBuf,
     sanitizer: Option<String>,
+    is_static: bool,
+    with_tls: bool,
 }
 
 pub struct Program<'a> {
@@ -36,17 +38,21 @@ pub struct Test {
 
 impl Library {
     /// libevent, wherever the compiler and the loader find it by themselves.
-    pub fn reference(prefix: &Path) -> Self {
-        let build_folder = "target/capi-tests/reference".into();
-        Self { is_eventide: false, prefix: prefix.to_owned(), build_folder, sanitizer: None }
+    pub fn reference(options: &Options) -> Self {
+        let name = platform::target().iter().fold("reference".into(), |a, b| format!("{a}-{b}"));
+        let build_folder = Path::new("target/capi-tests").join(name);
+        Self { is_eventide: false, build_folder, sanitizer: None, ..Self::eventide(options) }
     }
 
-    pub fn eventide(prefix: &Path, sanitizer: Option<String>) -> Self {
+    pub fn eventide(options: &Options) -> Self {
+        let Options { ref prefix, ref sanitizer, is_static, with_tls, .. } = *options;
         let relative = env::current_dir().ok().and_then(|here| prefix.strip_prefix(here).ok());
         let name = relative.unwrap_or(prefix).display().to_string().replace('/', "-");
-        let name = sanitizer.iter().fold(name, |name, sanitizer| format!("{name}+{sanitizer}"));
+        let variants = sanitizer.as_deref().into_iter().chain(is_static.then_some("static"));
+        let name = variants.fold(name, |name, variant| format!("{name}+{variant}"));
         let build_folder = Path::new("target/capi-tests").join(name.trim_start_matches('-'));
-        Self { is_eventide: true, prefix: prefix.to_owned(), build_folder, sanitizer }
+        let (prefix, sanitizer) = (prefix.clone(), sanitizer.clone());
+        Self { is_eventide: true, prefix, build_folder, sanitizer, is_static, with_tls }
     }
 
     pub fn name(&self) -> &'static str {
@@ -83,16 +89,21 @@ impl Library {
 
     fn program<'a>(&'a self, file: &'a TestFile, harness: &[PathBuf]) -> Result<Program<'a>> {
         let path = self.build_folder.join(&file.label);
-        let inputs = [std::slice::from_ref(&file.path), harness].concat();
+        let mut inputs = [std::slice::from_ref(&file.path), harness].concat();
         // Without unused helpers, a program imports only what its tests call.
-        self.build(&path, &inputs, &format!("-Wl,--gc-sections {LIBRARIES}"))?;
-
-        let identity = output_of(Command::new(&path).arg("--identify"))?;
-        let (headers, loaded) = identity.trim().split_once(' ').unwrap_or_default();
-        if headers != self.name() || !self.owns(loaded) {
-            return Err(format!("built with {headers}'s headers, and runs on {loaded}").into());
+        if self.is_static {
+            inputs.push(self.prefix.join("lib/libevent.a"));
+            self.build(&path, &inputs, "-Wl,--gc-sections -static -lunwind")?;
+        } else {
+            let tls = if self.with_tls { TLS_LIBRARIES } else { "" };
+            self.build(&path, &inputs, &format!("-Wl,--gc-sections {LIBRARIES} {tls}"))?;
+            let identity = output_of(platform::command(&path, false).arg("--identify"))?;
+            let (headers, loaded) = identity.trim().split_once(' ').unwrap_or_default();
+            if headers != self.name() || !self.owns(loaded) {
+                return Err(format!("built with {headers}'s headers, and runs on {loaded}").into());
+            }
         }
-        let listing = output_of(Command::new(&path).arg("--list"))?;
+        let listing = output_of(platform::command(&path, self.is_static).arg("--list"))?;
         let tests = listing.lines().filter_map(|line| line.split_once(' '));
         let tests = tests
             .filter(|&(kind, _)| self.is_eventide || kind == "test")
@@ -103,10 +114,13 @@ impl Library {
     fn build(&self, output: &Path, inputs: &[PathBuf], last_flags: &str) -> Result<()> {
         if !is_up_to_date(output, inputs) {
             fs::create_dir_all(output.parent().unwrap_or(&self.build_folder))?;
-            let mut compiler = Command::new(env::var_os("CC").unwrap_or("cc".into()));
+            let mut compiler = platform::compiler();
             compiler.args(COMPILER_FLAGS.split(' ')).args(self.search_flags());
+            compiler.args(platform::search_flags());
             compiler.args(self.sanitizer.iter().map(|name| format!("-fsanitize={name}")));
-            output_of(compiler.arg("-o").arg(output).args(inputs).args(last_flags.split(' ')))?;
+            output_of(
+                compiler.arg("-o").arg(output).args(inputs).args(last_flags.split_whitespace()),
+            )?;
         }
         // With libevent installed, a header that Eventide lacked would come from there unnoticed.
         match included_files(output)

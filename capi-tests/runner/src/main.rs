@@ -3,6 +3,7 @@
 mod audit;
 mod compile;
 mod options;
+mod platform;
 mod report;
 mod run;
 mod suite;
@@ -31,8 +32,8 @@ fn main() -> ExitCode {
 fn test(options: &Options) -> Result<Report> {
     let report = Report::default();
     let suite = Suite::discover(options)?;
-    let eventide = Library::eventide(&options.prefix, options.sanitizer.clone());
-    let reference = Library::reference(&options.prefix);
+    let eventide = Library::eventide(options);
+    let reference = Library::reference(options);
     let libraries = [(&reference, options.on_reference), (&eventide, options.on_eventide)];
 
     let mut programs: Vec<Program> = Vec::new();
@@ -43,7 +44,8 @@ fn test(options: &Options) -> Result<Report> {
     if options.with_python {
         run::python_tests(&suite.scripts, options, &report)?;
     }
-    if options.filters.is_empty() && options.on_eventide && options.sanitizer.is_none() {
+    let is_whole_suite = options.filters.is_empty() && platform::target().is_none();
+    if is_whole_suite && options.on_eventide && options.sanitizer.is_none() {
         programs.retain(|program| program.library.is_eventide);
         audit::differences_are_documented(&programs, &report)?;
         audit::exports_are_tested(&programs, &options.prefix, &report)?;

@@ -6,7 +6,7 @@ use crate::Result;
 
 const USAGE: &str = "usage: capi-tests PREFIX [--reference | --eventide | --valgrind] [--no-python] \
                      [--sanitize=address|thread] [--other-reference] [--models=LIBRARIES] \
-                     [LAYER[/FILE][::PART_OF_A_NAME]]...";
+                     [--static] [--without-tls] [LAYER[/FILE][::PART_OF_A_NAME]]...";
 
 pub struct Options {
     /// Where Eventide is staged or installed.
@@ -20,6 +20,10 @@ pub struct Options {
     pub sanitizer: Option<String>,
     /// What to preload for the back ends of other systems: see `ci/models`.
     pub models: Option<String>,
+    /// Whether the programs are linked with `-static`, for musl.
+    pub is_static: bool,
+    /// False where the platform has no TLS library at hand.
+    pub with_tls: bool,
     pub with_python: bool,
     pub filters: Vec<Filter>,
 }
@@ -40,6 +44,8 @@ impl Options {
             under_valgrind: false,
             sanitizer: None,
             models: None,
+            is_static: false,
+            with_tls: true,
             with_python: true,
             filters: Vec::new(),
         };
@@ -49,6 +55,8 @@ impl Options {
                 "--eventide" => options.on_reference = false,
                 "--other-reference" => options.reference_is_exact = false,
                 "--no-python" => options.with_python = false,
+                "--static" => (options.is_static, options.on_reference) = (true, false),
+                "--without-tls" => options.with_tls = false,
                 "--valgrind" => {
                     options.under_valgrind = true;
                     (options.on_reference, options.with_python) = (false, false);

@@ -7,7 +7,7 @@ use crate::compile::Program;
 use crate::options::Options;
 use crate::report::Report;
 use crate::suite::TestFile;
-use crate::{Result, in_parallel};
+use crate::{Result, in_parallel, platform};
 
 /// A back end, and the variables that choose it.
 struct Backend(&'static str, &'static [&'static str]);
@@ -64,7 +64,7 @@ pub fn c_tests(programs: &[Program], options: &Options, report: &Report) {
 }
 
 fn command(program: &Program, backend: &Backend, options: &Options) -> Command {
-    let mut command = Command::new(&program.path);
+    let mut command = platform::command(&program.path, options.is_static);
     if options.under_valgrind {
         command = Command::new("valgrind");
         command.args(VALGRIND_FLAGS.split_whitespace()).arg(&program.path);

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::Result;
 use crate::options::Options;
+use crate::{Result, platform};
 
 pub struct TestFile {
     pub path: PathBuf,
@@ -48,10 +48,18 @@ impl Suite {
             return Ok(());
         }
         match file.path.extension().and_then(|extension| extension.to_str()) {
-            Some("py") if stem(&file.path).starts_with("test_") => self.scripts.push(file),
+            Some("py") if stem(&file.path).starts_with("test_") => {
+                // The others drive this machine's programs.
+                if platform::target().is_none() || file.layer == "platform" {
+                    self.scripts.push(file);
+                }
+            }
             Some("c") => {
                 // A C file without tests is a program for one of the Python tests.
                 let text = fs::read_to_string(&file.path)?;
+                if !options.with_tls && (file.layer == "tls" || text.contains("<openssl/")) {
+                    return Ok(());
+                }
                 if ["TEST(", "DIFFERENCE(", "EXTENSION("].iter().any(|each| text.contains(each)) {
                     let has_tests_for_reference = text.contains("TEST(");
                     self.sources.push(Source { file, has_tests_for_reference });

@@ -32,17 +32,22 @@ impl Installation {
 
     /// Preloading wins even over a program's RPATH. The search path serves programs that `dlopen`
     /// libevent by name, and machines that have no libevent at all.
-    pub fn environment(&self) -> [Variable; 2] {
+    pub fn environment(&self) -> Vec<Variable> {
+        // Apple's loader binds each import to one library, which only the search path can replace.
+        if cfg!(target_os = "macos") {
+            return vec![self.search_path()];
+        }
         // LD_PRELOAD splits at spaces, but it looks for a bare name along the search path.
         let has_space = self.library.as_os_str().as_bytes().contains(&b' ');
         let library = if has_space { (&self.soname).into() } else { (&self.library).into() };
         // A sanitizer's run-time library, if it is preloaded, insists on staying first.
         let preload = join([env::var_os("LD_PRELOAD"), Some(library)]);
-        [("LD_PRELOAD", preload), self.search_path()]
+        vec![("LD_PRELOAD", preload), self.search_path()]
     }
 
     pub fn search_path(&self) -> Variable {
-        ("LD_LIBRARY_PATH", join([Some((&self.folder).into()), env::var_os("LD_LIBRARY_PATH")]))
+        let name = if cfg!(target_os = "macos") { "DYLD_LIBRARY_PATH" } else { "LD_LIBRARY_PATH" };
+        (name, join([Some((&self.folder).into()), env::var_os(name)]))
     }
 }
 

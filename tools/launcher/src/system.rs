@@ -37,15 +37,23 @@ pub fn find_program(name: &OsStr) -> io::Result<PathBuf> {
 
 /// The attribute for which the loader would ignore its environment when it runs `file`, if any.
 pub fn privilege(file: &Path) -> Option<&'static str> {
-    let (path, attribute) = (c_string(file.as_os_str()), c"security.capability");
-    // SAFETY: both names are C strings, and a size of 0 asks only for the value's length.
-    let capabilities =
-        unsafe { libc::getxattr(path.as_ptr(), attribute.as_ptr(), ptr::null_mut(), 0) };
     match mode(file) {
         mode if mode & libc::S_ISUID != 0 => Some("is setuid"),
         mode if mode & libc::S_ISGID != 0 => Some("is setgid"),
-        _ => (capabilities > 0).then_some("has file capabilities"),
+        _ => has_capabilities(file).then_some("has file capabilities"),
     }
+}
+
+#[cfg(target_os = "linux")]
+fn has_capabilities(file: &Path) -> bool {
+    let (path, attribute) = (c_string(file.as_os_str()), c"security.capability");
+    // SAFETY: both names are C strings, and a size of 0 asks only for the value's length.
+    unsafe { libc::getxattr(path.as_ptr(), attribute.as_ptr(), ptr::null_mut(), 0) > 0 }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn has_capabilities(_: &Path) -> bool {
+    false
 }
 
 pub struct Dependency {
@@ -58,8 +66,14 @@ pub struct Dependency {
 /// The list comes from the loader that runs the launcher itself,
 /// so no code of the program's choosing is run.
 pub fn dependencies(program: &Path, search_path: Option<Variable>) -> io::Result<Vec<Dependency>> {
+    if !cfg!(target_os = "linux") {
+        return Err(io::Error::other("only Linux's loaders can be asked what a program needs"));
+    }
     let loader = Elf::open(&env::current_exe()?)?.interpreter;
     let mut command = Command::new(loader.ok_or(io::Error::other("the launcher has no loader"))?);
+    if cfg!(target_env = "musl") {
+        command.arg("--list");
+    }
     command.arg(program).env_remove("LD_PRELOAD").env("LD_TRACE_LOADED_OBJECTS", "1");
     let output = command.envs(search_path).output()?;
     if !output.status.success() {

@@ -39,7 +39,7 @@ impl Verdict {
         match magic_number(&path)?.as_slice() {
             b"\x7fELF" => {}
             [b'#', b'!', ..] => return Ok(Self::Script),
-            _ => return Err(io::Error::other("not a program")),
+            _ => return Err(io::Error::other("neither an ELF program nor a script")),
         }
         let (elf, ours) = (Elf::open(&path)?, Elf::open(&installation.library)?);
         if elf.architecture != ours.architecture {
