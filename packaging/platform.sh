@@ -39,5 +39,5 @@ suffix_for() {
 
 # The functions of a TLS library that Eventide calls. usage: tls_functions openssl|mbedtls
 tls_functions() {
-    sed -n '/^functions! {/,/^}/s/^ *fn \([A-Za-z0-9_]*\)(.*/\1/p' src/sys/libssl/table.rs
+    sed -n '/^functions! {/,/^}/s/^ *fn \([A-Za-z0-9_]*\)(.*/\1/p' "src/sys/tls/$1/functions.rs"
 }

@@ -51,7 +51,7 @@ def library_of(header, function):
     if function.startswith("evthread_use_pthreads"):
         return "libevent_pthreads"
     if header == "event2/bufferevent_ssl.h":
-        return "libevent_openssl"
+        return "libevent_mbedtls" if "mbedtls" in function else "libevent_openssl"
     return "libevent_extra" if function.startswith(EXTRA) else "libevent_core"
 
 

@@ -43,11 +43,11 @@ static void count_on(struct link *link)
     CHECK_EQ(bufferevent_read(link->bev, &number, sizeof number), sizeof number);
     CHECK_EQ(number, ++last_heard);
     if (number == LAST_NUMBER) {
-        SSL_shutdown(link->ssl);
+        tls_close_notify(link->ssl);
         return;
     }
     if (number % 20 == 0)
-        CHECK_EQ(bufferevent_ssl_renegotiate(link->bev), 0);
+        CHECK_EQ(tls_renegotiate(link->bev), 0);
     bufferevent_write(link->bev, &(int){number + 1}, sizeof number);
 }
 
@@ -70,7 +70,7 @@ DIFFERENCE(a_read_callback_may_renegotiate_write_and_send_close_notify)
 
 enum { MARK = 5000, TOTAL = 200000 };
 
-static size_t taken[2];
+static size_t heard[2];
 
 static void take_in_pieces(struct link *link)
 {
@@ -78,8 +78,8 @@ static void take_in_pieces(struct link *link)
     while (input_length(link) >= sizeof piece) {
         CHECK(input_length(link) <= MARK);
         bufferevent_read(link->bev, piece, sizeof piece);
-        CHECK_MEM(piece, pattern() + taken[link->serving], sizeof piece);
-        taken[link->serving] += sizeof piece;
+        CHECK_MEM(piece, pattern() + heard[link->serving], sizeof piece);
+        heard[link->serving] += sizeof piece;
     }
 }
 
@@ -87,12 +87,12 @@ static void stream_both_ways(struct link *client, struct link *server)
 {
     struct link *ends[] = {client, server};
     for (size_t i = 0; i < COUNT_OF(ends); i++) {
-        taken[i] = 0;
+        heard[i] = 0;
         ends[i]->after_read = take_in_pieces;
         bufferevent_setwatermark(ends[i]->bev, EV_READ, MARK / 2, MARK);
         bufferevent_write(ends[i]->bev, pattern(), TOTAL);
     }
-    RUN_UNTIL(client, taken[0] + taken[1] == 2 * TOTAL || client->events || server->events);
+    RUN_UNTIL(client, heard[0] + heard[1] == 2 * TOTAL || client->events || server->events);
     CHECK_EQ(client->event | server->event, 0);
 }
 

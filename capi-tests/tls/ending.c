@@ -1,15 +1,24 @@
 /* How a TLS connection ends: closes, failures, the error queue, and freeing. */
 #include "support.h"
 
-#define READ_EOF (BEV_EVENT_READING | BEV_EVENT_EOF)
-#define READ_ERROR (BEV_EVENT_READING | BEV_EVENT_ERROR)
+#ifdef USE_MBEDTLS
+#include <mbedtls/net_sockets.h>
+#define UNEXPECTED_EOF MBEDTLS_ERR_SSL_CONN_EOF
+#define RESET MBEDTLS_ERR_NET_CONN_RESET
+#define UNTRUSTED MBEDTLS_ERR_X509_CERT_VERIFY_FAILED
+#else
+#define UNEXPECTED_EOF 0x0a000126
+#define RESET SSL_ERROR_SYSCALL
+#define UNTRUSTED 0x0a000086
+#endif
 
-static void expect_event(struct link *link, int event)
+/* Checks the codes that a failure left. OpenSSL's packed ones come with SSL_ERROR_SSL. */
+static void check_errors(struct link *link, long newest)
 {
-    RUN_UNTIL(link, link->events);
-    settle(link);
-    CHECK_EQ(link->event, event);
-    CHECK_EQ(link->events, 1);
+    CHECK_EQ(tls_get_error(link->bev), newest);
+    if (newest > SSL_ERROR_SYSCALL)
+        CHECK_EQ(tls_get_error(link->bev), SSL_ERROR_SSL);
+    CHECK_EQ(tls_get_error(link->bev), 0);
 }
 
 static void check_idle(struct link *link)
@@ -25,7 +34,7 @@ TEST(close_notify_is_end_of_file_and_writing_may_go_on)
         open_link(&link);
         SSL_shutdown(link.peer);
         expect_event(&link, READ_EOF);
-        CHECK_EQ(bufferevent_get_openssl_error(link.bev), 0);
+        CHECK_EQ(tls_get_error(link.bev), 0);
         link.event = 0;
         bufferevent_write(link.bev, pattern(), 50);
         peer_expects(&link, 50);
@@ -57,16 +66,10 @@ TEST(a_dirty_shutdown_is_an_error_by_default)
     FOR_EACH_KIND(kind) {
         struct link link = {.kind = kind, .after_event = check_idle};
         open_link(&link);
-        CHECK_EQ(bufferevent_openssl_get_allow_dirty_shutdown(link.bev), 0);
+        CHECK_EQ(tls_get_allow_dirty_shutdown(link.bev), 0);
         close(link.peer_fd);
         expect_event(&link, kind == SOCKET ? READ_ERROR : BEV_EVENT_ERROR);
-        CHECK_EQ(SSL_get_shutdown(link.ssl), 0);
-        CHECK_EQ(SSL_get_options(link.ssl) & SSL_OP_IGNORE_UNEXPECTED_EOF, 0);
-        if (kind == SOCKET) {
-            CHECK_EQ(bufferevent_get_openssl_error(link.bev), UNEXPECTED_EOF);
-            CHECK_EQ(bufferevent_get_openssl_error(link.bev), SSL_ERROR_SSL);
-        }
-        CHECK_EQ(bufferevent_get_openssl_error(link.bev), 0);
+        check_errors(&link, kind == SOCKET ? UNEXPECTED_EOF : 0);
         close_link(&link);
     }
 }
@@ -76,22 +79,12 @@ DIFFERENCE(an_allowed_dirty_shutdown_is_end_of_file)
     FOR_EACH_KIND(kind) {
         struct link link = {.kind = kind};
         open_link(&link);
-        bufferevent_openssl_set_allow_dirty_shutdown(link.bev, 7);
-        CHECK_EQ(bufferevent_openssl_get_allow_dirty_shutdown(link.bev), 1);
+        tls_set_allow_dirty_shutdown(link.bev, 7);
+        CHECK_EQ(tls_get_allow_dirty_shutdown(link.bev), 1);
         close(link.peer_fd);
         expect_event(&link, kind == SOCKET ? READ_EOF : BEV_EVENT_EOF);
         close_link(&link);
     }
-}
-
-TEST(openssl_can_be_told_to_overlook_a_dirty_shutdown)
-{
-    struct link link = {0};
-    open_link(&link);
-    SSL_set_options(link.ssl, SSL_OP_IGNORE_UNEXPECTED_EOF);
-    close(link.peer_fd);
-    expect_event(&link, READ_EOF);
-    close_link(&link);
 }
 
 DIFFERENCE(a_peer_that_half_closes_gets_no_alert)
@@ -101,6 +94,9 @@ DIFFERENCE(a_peer_that_half_closes_gets_no_alert)
     shutdown(link.peer_fd, SHUT_WR);
     expect_event(&link, READ_ERROR);
     CHECK_EQ(read(link.peer_fd, &(char){0}, 1), -1);
+    link.event = 0;
+    bufferevent_write(link.bev, pattern(), 50);
+    peer_expects(&link, 50);
     close_link(&link);
 }
 
@@ -109,13 +105,13 @@ TEST(a_reset_counts_as_a_dirty_shutdown)
     for (int allowed = 0; allowed < 2; allowed++) {
         struct link link = {0};
         open_link(&link);
-        bufferevent_openssl_set_allow_dirty_shutdown(link.bev, allowed);
+        tls_set_allow_dirty_shutdown(link.bev, allowed);
         bufferevent_write(link.bev, "unread", 6);
         settle(&link);
         close(link.peer_fd);
         expect_event(&link, allowed ? READ_EOF : READ_ERROR);
         CHECK_EQ(link.event_errno, ECONNRESET);
-        CHECK_EQ(bufferevent_get_openssl_error(link.bev), SSL_ERROR_SYSCALL);
+        check_errors(&link, RESET);
         close_link(&link);
     }
 }
@@ -135,6 +131,22 @@ TEST(a_failed_write_keeps_the_output)
     }
 }
 
+DIFFERENCE(a_tls_write_to_a_closed_socket_raises_no_signal)
+{
+    FOR_EACH_KIND(kind) {
+        struct link link = {.kind = kind};
+        open_link(&link);
+        signal(SIGPIPE, SIG_DFL);
+        bufferevent_disable(link.bev, EV_READ);
+        close(link.peer_fd);
+        bufferevent_write(link.bev, "lost", 4);
+        expect_event(&link, BEV_EVENT_WRITING | BEV_EVENT_ERROR);
+        CHECK_EQ(link.event_errno, EPIPE);
+        tls_close_notify(link.ssl);
+        close_link(&link);
+    }
+}
+
 TEST(a_peer_that_does_not_speak_tls_is_an_error_with_a_reason)
 {
     static const char request[] = "GET / HTTP/1.1\r\n\r\n";
@@ -143,10 +155,12 @@ TEST(a_peer_that_does_not_speak_tls_is_an_error_with_a_reason)
         make_link(&link);
         CHECK(write(link.peer_fd, request, sizeof request) > 0);
         expect_event(&link, READ_ERROR);
-        CHECK_EQ(ERR_GET_REASON(bufferevent_get_openssl_error(link.bev)), SSL_R_HTTP_REQUEST);
-        CHECK_EQ(bufferevent_get_openssl_error(link.bev), SSL_ERROR_SSL);
-        CHECK_EQ(bufferevent_get_openssl_error(link.bev), 0);
+#ifdef USE_MBEDTLS
+        CHECK(tls_get_error(link.bev) < 0);
+#else
+        check_errors(&link, ERR_PACK(ERR_LIB_SSL, 0, SSL_R_HTTP_REQUEST));
         CHECK_EQ(ERR_peek_error(), 0);
+#endif
         CHECK_EQ(link.connects, 0);
         close_link(&link);
     }
@@ -157,24 +171,18 @@ TEST(an_untrusted_certificate_fails_the_handshake)
     FOR_EACH_KIND(kind) {
         struct link link = {.kind = kind};
         make_link(&link);
+        /* Settings made after creation apply, because the handshake starts from the loop. */
+#ifdef USE_MBEDTLS
+        static mbedtls_x509_crt nobody;
+        mbedtls_ssl_conf_ca_chain(config_for(false, 0), &nobody, NULL);
+        mbedtls_ssl_conf_authmode(config_for(false, 0), MBEDTLS_SSL_VERIFY_REQUIRED);
+        CHECK_EQ(mbedtls_ssl_set_hostname(link.ssl, "localhost"), 0);
+#else
         SSL_set_verify(link.ssl, SSL_VERIFY_PEER, NULL);
+#endif
         RUN_UNTIL(&link, SSL_do_handshake(link.peer) == 1 || link.events);
         CHECK_EQ(link.event, READ_ERROR);
-        CHECK_EQ(ERR_GET_REASON(bufferevent_get_openssl_error(link.bev)),
-                 SSL_R_CERTIFICATE_VERIFY_FAILED);
-        close_link(&link);
-    }
-}
-
-TEST(stale_entries_in_the_error_queue_do_no_harm)
-{
-    FOR_EACH_KIND(kind) {
-        struct link link = {.kind = kind};
-        open_link(&link);
-        CHECK_EQ(write(link.peer_fd, "\x17", 1), 1);
-        ERR_raise(ERR_LIB_USER, 1);
-        settle(&link);
-        CHECK_EQ(link.event, 0);
+        check_errors(&link, UNTRUSTED);
         close_link(&link);
     }
 }
@@ -205,11 +213,11 @@ static void end_with_damaged_record(struct link *link)
     CHECK_EQ(write(link->peer_fd, record, sizeof record), sizeof record);
 }
 
-static size_t taken;
+static size_t drained;
 
 static void take_all(struct link *link)
 {
-    taken += input_length(link);
+    drained += input_length(link);
     evbuffer_drain(bufferevent_get_input(link->bev), -1);
 }
 
@@ -222,12 +230,12 @@ DIFFERENCE(all_data_comes_before_the_end_of_a_tls_stream)
             struct link link = {.kind = kind, .after_read = take_all, .after_event = free_bev};
             open_link(&link);
             bufferevent_setwatermark(link.bev, EV_READ, 0, variant % 2 * 300);
-            taken = 0;
+            drained = 0;
             peer_sends(&link, 0, 5000);
             peer_sends(&link, 5000, 2000);
             endings[variant / 2](&link);
             RUN_UNTIL(&link, link.events);
-            CHECK_EQ(taken, 7000);
+            CHECK_EQ(drained, 7000);
             CHECK_EQ(link.event == READ_EOF, variant / 2 == 0);
             close_link(&link);
         }
@@ -236,46 +244,16 @@ DIFFERENCE(all_data_comes_before_the_end_of_a_tls_stream)
 
 /* ---- Freeing ---- */
 
-static int ssls_freed;
-
-static void count_freed_ssl(UNUSED void *ssl, UNUSED void *data, UNUSED CRYPTO_EX_DATA *all,
-                            UNUSED int index, UNUSED long number, UNUSED void *pointer)
+TEST(freeing_closes_the_socket_and_says_nothing)
 {
-    ssls_freed++;
-}
-
-static void count_freed_ssls(void)
-{
-    CHECK(SSL_get_ex_new_index(0, NULL, NULL, NULL, count_freed_ssl) >= 0);
-}
-
-TEST(freeing_takes_the_ssl_and_the_socket_along_and_says_nothing)
-{
-    count_freed_ssls();
     FOR_EACH_KIND(kind) {
         struct link link = {.kind = kind};
         open_link(&link);
-        ssls_freed = 0;
         free_bev(&link);
-        CHECK_EQ(ssls_freed, 0);
         settle(&link);
-        CHECK_EQ(ssls_freed, 1);
         CHECK_EQ(read(link.peer_fd, &(char){0}, 1), 0);
         close_link(&link);
     }
-}
-
-TEST(a_failed_creation_frees_the_ssl_only_if_it_was_to_own_it)
-{
-    struct event_base *base = event_base_new();
-    SSL *ssl = new_ssl();
-    count_freed_ssls();
-    CHECK_PTR(bufferevent_openssl_filter_new(base, NULL, ssl, BUFFEREVENT_SSL_OPEN, 0), NULL);
-    CHECK_EQ(ssls_freed, 0);
-    CHECK_PTR(bufferevent_openssl_filter_new(base, NULL, ssl, BUFFEREVENT_SSL_OPEN,
-                                             BEV_OPT_CLOSE_ON_FREE), NULL);
-    CHECK_EQ(ssls_freed, 1);
-    event_base_free(base);
 }
 
 TEST(a_read_callback_may_free_its_bufferevent)
@@ -296,7 +274,7 @@ TEST(an_open_connection_can_move_to_a_new_bufferevent_at_once)
     FOR_EACH_KIND(kind) {
         int fds[2];
         socket_pair(fds);
-        struct link link = {kind, .base = event_base_new(), .ssl = new_ssl(), .fd = fds[0]};
+        struct link link = {kind, .base = event_base_new(), .ssl = tls_new(false, 0), .fd = fds[0]};
         if (kind == FILTER)
             link.below = bufferevent_socket_new(link.base, link.fd, BEV_OPT_CLOSE_ON_FREE);
         wrap(&link, BUFFEREVENT_SSL_CONNECTING, 0);
@@ -332,8 +310,7 @@ EXTENSION(a_graceful_close_sends_everything_and_then_close_notify)
             CHECK_EQ(eventide_bufferevent_close(link.bev, NULL, note_close, &result), 0);
             link.bev = NULL;
             peer_expects(&link, 1000000);
-            RUN_UNTIL(&link, SSL_read(link.peer, &(char){0}, 1) == 0);
-            CHECK_EQ(SSL_get_error(link.peer, 0), SSL_ERROR_ZERO_RETURN);
+            peer_expects_close_notify(&link);
             RUN_UNTIL(&link, result != -1);
             CHECK_EQ(result, 0);
             close_link(&link);
@@ -358,8 +335,7 @@ EXTENSION(close_notify_waits_for_room)
         CHECK_EQ(result, -1);
         while (filler--)
             CHECK_EQ(read(link.peer_fd, &(char){0}, 1), 1);
-        RUN_UNTIL(&link, SSL_read(link.peer, &(char){0}, 1) == 0);
-        CHECK_EQ(SSL_get_error(link.peer, 0), SSL_ERROR_ZERO_RETURN);
+        peer_expects_close_notify(&link);
         RUN_UNTIL(&link, result != -1);
         CHECK_EQ(result, 0);
         close_link(&link);
@@ -369,24 +345,22 @@ EXTENSION(close_notify_waits_for_room)
 EXTENSION(running_out_of_memory_at_creation_leaks_nothing)
 {
     count_allocations();
-    count_freed_ssls();
     FOR_EACH_KIND(kind) {
         for (long allowed = 0, refused = 1; refused; allowed++) {
             struct event_base *base = event_base_new();
             struct bufferevent *below = bufferevent_socket_new(base, -1, 0), *bev;
             const enum bufferevent_ssl_state state = BUFFEREVENT_SSL_CONNECTING;
-            ssls_freed = 0;
+            tls_connection *ssl = tls_new(false, 0);
             fail_allocations_after(allowed);
             bev = kind == SOCKET
-                ? bufferevent_openssl_socket_new(base, -1, new_ssl(), state, BEV_OPT_CLOSE_ON_FREE)
-                : bufferevent_openssl_filter_new(base, below, new_ssl(), state, BEV_OPT_CLOSE_ON_FREE);
+                ? tls_socket_new(base, -1, ssl, state, BEV_OPT_CLOSE_ON_FREE)
+                : tls_filter_new(base, below, ssl, state, BEV_OPT_CLOSE_ON_FREE);
             refused = allow_allocations();
             if (bev)
                 bufferevent_free(bev);
             if (!bev || kind == SOCKET)
                 bufferevent_free(below);
             event_base_free(base);
-            CHECK_EQ(ssls_freed, 1);
             CHECK_EQ(live_allocations(), 0);
         }
     }

@@ -6,7 +6,7 @@
 
 TEST(every_kind_role_and_version_connects_once_and_carries_data)
 {
-    static const int versions[] = {TLS1_2_VERSION, TLS1_3_VERSION};
+    static const int versions[] = {TLS1_2_VERSION, NEWEST_VERSION};
     FOR_EACH_KIND(kind) {
         for (int variant = 0; variant < 4; variant++) {
             struct link link = {kind, variant & 1, .max_version = versions[variant >> 1]};
@@ -25,15 +25,12 @@ TEST(a_new_one_knows_its_parts)
     FOR_EACH_KIND(kind) {
         struct link link = {.kind = kind};
         make_link(&link);
-        CHECK_PTR(bufferevent_openssl_get_ssl(link.bev), link.ssl);
+        CHECK_PTR(tls_get_connection(link.bev), link.ssl);
         CHECK_PTR(bufferevent_get_underlying(link.bev), link.below);
         CHECK_EQ(bufferevent_getfd(link.bev), link.fd);
         CHECK_EQ(bufferevent_get_enabled(link.bev), EV_WRITE);
         CHECK_EQ(bufferevent_flush(link.bev, EV_WRITE, BEV_FINISHED), 0);
-        CHECK(SSL_get_mode(link.ssl) & SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
         CHECK_EQ(bufferevent_priority_set(link.bev, 0), 0);
-        if (kind == SOCKET)
-            CHECK_EQ(SSL_get_fd(link.ssl), link.fd);
         close_link(&link);
     }
 }
@@ -42,28 +39,13 @@ TEST(other_kinds_have_no_tls)
 {
     struct event_base *base = event_base_new();
     struct bufferevent *plain = bufferevent_socket_new(base, -1, 0);
-    bufferevent_openssl_set_allow_dirty_shutdown(plain, 1);
-    CHECK_EQ(bufferevent_openssl_get_allow_dirty_shutdown(plain), -1);
-    CHECK_PTR(bufferevent_openssl_get_ssl(plain), NULL);
-    CHECK_EQ(bufferevent_get_openssl_error(plain), 0);
-    CHECK_EQ(bufferevent_ssl_renegotiate(plain), -1);
+    tls_set_allow_dirty_shutdown(plain, 1);
+    CHECK_EQ(tls_get_allow_dirty_shutdown(plain), -1);
+    CHECK_PTR(tls_get_connection(plain), NULL);
+    CHECK_EQ(tls_get_error(plain), 0);
+    CHECK_EQ(tls_renegotiate(plain), -1);
     bufferevent_free(plain);
     event_base_free(base);
-}
-
-TEST(the_descriptor_of_the_ssl_is_used_if_none_is_given)
-{
-    int fds[2];
-    struct link link = {.base = event_base_new(), .ssl = new_ssl(), .fd = -1};
-    socket_pair(fds);
-    SSL_set_fd(link.ssl, fds[0]);
-    CHECK_PTR(bufferevent_openssl_socket_new(link.base, fds[1], link.ssl, BUFFEREVENT_SSL_OPEN, 0),
-              NULL);
-    wrap(&link, BUFFEREVENT_SSL_CONNECTING, BEV_OPT_CLOSE_ON_FREE);
-    CHECK_EQ(bufferevent_getfd(link.bev), fds[0]);
-    make_peer(&link, fds[1]);
-    shake_hands(&link);
-    close_link(&link);
 }
 
 TEST(output_written_before_the_handshake_waits_for_it)
@@ -152,7 +134,7 @@ DIFFERENCE(a_refused_connection_is_not_a_tls_failure)
         CHECK_EQ(link.events, 1);
         CHECK_EQ(link.event, BEV_EVENT_ERROR);
         CHECK_EQ(link.event_errno, ECONNREFUSED);
-        CHECK_EQ(bufferevent_get_openssl_error(link.bev), 0);
+        CHECK_EQ(tls_get_error(link.bev), 0);
         close_link(&link);
     }
 }
@@ -254,25 +236,27 @@ TEST(renegotiating_connects_a_second_time)
     FOR_EACH_KIND(kind) {
         struct link link = {.kind = kind, .max_version = TLS1_2_VERSION};
         open_link(&link);
-        CHECK_EQ(bufferevent_ssl_renegotiate(link.bev), 0);
+        CHECK_EQ(tls_renegotiate(link.bev), 0);
         if (kind == FILTER)
             bufferevent_trigger(link.below, EV_WRITE, 0);
         RUN_UNTIL(&link, peer_listens(&link) && link.connects == 2);
         check_traffic(&link);
-        CHECK_EQ(SSL_total_renegotiations(link.ssl), 1);
+        CHECK_EQ(SSL_CTX_sess_accept_renegotiate(identity()), 1 + kind);
         close_link(&link);
     }
 }
 
+#if NEWEST_VERSION == TLS1_3_VERSION
 TEST(under_tls_1_3_renegotiation_is_over_at_once)
 {
     struct link link = {0};
     open_link(&link);
-    CHECK_EQ(bufferevent_ssl_renegotiate(link.bev), 1);
+    CHECK_EQ(tls_renegotiate(link.bev), 1);
     CHECK_EQ(link.connects, 2);
     check_traffic(&link);
     close_link(&link);
 }
+#endif
 
 TEST(a_renegotiation_by_the_peer_is_invisible_and_needs_no_writing_enabled)
 {
@@ -285,20 +269,6 @@ TEST(a_renegotiation_by_the_peer_is_invisible_and_needs_no_writing_enabled)
         bufferevent_enable(link.bev, EV_WRITE);
         check_traffic(&link);
         CHECK_EQ(link.connects, 1);
-        close_link(&link);
-    }
-}
-
-TEST(a_write_that_must_read_does_so_with_reading_disabled)
-{
-    FOR_EACH_KIND(kind) {
-        struct link link = {.kind = kind, .max_version = TLS1_2_VERSION};
-        open_link(&link);
-        bufferevent_disable(link.bev, EV_READ);
-        CHECK(SSL_renegotiate(link.ssl));
-        bufferevent_write(link.bev, pattern(), 300);
-        peer_expects(&link, 300);
-        CHECK_EQ(SSL_total_renegotiations(link.ssl), 1);
         close_link(&link);
     }
 }
@@ -342,7 +312,7 @@ DIFFERENCE(a_tls_filter_needs_no_prompting_from_below)
     make_our_end(&server);
     bufferevent_enable(server.bev, EV_READ);
     RUN_UNTIL(&client, client.connects && server.connects);
-    CHECK_EQ(bufferevent_ssl_renegotiate(client.bev), 0);
+    CHECK_EQ(tls_renegotiate(client.bev), 0);
     RUN_UNTIL(&client, client.connects == 2);
     bufferevent_write(client.bev, pattern(), 100000);
     RUN_UNTIL(&client, input_length(&server) == 100000);

@@ -1,7 +1,7 @@
 /* Programs that take one piece in each read callback. */
 #include "support.h"
 
-enum { TOTAL = 8 * RECORD };
+enum { EIGHT_RECORDS = 8 * RECORD };
 
 static size_t piece, taken;
 
@@ -79,8 +79,8 @@ TEST(breaking_the_loop_stops_the_callbacks_after_each_record)
         piece = RECORD;
         taken = 0;
         open_link(&link);
-        peer_sends(&link, 0, TOTAL);
-        for (size_t expected = RECORD; expected <= TOTAL; expected += RECORD) {
+        peer_sends(&link, 0, EIGHT_RECORDS);
+        for (size_t expected = RECORD; expected <= EIGHT_RECORDS; expected += RECORD) {
             CHECK_EQ(event_base_dispatch(link.base), 0);
             CHECK_EQ(taken, expected);
         }

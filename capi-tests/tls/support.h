@@ -2,7 +2,7 @@
 #ifndef TLS_SUPPORT_H
 #define TLS_SUPPORT_H
 
-#include "identity.h"
+#include "library.h"
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
@@ -13,13 +13,15 @@
 #include <openssl/ssl.h>
 
 #define RECORD 16384
-#define UNEXPECTED_EOF 0x0a000126
+#define MEGABYTE (1 << 20)
+#define READ_EOF (BEV_EVENT_READING | BEV_EVENT_EOF)
+#define READ_ERROR (BEV_EVENT_READING | BEV_EVENT_ERROR)
 
 enum kind { SOCKET, FILTER };
 #define FOR_EACH_KIND(kind) for (enum kind kind = SOCKET; kind <= FILTER; kind++)
 
 struct link {
-    /* What to make. All zeros is a TLS 1.3 client of the socket kind. */
+    /* What to make. All zeros is a client of the newest version and of the socket kind. */
     enum kind kind;
     bool serving;
     int max_version;
@@ -27,7 +29,8 @@ struct link {
 
     struct event_base *base;
     struct bufferevent *bev, *below;
-    SSL *ssl, *peer;
+    tls_connection *ssl;
+    SSL *peer;
     int fd, peer_fd;
 
     int reads, writes, connects;
@@ -41,7 +44,7 @@ struct link {
 /* Bytes in which a loss, a repeat or a swap shows. */
 static inline const unsigned char *pattern(void)
 {
-    static unsigned char bytes[1 << 20];
+    static unsigned char bytes[MEGABYTE];
     if (!bytes[1])
         for (size_t i = 0; i < sizeof bytes; i++)
             bytes[i] = i + i / 251;
@@ -91,8 +94,8 @@ static inline void on_event(UNUSED struct bufferevent *bev, short what, void *ar
 static inline void wrap(struct link *link, enum bufferevent_ssl_state state, int options)
 {
     link->bev = link->kind == SOCKET
-        ? bufferevent_openssl_socket_new(link->base, link->fd, link->ssl, state, options)
-        : bufferevent_openssl_filter_new(link->base, link->below, link->ssl, state, options);
+        ? tls_socket_new(link->base, link->fd, link->ssl, state, options)
+        : tls_filter_new(link->base, link->below, link->ssl, state, options);
     CHECK(link->bev);
     bufferevent_setcb(link->bev, on_read, on_write, on_event, link);
 }
@@ -104,11 +107,9 @@ static inline void make_our_end(struct link *link)
         link->base = event_base_new();
     if (link->kind == FILTER && !link->below)
         link->below = bufferevent_socket_new(link->base, link->fd, BEV_OPT_CLOSE_ON_FREE);
-    link->ssl = new_ssl();
+    link->ssl = tls_new(link->serving, link->max_version);
     wrap(link, link->serving ? BUFFEREVENT_SSL_ACCEPTING : BUFFEREVENT_SSL_CONNECTING,
          link->options | BEV_OPT_CLOSE_ON_FREE);
-    /* Settings made after creation apply, because the handshake starts from the loop. */
-    CHECK(SSL_set_max_proto_version(link->ssl, link->max_version));
 }
 
 static inline void make_peer(struct link *link, int fd)
@@ -201,6 +202,21 @@ static inline void peer_expects(struct link *link, size_t length)
         got += count;
         CHECK(got <= length);
     }
+}
+
+static inline void peer_expects_close_notify(struct link *link)
+{
+    RUN_UNTIL(link, SSL_read(link->peer, &(char){0}, 1) == 0);
+    CHECK_EQ(SSL_get_error(link->peer, 0), SSL_ERROR_ZERO_RETURN);
+}
+
+/* Runs until an event comes, and checks that it is the only one. */
+static inline void expect_event(struct link *link, int event)
+{
+    RUN_UNTIL(link, link->events);
+    settle(link);
+    CHECK_EQ(link->event, event);
+    CHECK_EQ(link->events, 1);
 }
 
 /* Checks that the input is the first `length` bytes of the pattern, and takes them. */

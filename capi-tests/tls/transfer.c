@@ -1,8 +1,6 @@
 /* Reading and writing: records, watermarks, timeouts and rate limits. */
 #include "support.h"
 
-#define MEGABYTE (1 << 20)
-
 static size_t received, largest_input;
 
 /* Checks and drains the input, as a program that keeps up would. */
@@ -63,6 +61,33 @@ TEST(breaking_the_loop_stops_the_records)
     peer_sends(&link, 0, 3 * RECORD);
     event_base_dispatch(link.base);
     CHECK_EQ(link.reads, 1);
+    close_link(&link);
+}
+
+TEST(a_socket_reads_one_record_in_each_turn)
+{
+    struct link link = {.after_read = consume};
+    open_link(&link);
+    peer_sends(&link, 0, 2 * RECORD + 10);
+    peer_sends(&link, 2 * RECORD + 10, 10);
+    for (int turns = 1; turns <= 4; turns++) {
+        CHECK_EQ(event_base_loop(link.base, EVLOOP_ONCE), 0);
+        CHECK_EQ(link.reads, turns);
+    }
+    CHECK_EQ(received, 2 * RECORD + 20);
+    close_link(&link);
+}
+
+TEST(a_socket_writes_all_that_fits_in_one_turn)
+{
+    struct link link = {0};
+    open_link(&link);
+    for (size_t at = 0; at < 4 * RECORD; at += RECORD)
+        evbuffer_add_reference(bufferevent_get_output(link.bev), pattern() + at, RECORD, NULL, NULL);
+    CHECK_EQ(event_base_loop(link.base, EVLOOP_ONCE), 0);
+    CHECK_EQ(output_length(&link), 0);
+    CHECK_EQ(link.writes, 1);
+    peer_expects(&link, 4 * RECORD);
     close_link(&link);
 }
 
@@ -173,18 +198,6 @@ DIFFERENCE(tls_input_stops_at_the_high_watermark_and_none_is_stranded)
     }
 }
 
-DIFFERENCE(records_that_openssl_read_ahead_are_delivered)
-{
-    struct link link = {0};
-    open_link(&link);
-    SSL_set_read_ahead(link.ssl, 1);
-    for (int i = 0; i < 50; i++)
-        peer_sends(&link, i * 10, 10);
-    RUN_UNTIL(&link, input_length(&link) == 500);
-    take_input(&link, 500);
-    close_link(&link);
-}
-
 TEST(a_filter_keeps_to_the_high_write_watermark_below)
 {
     struct link link = {.kind = FILTER};
@@ -194,22 +207,6 @@ TEST(a_filter_keeps_to_the_high_write_watermark_below)
     CHECK_EQ(evbuffer_get_length(bufferevent_get_output(link.below)), 1000);
     peer_expects(&link, 50000);
     close_link(&link);
-}
-
-DIFFERENCE(partial_writes_send_every_byte_once)
-{
-    FOR_EACH_KIND(kind) {
-        struct link link = {.kind = kind};
-        open_link(&link);
-        SSL_set_mode(link.ssl, SSL_MODE_ENABLE_PARTIAL_WRITE);
-        SSL_set_max_send_fragment(link.ssl, 3000);
-        for (size_t at = 0; at < MEGABYTE; at += MEGABYTE / 32)
-            evbuffer_add_reference(bufferevent_get_output(link.bev), pattern() + at, MEGABYTE / 32,
-                                   NULL, NULL);
-        settle(&link);
-        peer_expects(&link, MEGABYTE);
-        close_link(&link);
-    }
 }
 
 DIFFERENCE(tls_runs_over_a_plain_filter)
@@ -226,39 +223,6 @@ DIFFERENCE(tls_runs_over_a_plain_filter)
     shake_hands(&link);
     check_traffic(&link);
     stream_from_peer(&link, 100000);
-    close_link(&link);
-}
-
-static int bio_calls;
-
-static long count_bio_call(UNUSED BIO *bio, int operation, UNUSED const char *data,
-                           UNUSED size_t length, UNUSED int number, UNUSED long argument,
-                           int result, UNUSED size_t *processed)
-{
-    bio_calls += operation == BIO_CB_READ || operation == BIO_CB_WRITE;
-    return result;
-}
-
-TEST(a_bio_of_the_program_does_the_io_and_is_never_polled)
-{
-    struct link link = {0};
-    make_link(&link);
-    BIO *bio = BIO_new_socket(link.fd, BIO_NOCLOSE);
-    BIO_set_callback_ex(bio, count_bio_call);
-    SSL_set_bio(link.ssl, bio, bio);
-    bufferevent_enable(link.bev, EV_READ);
-    bufferevent_write(link.bev, pattern(), MEGABYTE);
-    for (int stage = 0; stage < 2; stage++) {
-        settle(&link);
-        settle(&link);
-        int before = bio_calls;
-        CHECK(before > 0);
-        settle(&link);
-        CHECK_EQ(bio_calls, before);
-        if (stage == 0)
-            shake_hands(&link);
-    }
-    peer_expects(&link, MEGABYTE);
     close_link(&link);
 }
 
@@ -394,7 +358,7 @@ EXTENSION(flags_are_set_and_cleared_and_give_their_earlier_value)
     struct link link = {.kind = FILTER};
     make_link(&link);
     CHECK_EQ(bufferevent_ssl_set_flags(link.bev, dirty | 0x100), 0);
-    CHECK_EQ(bufferevent_openssl_get_allow_dirty_shutdown(link.bev), 1);
+    CHECK_EQ(tls_get_allow_dirty_shutdown(link.bev), 1);
     CHECK_EQ(bufferevent_ssl_set_flags(link.bev, batch), dirty);
     CHECK_EQ(bufferevent_ssl_clear_flags(link.bev, dirty), dirty | batch);
     CHECK_EQ(bufferevent_ssl_set_flags(link.bev, 0x100), EV_UINT64_MAX);

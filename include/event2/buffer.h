@@ -425,7 +425,7 @@ int evbuffer_read(struct evbuffer *buffer, int fd, int howmuch);
  * Writes once to any kind of descriptor, and removes what was written.
  *
  * Returns the number of bytes, or -1 with `errno` set. It also returns -1, leaving `errno` alone,
- * if the buffer is empty or its front is frozen.
+ * if the buffer is empty or its front is frozen. A write to a socket never raises `SIGPIPE`.
  *
  * Requires: `buffer` is a live buffer.
  */

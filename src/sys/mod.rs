@@ -19,7 +19,6 @@ pub mod file_range;
 pub mod fork;
 #[cfg(kqueue)]
 pub mod kqueue;
-pub mod libssl;
 pub mod log_file;
 #[cfg(feature = "models")]
 mod models;
@@ -34,6 +33,7 @@ pub mod signal;
 pub mod sigpipe;
 pub mod symbols;
 pub mod thread;
+pub mod tls;
 pub mod transfer;
 
 pub use nix::errno::Errno;

@@ -23,7 +23,7 @@ pub fn suppressed<R>(write: impl FnOnce() -> R) -> R {
     write()
 }
 
-fn is_ignored() -> bool {
+pub fn is_ignored() -> bool {
     // SAFETY: all zeros is a valid `sigaction`.
     let mut action: libc::sigaction = unsafe { mem::zeroed() };
     // SAFETY: this only reads the action into `action`.

@@ -39,7 +39,7 @@ BASIC_TYPES = {
 }
 SYSTEM_STRUCTS = set(re.findall(r"(?m)^(?:class )?(\w+)(?:\(| =)", (RAW / "_system.py").read_text()))
 # What programs pass for these is a struct of some other name, or another library's.
-UNTYPED_STRUCTS = {"sockaddr", "ssl_st"}
+UNTYPED_STRUCTS = {"mbedtls_ssl_config", "mbedtls_ssl_context", "sockaddr", "ssl_st"}
 FIELD_NAMES = {"class": "dns_question_class"}
 
 

@@ -12,6 +12,8 @@ const COMPILER_FLAGS: &str = "-g -Wall -Wextra -Werror -pthread -Icapi-tests -MD
 /// `--as-needed` keeps libssl out of the programs that do not call it.
 const LIBRARIES: &str = "-Wl,--as-needed -levent_pthreads -levent -lm";
 const TLS_LIBRARIES: &str = "-levent_openssl -lssl -lcrypto";
+/// For the files whose name has `mbedtls` in it. The reference has no such library.
+const MBEDTLS_LIBRARIES: &str = "-levent_mbedtls -lmbedtls -lmbedx509 -lmbedcrypto";
 const HEADERS_OF_1_4: [&str; 5] = ["event.h", "evdns.h", "evhttp.h", "evrpc.h", "evutil.h"];
 
 pub struct Library {
@@ -96,7 +98,8 @@ impl Library {
             self.build(&path, &inputs, "-Wl,--gc-sections -static -lunwind")?;
         } else {
             let tls = if self.with_tls { TLS_LIBRARIES } else { "" };
-            self.build(&path, &inputs, &format!("-Wl,--gc-sections {LIBRARIES} {tls}"))?;
+            let mbedtls = if file.label.contains("mbedtls") { MBEDTLS_LIBRARIES } else { "" };
+            self.build(&path, &inputs, &format!("-Wl,--gc-sections {LIBRARIES} {tls} {mbedtls}"))?;
             let identity = output_of(platform::command(&path, false).arg("--identify"))?;
             let (headers, loaded) = identity.trim().split_once(' ').unwrap_or_default();
             if headers != self.name() || !self.owns(loaded) {

@@ -1,26 +1,28 @@
-//! One TLS connection: its records, its errors, and what it is waiting for.
+//! One TLS connection: its phase, its records, and what it is waiting for.
 
+use std::any::Any;
 use std::cell::{Cell, RefCell};
-use std::ffi::c_ulong;
-use std::ptr;
 
-use crate::buffer::End;
+use super::settings::{ErrorCodes, Settings};
+use crate::buffer::{self, End};
 use crate::bufferevent::types::FlagCell;
 use crate::bufferevent::{
-    BufferEvent, Direction, Directions, Events, Options, Pause, Result, Trigger,
+    BufferEvent, Direction, Directions, Events, Failed, Options, Pause, Result, Trigger,
 };
-use crate::mem::OutOfMemory;
+use crate::mem::{OutOfMemory, try_box};
 use crate::sys::Errno;
-use crate::sys::libssl::{Failure, Halt, MAX_RECORD, Role, Session, Ssl};
+use crate::sys::tls::{Channel, Error, MAX_RECORD, Role, Session};
 use crate::util::finally::finally;
 
-bitflags::bitflags! {
-    /// The `BUFFEREVENT_SSL_*` flags.
-    #[derive(Clone, Copy, Default)]
-    pub struct Flags: u8 {
-        const DIRTY_SHUTDOWN = 1;
-        const BATCH_WRITE = 2;
-    }
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Phase {
+    /// The socket kind's own `connect` is in progress.
+    Connecting,
+    /// With the directions in which it waits for the transport.
+    Handshake(Directions),
+    Open,
+    /// close_notify waits for room in the transport.
+    Closing,
 }
 
 /// Why the engine went no further.
@@ -35,99 +37,113 @@ pub(super) enum Stop {
 #[derive(Clone, Copy)]
 pub(super) struct Ending(pub Events, pub Errno);
 
-type Step<T = ()> = std::result::Result<T, Stop>;
-
-impl From<OutOfMemory> for Halt {
-    fn from(_: OutOfMemory) -> Self {
-        Self::Broken(Failure { is_dirty_shutdown: false, codes: [0; 3], errno: Errno::ENOMEM })
-    }
-}
+pub(super) type Step<T = ()> = std::result::Result<T, Stop>;
 
 pub struct Engine {
-    /// Borrowed across calls into OpenSSL, whose caller holds a reference to the bufferevent. It
-    /// is taken only once there is none.
-    session: RefCell<Option<Session>>,
+    pub settings: Settings,
+    pub errors: ErrorCodes,
+    /// Borrowed across calls into the TLS library. It is taken only when no call is in progress.
+    session: RefCell<Option<Box<dyn Session>>>,
     /// `None` if the handshake was over before we came.
     role: Option<Role>,
-    /// What the handshake waits for, while there is one.
-    handshake: Cell<Option<Directions>>,
+    phase: Cell<Phase>,
     /// What reading and writing each wait for. In a renegotiation it may be the other direction.
-    needs: [Cell<Direction>; 2],
+    waits_for: [Cell<Direction>; 2],
     /// Directions that were stopped, or have ended, and have not been started since.
-    halted: Cell<Directions>,
+    stopped: Cell<Directions>,
     /// The last read found no whole record, and nothing has come since.
-    starved: Cell<bool>,
-    /// The length of a write that OpenSSL has begun, and must be offered again.
+    lacks_record: Cell<bool>,
+    /// The length of a write that the TLS library has begun, and must be offered again.
     unfinished_write: Cell<usize>,
-    /// OpenSSL is running, and must not be entered again from one of its callbacks.
-    busy: Cell<bool>,
-    flags: Cell<Flags>,
-    /// Oldest first, then zeros.
-    errors: Cell<[c_ulong; 3]>,
+    /// The session's traffic that rate limits have been charged for.
+    charged: Cell<[u64; 2]>,
+    /// The TLS library is running, and must not be entered again from one of its callbacks.
+    is_busy: Cell<bool>,
 }
 
 impl Engine {
-    pub(super) fn new(session: Session, role: Option<Role>) -> Result<Self> {
-        session.accept_moving_writes();
+    pub(super) fn new(session: Box<dyn Session>, role: Option<Role>) -> Result<Self> {
         let engine = Self {
+            settings: Settings::default(),
+            errors: ErrorCodes::default(),
+            charged: Cell::new(session.traffic()),
             session: RefCell::new(Some(session)),
             role,
-            handshake: Cell::new(None),
-            needs: Direction::BOTH.map(Cell::new),
-            halted: Cell::new(Directions::empty()),
-            starved: Cell::new(false),
+            phase: Cell::new(Phase::Open),
+            waits_for: Direction::BOTH.map(Cell::new),
+            stopped: Cell::new(Directions::empty()),
+            lacks_record: Cell::new(false),
             unfinished_write: Cell::new(0),
-            busy: Cell::new(false),
-            flags: Cell::default(),
-            errors: Cell::default(),
+            is_busy: Cell::new(false),
         };
         engine.restart()?;
         Ok(engine)
     }
 
-    pub fn ssl(&self) -> *mut Ssl {
-        self.inspect(Session::as_ptr).unwrap_or(ptr::null_mut())
+    /// Looks at the session, if it is an `S`.
+    pub fn session<S: Session, R>(&self, look: impl FnOnce(&S) -> R) -> Option<R> {
+        self.with_session(|session| (session as &dyn Any).downcast_ref().map(look))?
     }
 
-    pub fn flags(&self) -> Flags {
-        self.flags.get()
+    fn with_session<R>(&self, work: impl FnOnce(&dyn Session) -> R) -> Option<R> {
+        self.session.borrow().as_deref().map(work)
     }
 
-    /// Gives the flags as they were before.
-    pub fn set_flags(&self, flags: Flags, on: bool) -> Flags {
-        let before = self.flags.get();
-        self.flags.replace(if on { before | flags } else { before - flags })
-    }
-
-    /// Takes the newest error code, or gives 0.
-    pub fn pop_error(&self) -> c_ulong {
-        let newest = self.errors.as_array_of_cells().iter().rfind(|code| code.get() != 0);
-        newest.map_or(0, Cell::take)
-    }
-
-    pub(super) fn inspect<R>(&self, inspect: impl FnOnce(&Session) -> R) -> Option<R> {
-        self.session.borrow().as_ref().map(inspect)
+    pub(super) fn attach(&self, channel: Channel) -> Result {
+        let channel = try_box(channel)?;
+        self.with_session(|session| session.attach(channel)).ok_or(Failed)??;
+        self.charged.set([0, 0]);
+        Ok(())
     }
 
     /// Returns to the state of a new bufferevent, for a new connection.
     pub(super) fn restart(&self) -> Result {
-        self.handshake.set(self.role.map(|_| Directions::all()));
-        Direction::BOTH.into_iter().for_each(|direction| self.needs[direction].set(direction));
-        self.halted.set(Directions::empty());
-        self.starved.set(false);
+        self.phase.set(self.first_phase());
+        self.waits_for.iter().zip(Direction::BOTH).for_each(|(waits, own)| waits.set(own));
+        self.stopped.set(Directions::empty());
+        self.lacks_record.set(false);
         let Some(role) = self.role else { return Ok(()) };
         self.unfinished_write.set(0);
-        self.inspect(|session| session.restart(role)).unwrap_or(Ok(()))
+        self.with_session(|session| session.restart(role)).unwrap_or(Ok(()))
     }
 
-    pub(super) fn renegotiate(&self) {
-        self.inspect(Session::renegotiate);
-        self.handshake.set(Some(Directions::all()));
+    fn first_phase(&self) -> Phase {
+        self.role.map_or(Phase::Open, |_| Phase::Handshake(Directions::all()))
+    }
+
+    pub(super) fn phase(&self) -> Phase {
+        self.phase.get()
+    }
+
+    pub(super) fn set_connecting(&self, is_connecting: bool) {
+        self.phase.set(if is_connecting { Phase::Connecting } else { self.first_phase() });
+    }
+
+    /// Whether the program's data can flow.
+    pub(super) fn is_open(&self) -> bool {
+        matches!(self.phase(), Phase::Open | Phase::Closing)
+    }
+
+    pub(super) fn is_busy(&self) -> bool {
+        self.is_busy.get()
+    }
+
+    /// The bytes that have crossed the transport.
+    pub(super) fn traffic(&self, direction: Direction) -> u64 {
+        self.charged.get()[direction]
+    }
+
+    pub(super) fn renegotiate(&self) -> Result {
+        self.with_session(|session| session.renegotiate()).ok_or(Failed)??;
+        self.phase.set(Phase::Handshake(Directions::all()));
+        Ok(())
     }
 
     /// An `SSL` that stays the program's is let go at once, so that its own `SSL_free` is the last.
     pub(super) fn release(&self, bev: &BufferEvent) {
-        if !bev.options.contains(Options::CLOSE_ON_FREE) {
+        if !bev.options.contains(Options::CLOSE_ON_FREE)
+            && self.with_session(|session| session.can_let_go()) == Some(true)
+        {
             self.tear_down();
         }
     }
@@ -137,75 +153,74 @@ impl Engine {
     }
 
     pub(super) fn start(&self, directions: Directions) {
-        self.halted.clear(directions);
+        self.stopped.clear(directions);
     }
 
-    pub(super) fn halt(&self, directions: Directions) {
-        self.halted.add(directions);
+    pub(super) fn stop(&self, directions: Directions) {
+        self.stopped.add(directions);
     }
 
     /// New output sets writing going again after the peer's close_notify.
     pub(super) fn output_added(&self) {
-        if !self.is_handshaking() {
+        if self.is_open() {
             self.start(Directions::WRITE);
         }
     }
 
-    pub(super) fn is_busy(&self) -> bool {
-        self.busy.get()
+    /// Stops all I/O, and tells the program why.
+    pub(super) fn end(&self, bev: &BufferEvent, Ending(events, errno): Ending, how: Trigger) {
+        self.take_closing();
+        self.stop(Directions::all());
+        let _ = bev.ops().stop(bev, Directions::all());
+        errno.set();
+        bev.trigger_event(events, how);
     }
 
-    pub(super) fn is_handshaking(&self) -> bool {
-        self.handshake.get().is_some()
-    }
-
-    /// A handshake needs neither direction enabled, but halting both holds it back.
-    pub(super) fn is_held(&self, bev: &BufferEvent) -> bool {
-        self.halted.get().is_all() || bev.is_looking_up()
-    }
-
-    /// The directions that are enabled, not paused, and have been started since they last halted.
-    pub(super) fn started(&self, bev: &BufferEvent) -> Directions {
-        let running = Direction::BOTH.into_iter().filter(|&direction| bev.is_running(direction));
-        running.fold(Directions::empty(), |all, direction| all | direction.into())
-            - self.halted.get()
-    }
-
-    /// Whether reading could get somewhere with nothing more from the transport.
-    pub(super) fn holds_input(&self) -> bool {
-        !self.starved.get() && self.inspect(Session::holds_input) == Some(true)
+    /// Whether the direction is enabled, not paused, and has been started since it last stopped.
+    pub(super) fn is_started(&self, bev: &BufferEvent, direction: Direction) -> bool {
+        bev.is_running(direction) && bev.is_referenced() && !self.stopped.has(direction.into())
     }
 
     /// What reading or writing waits for, if it has anything to do.
-    pub(super) fn need(&self, bev: &BufferEvent, task: Direction) -> Option<Direction> {
-        let is_idle = self.is_handshaking()
-            || !bev.is_running(task)
-            || self.halted.has(task.into())
-            || (task == Direction::Write
-                && (bev.output.is_empty() || bev.output.is_frozen(End::Front)));
-        (!is_idle).then(|| self.needs[task].get())
+    #[inline]
+    pub(super) fn waits_for(&self, bev: &BufferEvent, task: Direction) -> Option<Direction> {
+        let has_work = self.is_open()
+            && self.is_started(bev, task)
+            && (task == Direction::Read
+                || !(bev.output.is_empty() || bev.output.is_frozen(End::Front)));
+        has_work.then(|| self.waits_for[task].get())
     }
 
     /// The directions in which the transport is being waited for.
     pub(super) fn interest(&self, bev: &BufferEvent) -> Directions {
-        match self.handshake.get() {
-            Some(needs) if !self.is_held(bev) => needs,
-            _ => Direction::BOTH
-                .into_iter()
-                .filter_map(|task| self.need(bev, task))
-                .fold(Directions::empty(), |all, need| all | need.into()),
+        let of = |task| self.waits_for(bev, task).map_or(Directions::empty(), Directions::from);
+        match self.phase() {
+            Phase::Open => of(Direction::Read) | of(Direction::Write),
+            Phase::Closing => of(Direction::Read) | Directions::WRITE,
+            // A handshake needs neither direction enabled, but stopping both holds it back.
+            _ if self.stopped.get().is_all() || bev.is_looking_up() => Directions::empty(),
+            Phase::Connecting => Directions::all(),
+            Phase::Handshake(directions) => directions,
         }
     }
 
+    /// Whether reading could get somewhere with nothing more from the transport.
+    pub(super) fn holds_input(&self, bev: &BufferEvent) -> bool {
+        // A program may free its Mbed TLS context as soon as it has freed the bufferevent.
+        bev.is_referenced()
+            && !self.lacks_record.get()
+            && self.with_session(|session| session.holds_input()) == Some(true)
+    }
+
     pub(super) fn shake_hands(&self, bev: &BufferEvent) -> Step {
-        let outcome = self.run(bev, Direction::Read, Session::handshake);
-        let needs = self.needs[Direction::Read].replace(Direction::Read);
-        self.handshake.set(outcome.is_err().then_some(needs.into()));
+        let outcome = self.run(bev, Direction::Read, |session| session.handshake());
+        let waits_for = self.waits_for[Direction::Read].replace(Direction::Read);
+        self.phase.set(outcome.map_or(Phase::Handshake(waits_for.into()), |()| Phase::Open));
         outcome
     }
 
     /// Adds one record to the input, or as much of it as the high watermark allows.
-    pub(super) fn read_record(&self, bev: &BufferEvent) -> Step<usize> {
+    pub(super) fn read_record(&self, bev: &BufferEvent) -> Step {
         let room = bev.input_room().unwrap_or(usize::MAX);
         if room == 0 {
             bev.pause(Direction::Read, Pause::WATERMARK);
@@ -214,111 +229,129 @@ impl Engine {
             return Err(Stop::Waiting);
         }
         // Learning the length first lets a small record take little memory.
-        let outcome = self.run(bev, Direction::Read, |session| {
-            let len = session.next_record()?.min(room);
-            bev.input.fill(len, |room| session.read(room))
+        let len = self.run(bev, Direction::Read, |session| session.next_record());
+        self.lacks_record.set(matches!(len, Err(Stop::Waiting)));
+        let filled = bev.input.fill(len?.min(room), |room| {
+            self.with_session(|session| session.read(room));
+            Ok::<_, OutOfMemory>(())
         });
-        self.starved.set(matches!(outcome, Err(Stop::Waiting)));
+        filled.map(drop).map_err(|_| failure(Direction::Read, Errno::ENOMEM))
+    }
+
+    /// Sends the output for as long as the transport takes it, as libevent does, and arranges the
+    /// write callback.
+    pub(super) fn write_records(&self, bev: &BufferEvent) -> Step {
+        let (mut has_written, mut outcome) = (false, Ok(()));
+        while outcome.is_ok()
+            && self.waits_for(bev, Direction::Write).is_some()
+            && bev.allowance(Direction::Write) > 0
+        {
+            outcome = self.write_extent(bev);
+            has_written |= outcome.is_ok();
+        }
+        if has_written {
+            bev.trigger(Directions::WRITE, Trigger::DEFER);
+        }
         outcome
     }
 
-    /// Sends records until about `budget` bytes have gone, and arranges the write callback.
-    /// Gives the number of bytes sent, and what kept it from going on.
-    pub(super) fn write_records(&self, bev: &BufferEvent, budget: usize) -> (usize, Step) {
-        let budget = budget.min(bev.allowance(Direction::Write));
-        let (mut sent, mut outcome) = (0, Ok(()));
-        while outcome.is_ok() && sent < budget && self.need(bev, Direction::Write).is_some() {
-            outcome = self.write_record(bev, budget - sent).map(|count| sent += count);
-        }
-        if sent > 0 {
-            bev.trigger(Directions::WRITE, Trigger::DEFER);
-        }
-        (sent, outcome)
-    }
-
-    fn write_record(&self, bev: &BufferEvent, limit: usize) -> Step<usize> {
+    /// As in libevent, an extent starts a new record, and stays in the output until all of it is sent.
+    fn write_extent(&self, bev: &BufferEvent) -> Step {
+        // For a file this is the piece that has been loaded, and nothing if that failed.
+        let front = bev.output.front().len().max(1);
         let len = match self.unfinished_write.get() {
-            0 if self.flags.has(Flags::BATCH_WRITE) => limit.min(MAX_RECORD),
-            0 => limit.min(MAX_RECORD).min(bev.output.front_len()),
+            0 if front < MAX_RECORD && self.settings.batches() => MAX_RECORD,
+            0 if bev.is_rate_limited() => front.min(MAX_RECORD),
+            0 => front,
             begun => begun,
         };
-        self.run(bev, Direction::Write, |session| {
-            let text = bev.output.pullup(len.min(bev.output.len())).map_err(|_| OutOfMemory)?;
-            self.unfinished_write.set(text.len());
-            let count = session.write(&text)?;
-            self.unfinished_write.set(0);
-            drop(text);
-            let _ = bev.output.drain(count);
-            Ok(count)
-        })
+        let text = bev.output.pullup(len.min(bev.output.len())).map_err(|error| {
+            failure(
+                Direction::Write,
+                if error == buffer::Error::OutOfMemory { Errno::ENOMEM } else { Errno::EIO },
+            )
+        })?;
+        self.unfinished_write.set(text.len());
+        let count = self.run(bev, Direction::Write, |session| session.write(&text))?;
+        self.unfinished_write.set(0);
+        drop(text);
+        let _ = bev.output.drain(count);
+        Ok(())
     }
 
-    /// For a graceful close: sends close_notify behind the output, and says whether it has gone.
+    /// Sends close_notify if the output is empty, and says whether it has gone.
     pub(super) fn finish_output(&self, bev: &BufferEvent) -> Result<bool> {
-        if !bev.output.is_empty() || self.is_handshaking() {
+        if !bev.output.is_empty() || !self.is_open() {
             return Ok(bev.output.is_empty());
         }
-        match self.run(bev, Direction::Write, Session::shut_down) {
+        match self.run(bev, Direction::Write, |session| session.shut_down()) {
             Err(Stop::Ended(Ending(_, Errno::UnknownErrno))) => Err(Errno::EIO.into()),
             Err(Stop::Ended(Ending(_, errno))) => Err(errno.into()),
-            // Having to read means that the program had sent it already.
-            Err(Stop::Waiting) => Ok(self.needs[Direction::Write].get() == Direction::Read),
-            Ok(()) => Ok(true),
+            outcome => {
+                self.phase.set(if outcome.is_ok() { Phase::Open } else { Phase::Closing });
+                Ok(outcome.is_ok())
+            }
         }
     }
 
-    /// What the transport's ending without close_notify is reported as.
-    pub(super) fn dirty_shutdown(&self) -> Events {
-        if self.flags.has(Flags::DIRTY_SHUTDOWN) { Events::EOF } else { Events::ERROR }
+    /// Says whether close_notify was waiting for room. [`Self::finish_output`] is to try again.
+    pub(super) fn take_closing(&self) -> bool {
+        let was_closing = self.phase() == Phase::Closing;
+        if was_closing {
+            self.phase.set(Phase::Open);
+        }
+        was_closing
     }
 
-    /// Stops all I/O, and tells the program why.
-    pub(super) fn end(&self, bev: &BufferEvent, Ending(events, errno): Ending, how: Trigger) {
-        self.halt(Directions::all());
-        let _ = bev.ops().stop(bev, Directions::all());
-        errno.set();
-        bev.trigger_event(events, how);
-    }
-
-    /// Enters OpenSSL on behalf of `task`, and pays for what crossed the wire.
+    /// Enters the TLS library on behalf of `task`, and pays for what crossed the wire.
+    #[inline]
     fn run<T>(
         &self,
         bev: &BufferEvent,
         task: Direction,
-        work: impl FnOnce(&Session) -> std::result::Result<T, Halt>,
+        work: impl FnOnce(&dyn Session) -> std::result::Result<T, Error>,
     ) -> Step<T> {
         let session = self.session.borrow();
-        let Some(session) = session.as_ref().filter(|_| !self.busy.replace(true)) else {
-            return Err(Stop::Waiting);
-        };
-        let before = session.traffic();
-        let outcome = finally(|| work(session), || self.busy.set(false));
-        let after = session.traffic();
-
-        self.needs[task].set(match outcome {
-            Err(Halt::WantsRead) => Direction::Read,
-            Err(Halt::WantsWrite) => Direction::Write,
+        let is_free = || bev.is_referenced() && !self.is_busy.replace(true);
+        let session = session.as_deref().filter(|_| is_free()).ok_or(Stop::Waiting)?;
+        let outcome = finally(|| work(session), || self.is_busy.set(false));
+        self.waits_for[task].set(match outcome {
+            Err(Error::WantsRead) => Direction::Read,
+            Err(Error::WantsWrite) => Direction::Write,
             _ => task,
         });
-        if after[Direction::Read] != before[Direction::Read] {
-            self.starved.set(false);
-        }
-        for direction in Direction::BOTH.into_iter().filter(|&d| after[d] > before[d]) {
-            bev.spend(direction, (after[direction] - before[direction]) as usize);
-        }
-        outcome.map_err(|halt| self.explain(task, halt))
+        self.charge(bev, session.traffic());
+        outcome.map_err(|error| self.explain(task, error))
     }
 
-    fn explain(&self, task: Direction, halt: Halt) -> Stop {
-        let (cause, errno) = match halt {
-            Halt::WantsRead | Halt::WantsWrite => return Stop::Waiting,
-            Halt::Closed => (Events::EOF, Errno::UnknownErrno),
-            Halt::Broken(Failure { is_dirty_shutdown, codes, errno }) => {
-                let vacant = self.errors.as_array_of_cells().iter().filter(|code| code.get() == 0);
-                vacant.zip(codes).for_each(|(slot, code)| slot.set(code));
-                (if is_dirty_shutdown { self.dirty_shutdown() } else { Events::ERROR }, errno)
+    fn charge(&self, bev: &BufferEvent, traffic: [u64; 2]) {
+        let charged = self.charged.replace(traffic);
+        if traffic[Direction::Read] != charged[Direction::Read] {
+            self.lacks_record.set(false);
+        }
+        // A BIO that the program has just put in counts from zero.
+        for direction in Direction::BOTH.into_iter().filter(|&d| traffic[d] > charged[d]) {
+            bev.spend(direction, (traffic[direction] - charged[direction]) as usize);
+        }
+    }
+
+    fn explain(&self, task: Direction, error: Error) -> Stop {
+        let (cause, errno) = match error {
+            Error::WantsRead | Error::WantsWrite => return Stop::Waiting,
+            Error::Closed => (Events::EOF, Errno::UnknownErrno),
+            Error::Broken(failure) => {
+                self.errors.push(failure.codes);
+                let dirty_shutdown = self.settings.dirty_shutdown();
+                (
+                    if failure.is_dirty_shutdown { dirty_shutdown } else { Events::ERROR },
+                    failure.errno,
+                )
             }
         };
         Stop::Ended(Ending(task.event() | cause, errno))
     }
+}
+
+fn failure(task: Direction, errno: Errno) -> Stop {
+    Stop::Ended(Ending(task.event() | Events::ERROR, errno))
 }

@@ -9,7 +9,7 @@ use crate::bufferevent::{
 };
 use crate::event::Base;
 use crate::mem::{Shared, try_box};
-use crate::sys::libssl::{Attachment, Role, Session, Wire};
+use crate::sys::tls::{Channel, Role, Session, Stream};
 use crate::sys::{Errno, Fd, Room};
 
 pub(super) struct TlsFilter {
@@ -21,8 +21,6 @@ pub(super) struct TlsFilter {
     ending: Cell<Option<Ending>>,
     /// How the stream below has ended. It is reported after what was in it, if TLS found no end.
     ending_below: Cell<Option<Ending>>,
-    /// close_notify is waiting for room below.
-    closing: Cell<bool>,
 }
 
 impl BufferEvent {
@@ -30,19 +28,18 @@ impl BufferEvent {
     pub fn tls_filter(
         base: &Shared<Base>,
         below: &Self,
-        session: Session,
+        session: Box<dyn Session>,
         role: Option<Role>,
         options: Options,
     ) -> Result<Shared<Self>> {
-        let wire: Attachment = try_box(below.shared())?;
-        session.use_wire(try_box(wire)?)?;
+        let engine = Engine::new(session, role)?;
+        engine.attach(Channel::stream(try_box(below.shared())?))?;
         let filter = try_box(TlsFilter {
-            engine: Engine::new(session, role)?,
+            engine,
             below: below.shared(),
             running: Cell::new(Directions::empty()),
             ending: Cell::new(None),
             ending_below: Cell::new(None),
-            closing: Cell::new(false),
         })?;
         let bev = Self::with_transport(base, options, Some(below), filter)?;
         let _entered = below.enter();
@@ -62,7 +59,7 @@ impl BufferEvent {
     }
 }
 
-impl Wire for Shared<BufferEvent> {
+impl Stream for Shared<BufferEvent> {
     fn receive(&self, room: &mut Room<'_>) -> std::result::Result<(), Errno> {
         let _guard = self.input.lock();
         room.put(&self.input.front());
@@ -79,8 +76,8 @@ impl Wire for Shared<BufferEvent> {
         }
     }
 
-    fn backlog(&self) -> (usize, usize) {
-        (self.input.len(), self.output.len())
+    fn backlog(&self) -> [usize; 2] {
+        [self.input.len(), self.output.len()]
     }
 }
 
@@ -90,7 +87,9 @@ impl TlsFilter {
         if self.engine.is_busy() {
             return bev.defer_work();
         }
-        if self.engine.is_handshaking() && !self.engine.is_held(bev) && self.below.leads_anywhere()
+        if !self.engine.is_open()
+            && !self.engine.interest(bev).is_empty()
+            && self.below.leads_anywhere()
         {
             match self.engine.shake_hands(bev) {
                 Ok(()) => bev.report_event(Events::CONNECTED),
@@ -119,7 +118,7 @@ impl TlsFilter {
     fn can(&self, bev: &BufferEvent, task: Direction) -> bool {
         // The data that came with a close_notify may still be answered.
         let bars = |Ending(events, _)| events.intersects(task.event() | Events::ERROR);
-        !self.ending.get().is_some_and(bars) && self.engine.need(bev, task).is_some()
+        !self.ending.get().is_some_and(bars) && self.engine.waits_for(bev, task).is_some()
     }
 
     /// Decrypts what has come, and calls back for it.
@@ -127,51 +126,42 @@ impl TlsFilter {
         if self.running.add(Directions::READ) {
             return;
         }
-        while self.gather(bev) > 0 {
+        while self.read_records(bev) {
             bev.note_progress(Direction::Read);
             bev.trigger(Directions::READ, how);
         }
         self.running.clear(Directions::READ);
     }
 
-    fn gather(&self, bev: &BufferEvent) -> usize {
-        let mut gathered = 0;
-        while self.can(bev, Direction::Read) && self.may_get_further(bev) {
-            match self.engine.read_record(bev) {
-                Ok(count) => gathered += count,
-                Err(stop) => {
-                    self.note(stop);
-                    break;
-                }
-            }
+    /// Says whether any text came.
+    fn read_records(&self, bev: &BufferEvent) -> bool {
+        let is_blocked_below =
+            || self.engine.waits_for(bev, Direction::Read) == Some(Direction::Write);
+        let mut has_read = false;
+        while self.can(bev, Direction::Read)
+            && (self.holds_input(bev) || is_blocked_below())
+            && self.engine.read_record(bev).map_err(|stop| self.note(stop)).is_ok()
+        {
+            has_read = true;
         }
-        gathered
-    }
-
-    fn may_get_further(&self, bev: &BufferEvent) -> bool {
-        self.holds_input(bev) || self.engine.need(bev, Direction::Read) == Some(Direction::Write)
+        has_read
     }
 
     fn write(&self, bev: &BufferEvent) {
         if !self.can(bev, Direction::Write) || self.running.add(Directions::WRITE) {
             return;
         }
-        // A limit on one transfer is no reason to wait: nothing below would wake us for the rest.
-        while self.can(bev, Direction::Write) {
-            let (sent, outcome) = self.engine.write_records(bev, usize::MAX);
-            if sent > 0 {
-                bev.note_progress(Direction::Write);
-            }
-            if outcome.map_err(|stop| self.note(stop)).is_err() || sent == 0 {
-                break;
-            }
+        let sent_before = self.engine.traffic(Direction::Write);
+        self.engine.write_records(bev).unwrap_or_else(|stop| self.note(stop));
+        if self.engine.traffic(Direction::Write) != sent_before {
+            bev.note_progress(Direction::Write);
         }
         self.running.clear(Directions::WRITE);
     }
 
     /// Works inside a call of the program's, and leaves to the loop whatever would call it back.
     fn work_quietly(&self, bev: &BufferEvent, directions: Directions) {
-        let must_wait = self.engine.is_busy() || self.engine.is_handshaking();
+        let must_wait = self.engine.is_busy() || !self.engine.is_open();
         if !must_wait && directions.contains(Directions::READ) {
             self.read(bev, Trigger::DEFER);
         }
@@ -185,7 +175,7 @@ impl TlsFilter {
     }
 
     fn report_ending(&self, bev: &BufferEvent) {
-        let is_drained = || self.engine.is_handshaking() || !self.holds_input(bev);
+        let is_drained = || !self.engine.is_open() || !self.holds_input(bev);
         let below = self.ending_below.get().filter(|_| is_drained());
         let Some(ending) = self.ending.get().or(below) else { return };
         if bev.is_read_callback_deferred() || self.running.has(Directions::READ) {
@@ -206,7 +196,7 @@ impl TlsFilter {
         if events.contains(Events::READING | Events::ERROR) {
             self.ending_below.set(Some(Ending(events, errno)));
         } else if events.contains(Events::EOF) {
-            self.ending_below.set(Some(Ending(self.engine.dirty_shutdown(), errno)));
+            self.ending_below.set(Some(Ending(self.engine.settings.dirty_shutdown(), errno)));
         } else if !events.is_empty() {
             return bev.report_event(events);
         }
@@ -233,8 +223,8 @@ impl Transport for TlsFilter {
         self.work_quietly(bev, Directions::WRITE);
     }
 
-    fn holds_input(&self, _bev: &BufferEvent) -> bool {
-        !self.below.input.is_empty() || self.engine.holds_input()
+    fn holds_input(&self, bev: &BufferEvent) -> bool {
+        !self.below.input.is_empty() || self.engine.holds_input(bev)
     }
 
     fn deferred_work(&self, bev: &BufferEvent) {
@@ -244,7 +234,7 @@ impl Transport for TlsFilter {
     fn on_underlying(&self, bev: &BufferEvent, notice: Notice) {
         match notice {
             Notice::Event(events) => self.on_event_below(bev, events),
-            Notice::Write if self.closing.take() => bev.report_write(),
+            Notice::Write if self.engine.take_closing() => bev.report_write(),
             Notice::Read | Notice::Write => self.pump(bev),
         }
     }
@@ -258,10 +248,11 @@ impl Transport for TlsFilter {
         self.engine.restart()?;
         if fd < 0 {
             // As in libevent, the bufferevent below keeps its descriptor.
-            self.engine.halt(Directions::all());
+            self.engine.stop(Directions::all());
             return self.stop(bev, Directions::all());
         }
-        if self.engine.is_handshaking() && self.engine.inspect(Session::traffic) != Some([0, 0]) {
+        if !self.engine.is_open() && Direction::BOTH.iter().any(|&way| self.engine.traffic(way) > 0)
+        {
             // Records of the old connection would be nonsense to the new one.
             self.below.input.clear();
             self.below.output.clear();
@@ -277,9 +268,7 @@ impl Transport for TlsFilter {
     }
 
     fn finish_output(&self, bev: &BufferEvent) -> Result<bool> {
-        let finished = self.engine.finish_output(bev)?;
-        self.closing.set(!finished && bev.output.is_empty());
-        Ok(finished)
+        self.engine.finish_output(bev)
     }
 
     fn release(&self, bev: &BufferEvent) {

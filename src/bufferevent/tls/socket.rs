@@ -1,31 +1,17 @@
-//! TLS on a descriptor. OpenSSL does the I/O, through whichever BIO the `SSL` has.
+//! TLS on a descriptor. As in libevent, each readiness reads one record, or writes all that fits.
 
-use std::cell::Cell;
-
-use super::engine::{Ending, Engine, Stop};
+use super::engine::{Ending, Engine, Phase, Step, Stop};
 use crate::bufferevent::{
     BufferEvent, Connect, Direction, Directions, Events, Failed, Options, Result, Transport,
     Trigger,
 };
-use crate::event::{Base, What};
+use crate::event::Base;
 use crate::mem::{Shared, try_box};
-use crate::sys::libssl::{MAX_RECORD, Role, Session};
 use crate::sys::net::SocketOption;
+use crate::sys::tls::{Channel, Role, Session};
 use crate::sys::{self, Errno, Fd};
 
-/// How many records one connection may move each way before the loop polls again.
-const RECORDS_PER_TURN: u8 = 16;
-
-pub(super) struct TlsSocket {
-    pub engine: Engine,
-    connecting: Cell<bool>,
-    /// close_notify is waiting for room in the socket.
-    closing: Cell<bool>,
-    /// Whether I/O may be tried without the kernel's word. Found out when it first matters.
-    nonblocking: Cell<Option<bool>>,
-    /// Full records read since the kernel last said that there was one.
-    streak: Cell<u8>,
-}
+pub(super) struct TlsSocket(pub Engine);
 
 impl BufferEvent {
     /// With `fd` -1 it uses the session's own descriptor, or waits to be given one. With no `role`
@@ -33,30 +19,23 @@ impl BufferEvent {
     pub fn tls_socket(
         base: &Shared<Base>,
         fd: Fd,
-        session: Session,
+        session: Box<dyn Session>,
         role: Option<Role>,
         options: Options,
     ) -> Result<Shared<Self>> {
-        let fd = match session.fd() {
-            Some(own) if fd < 0 || fd == own => {
-                session.disown_fd();
-                own
-            }
-            Some(_) => return Err(Failed),
-            None if fd < 0 => -1,
-            None => session.use_fd(fd).map(|()| fd)?,
-        };
-        let socket = try_box(TlsSocket {
-            engine: Engine::new(session, role)?,
-            connecting: Cell::new(false),
-            closing: Cell::new(false),
-            nonblocking: Cell::new(None),
-            streak: Cell::new(0),
-        })?;
-        if fd < 0 {
-            socket.engine.halt(Directions::all());
+        let own_fd = session.fd();
+        match own_fd {
+            Some(own) if fd >= 0 && fd != own => return Err(Failed),
+            Some(_) => session.disown_fd(),
+            None => {}
         }
-        let bev = Self::with_transport(base, options, None, socket)?;
+        let (fd, engine) = (own_fd.unwrap_or(fd).max(-1), Engine::new(session, role)?);
+        if fd < 0 {
+            engine.stop(Directions::all());
+        } else if own_fd.is_none() {
+            engine.attach(Channel::descriptor(fd))?;
+        }
+        let bev = Self::with_transport(base, options, None, try_box(TlsSocket(engine))?)?;
         bev.assign_events(fd);
         if fd >= 0 && bev.enable(Directions::WRITE).is_err() {
             // The descriptor stays the caller's.
@@ -69,150 +48,124 @@ impl BufferEvent {
 }
 
 impl TlsSocket {
-    fn is_nonblocking(&self, bev: &BufferEvent) -> bool {
-        let answer =
-            self.nonblocking.get().unwrap_or_else(|| sys::fd::is_nonblocking(self.fd(bev)));
-        self.nonblocking.set(Some(answer));
-        answer
-    }
-
-    fn interest(&self, bev: &BufferEvent) -> Directions {
-        if self.fd(bev) < 0 {
-            // As on a plain socket, what the program enables now waits, and can time out.
-            self.engine.started(bev)
-        } else if self.connecting.get() && !self.engine.is_held(bev) {
-            Directions::all()
-        } else if self.closing.get() {
-            self.engine.interest(bev) | Directions::WRITE
-        } else {
-            self.engine.interest(bev)
-        }
-    }
-
     /// Makes the events match what is being waited for. Timeouts run on, except those of `restart`.
     fn update(&self, bev: &BufferEvent, restart: Directions) -> Result {
-        let interest = self.interest(bev);
+        let (interest, has_fd) = (self.0.interest(bev), self.fd(bev) >= 0);
         for direction in Direction::BOTH {
-            match (interest.contains(direction.into()), bev.is_armed(direction)) {
+            // As on a plain socket, what is enabled without a descriptor waits, and can time out.
+            let is_wanted = if has_fd {
+                interest.contains(direction.into())
+            } else {
+                self.0.is_started(bev, direction)
+            };
+            match (is_wanted, bev.is_armed(direction)) {
                 (false, false) => {}
                 (false, true) => bev.disarm(direction),
                 (true, true) if !restart.contains(direction.into()) => {}
                 (true, _) => bev.arm(direction)?,
             }
         }
-        // The descriptor will not announce what OpenSSL has taken from it already.
-        if self.engine.need(bev, Direction::Read).is_some() && self.engine.holds_input() {
+        // The descriptor will not announce what the TLS library has taken from it already.
+        if self.can_read_unprompted(bev) {
             bev.defer_work();
         }
         Ok(())
     }
 
-    /// Waits for whatever comes next, unless that was the end.
-    fn go_on(&self, bev: &BufferEvent, stop: Option<Stop>, restart: Directions) -> Result {
-        let ending = match stop {
-            Some(Stop::Ended(ending)) => ending,
+    fn can_read_unprompted(&self, bev: &BufferEvent) -> bool {
+        self.0.waits_for(bev, Direction::Read).is_some() && self.0.holds_input(bev)
+    }
+
+    /// Waits for whatever comes after `step`, or reports that it was the end.
+    fn go_on(&self, bev: &BufferEvent, step: Step, restart: Directions) -> Result {
+        let ending = match step {
+            Err(Stop::Ended(ending)) => ending,
             _ if self.update(bev, restart).is_ok() => return Ok(()),
             _ => Ending(Events::ERROR, Errno::last()),
         };
-        self.closing.set(false);
-        self.engine.end(bev, ending, Trigger::empty());
+        self.0.end(bev, ending, Trigger::empty());
         Err(Failed)
     }
 
     fn finish_connect(&self, bev: &BufferEvent) -> Result {
-        self.connecting.set(false);
-        let error =
-            SocketOption::ERROR.get(self.fd(bev)).map_or_else(|errno| errno, Errno::from_raw);
-        if error != Errno::UnknownErrno {
-            self.fail_connect(bev, error);
-            return Err(Failed);
+        self.0.set_connecting(false);
+        match SocketOption::ERROR.get(self.fd(bev)).map(Errno::from_raw) {
+            Ok(Errno::UnknownErrno) => self.go_on(bev, Ok(()), Directions::empty()),
+            Ok(errno) | Err(errno) => {
+                self.fail_connect(bev, errno);
+                Err(Failed)
+            }
         }
-        self.go_on(bev, None, Directions::empty())
     }
 
-    fn fail_connect(&self, bev: &BufferEvent, error: Errno) {
-        let Err(error) = bev.try_next_address(error) else { return };
-        self.connecting.set(false);
-        let _ =
-            self.go_on(bev, Some(Stop::Ended(Ending(Events::ERROR, error))), Directions::empty());
+    fn fail_connect(&self, bev: &BufferEvent, errno: Errno) {
+        if let Err(errno) = bev.try_next_address(errno) {
+            self.0.set_connecting(false);
+            self.0.end(bev, Ending(Events::ERROR, errno), Trigger::empty());
+        }
     }
 
     /// Takes the handshake as far as it will go, and says whether that is to its end.
     pub fn shake_hands(&self, bev: &BufferEvent) -> Result<bool> {
-        let outcome = self.engine.shake_hands(bev);
-        self.go_on(bev, outcome.err(), Directions::all())?;
-        if outcome.is_ok() {
+        let step = self.0.shake_hands(bev);
+        self.go_on(bev, step, Directions::all())?;
+        if step.is_ok() {
             bev.report_event(Events::CONNECTED);
         }
-        Ok(outcome.is_ok())
+        Ok(step.is_ok())
     }
 
     /// Runs whatever was waiting for the descriptor to be `ready`. That direction's own task goes
     /// first, since it may finish the renegotiation that holds up the other.
     fn serve(&self, bev: &BufferEvent, ready: Direction) {
         let tasks = [[Direction::Read, Direction::Write], [Direction::Write, Direction::Read]];
-        if !self.engine.interest(bev).contains(ready.into()) {
-            // The program may have drained the output, which calls no hook.
-            let _ = self.go_on(bev, None, Directions::empty());
-        }
+        let mut is_idle = true;
         for task in tasks[ready] {
-            match task {
-                _ if self.engine.need(bev, task) != Some(ready) => {}
-                Direction::Read => self.read(bev),
-                Direction::Write => self.write(bev),
+            if self.0.waits_for(bev, task) == Some(ready) {
+                is_idle = false;
+                self.perform(bev, task);
             }
         }
-    }
-
-    fn read(&self, bev: &BufferEvent) {
-        let outcome = self.engine.read_record(bev);
-        let streak = self.streak.take() + 1;
-        let (Ok(()), Ok(count)) = (self.go_on(bev, outcome.err(), Directions::empty()), outcome)
-        else {
-            return;
-        };
-        bev.report_read();
-        // A full record is seldom the last. Going through the queue lets other callbacks in first,
-        // and disabling, freeing or breaking the loop has its usual effect.
-        if count == MAX_RECORD
-            && streak < RECORDS_PER_TURN
-            && bev.is_armed(Direction::Read)
-            && !self.engine.is_handshaking()
-            && self.is_nonblocking(bev)
-        {
-            self.streak.set(streak);
-            bev.event(Direction::Read).activate(What::READ);
+        if is_idle {
+            // The program may have drained the output, which calls no hook.
+            let _ = self.go_on(bev, Ok(()), Directions::empty());
         }
     }
 
-    fn write(&self, bev: &BufferEvent) {
-        let records = if self.is_nonblocking(bev) { RECORDS_PER_TURN.into() } else { 1 };
-        let (sent, outcome) = self.engine.write_records(bev, records * MAX_RECORD);
-        let restart = if sent > 0 { Directions::WRITE } else { Directions::empty() };
-        let _ = self.go_on(bev, outcome.err(), restart);
+    fn perform(&self, bev: &BufferEvent, task: Direction) {
+        let step = match task {
+            Direction::Read => self.0.read_record(bev),
+            Direction::Write => self.0.write_records(bev),
+        };
+        if self.go_on(bev, step, Directions::empty()).is_ok()
+            && task == Direction::Read
+            && step.is_ok()
+        {
+            bev.report_read();
+        }
     }
 }
 
 impl Transport for TlsSocket {
     fn start(&self, bev: &BufferEvent, directions: Directions) -> Result {
-        self.engine.start(directions);
+        self.0.start(directions);
         self.update(bev, directions)
     }
 
     fn stop(&self, bev: &BufferEvent, directions: Directions) -> Result {
-        self.engine.halt(directions);
+        self.0.stop(directions);
         self.update(bev, Directions::empty())
     }
 
     fn output_added(&self, bev: &BufferEvent) {
-        self.engine.output_added();
+        self.0.output_added();
         if !bev.is_armed(Direction::Write) {
             let _ = self.update(bev, Directions::empty());
         }
     }
 
-    fn holds_input(&self, _bev: &BufferEvent) -> bool {
-        self.engine.holds_input()
+    fn holds_input(&self, bev: &BufferEvent) -> bool {
+        self.0.holds_input(bev)
     }
 
     fn timeouts_changed(&self, bev: &BufferEvent) -> Result {
@@ -220,43 +173,43 @@ impl Transport for TlsSocket {
     }
 
     fn on_event(&self, bev: &BufferEvent, direction: Direction, timed_out: bool) {
-        if timed_out && self.connecting.get() && bev.has_next_address() {
+        if timed_out && self.0.phase() == Phase::Connecting && bev.has_next_address() {
             return self.fail_connect(bev, Errno::ETIMEDOUT);
         }
         if timed_out {
             // As in libevent, nothing is disabled, so the timeout repeats.
-            let when =
-                if self.engine.is_handshaking() { Events::empty() } else { direction.event() };
+            let when = if self.0.is_open() { direction.event() } else { Events::empty() };
             return bev.report_event(Events::TIMEOUT | when);
         }
-        if self.connecting.get() && self.finish_connect(bev).is_err() {
+        if self.0.phase() == Phase::Connecting && self.finish_connect(bev).is_err() {
             return;
         }
-        if self.engine.is_handshaking() {
+        if !self.0.is_open() {
             let _ = self.shake_hands(bev);
             return;
         }
-        if direction == Direction::Write && self.closing.take() {
+        if direction == Direction::Write && self.0.take_closing() {
             bev.report_write();
         }
         self.serve(bev, direction);
     }
 
     fn deferred_work(&self, bev: &BufferEvent) {
-        if self.engine.need(bev, Direction::Read).is_some() && self.engine.holds_input() {
-            self.read(bev);
+        if self.can_read_unprompted(bev) {
+            self.perform(bev, Direction::Read);
         }
     }
 
     fn set_fd(&self, bev: &BufferEvent, fd: Fd) -> Result {
-        self.engine.inspect(|session| session.use_fd(fd)).ok_or(Failed)??;
+        let attached = self.0.attach(Channel::descriptor(fd));
+        // Giving a descriptor up must work even without memory: its owner is about to close it.
+        if fd >= 0 {
+            attached?;
+        }
         bev.assign_events(fd);
-        self.connecting.set(false);
-        self.closing.set(false);
-        self.nonblocking.set(None);
-        let restarted = self.engine.restart();
+        let restarted = self.0.restart();
         if fd < 0 || restarted.is_err() {
-            self.engine.halt(Directions::all());
+            self.0.stop(Directions::all());
             return restarted;
         }
         self.update(bev, Directions::empty())
@@ -264,10 +217,10 @@ impl Transport for TlsSocket {
 
     fn connect_started(&self, bev: &BufferEvent, connect: Connect) -> Result {
         if connect == Connect::Refused {
-            self.engine.end(bev, Ending(Events::ERROR, Errno::ECONNREFUSED), Trigger::DEFER);
+            self.0.end(bev, Ending(Events::ERROR, Errno::ECONNREFUSED), Trigger::DEFER);
             return Ok(());
         }
-        self.connecting.set(connect == Connect::InProgress);
+        self.0.set_connecting(connect == Connect::InProgress);
         self.update(bev, Directions::all())
     }
 
@@ -279,14 +232,12 @@ impl Transport for TlsSocket {
         if self.fd(bev) < 0 && !bev.is_looking_up() {
             return if bev.output.is_empty() { Ok(true) } else { Err(Errno::ENOTCONN.into()) };
         }
-        let finished = self.engine.finish_output(bev)?;
-        self.closing.set(!finished && bev.output.is_empty());
-        self.update(bev, Directions::empty())?;
-        Ok(finished)
+        let is_finished = self.0.finish_output(bev)?;
+        self.update(bev, Directions::empty()).map(|()| is_finished)
     }
 
     fn release(&self, bev: &BufferEvent) {
-        self.engine.release(bev);
+        self.0.release(bev);
     }
 
     fn teardown(&self, bev: &BufferEvent) {
@@ -294,6 +245,6 @@ impl Transport for TlsSocket {
         if fd >= 0 && bev.options.contains(Options::CLOSE_ON_FREE) {
             let _ = sys::fd::close(fd);
         }
-        self.engine.tear_down();
+        self.0.tear_down();
     }
 }

@@ -296,6 +296,33 @@ bufferevent_new = function(
     c_void_p,
 )
 bufferevent_settimeout = function("bufferevent_settimeout", None, POINTER(bufferevent), c_int, c_int)
+bufferevent_ssl_renegotiate = function("bufferevent_ssl_renegotiate", c_int, POINTER(bufferevent))
+bufferevent_ssl_get_flags = function("bufferevent_ssl_get_flags", c_uint64, POINTER(bufferevent))
+bufferevent_ssl_set_flags = function("bufferevent_ssl_set_flags", c_uint64, POINTER(bufferevent), c_uint64)
+bufferevent_ssl_clear_flags = function("bufferevent_ssl_clear_flags", c_uint64, POINTER(bufferevent), c_uint64)
+bufferevent_mbedtls_dyncontext_new = function("bufferevent_mbedtls_dyncontext_new", c_void_p, c_void_p)
+bufferevent_mbedtls_dyncontext_free = function("bufferevent_mbedtls_dyncontext_free", None, c_void_p)
+bufferevent_mbedtls_socket_new = function(
+    "bufferevent_mbedtls_socket_new", POINTER(bufferevent), POINTER(event_base), c_int, c_void_p, c_uint, c_int
+)
+bufferevent_mbedtls_filter_new = function(
+    "bufferevent_mbedtls_filter_new",
+    POINTER(bufferevent),
+    POINTER(event_base),
+    POINTER(bufferevent),
+    c_void_p,
+    c_uint,
+    c_int,
+)
+bufferevent_mbedtls_get_ssl = function("bufferevent_mbedtls_get_ssl", c_void_p, POINTER(bufferevent))
+bufferevent_mbedtls_renegotiate = function("bufferevent_mbedtls_renegotiate", c_int, POINTER(bufferevent))
+bufferevent_get_mbedtls_error = function("bufferevent_get_mbedtls_error", c_ulong, POINTER(bufferevent))
+bufferevent_mbedtls_get_allow_dirty_shutdown = function(
+    "bufferevent_mbedtls_get_allow_dirty_shutdown", c_int, POINTER(bufferevent)
+)
+bufferevent_mbedtls_set_allow_dirty_shutdown = function(
+    "bufferevent_mbedtls_set_allow_dirty_shutdown", None, POINTER(bufferevent), c_int
+)
 bufferevent_openssl_socket_new = function(
     "bufferevent_openssl_socket_new", POINTER(bufferevent), POINTER(event_base), c_int, c_void_p, c_uint, c_int
 )
@@ -309,7 +336,6 @@ bufferevent_openssl_filter_new = function(
     c_int,
 )
 bufferevent_openssl_get_ssl = function("bufferevent_openssl_get_ssl", c_void_p, POINTER(bufferevent))
-bufferevent_ssl_renegotiate = function("bufferevent_ssl_renegotiate", c_int, POINTER(bufferevent))
 bufferevent_get_openssl_error = function("bufferevent_get_openssl_error", c_ulong, POINTER(bufferevent))
 bufferevent_openssl_get_allow_dirty_shutdown = function(
     "bufferevent_openssl_get_allow_dirty_shutdown", c_int, POINTER(bufferevent)
@@ -317,9 +343,6 @@ bufferevent_openssl_get_allow_dirty_shutdown = function(
 bufferevent_openssl_set_allow_dirty_shutdown = function(
     "bufferevent_openssl_set_allow_dirty_shutdown", None, POINTER(bufferevent), c_int
 )
-bufferevent_ssl_get_flags = function("bufferevent_ssl_get_flags", c_uint64, POINTER(bufferevent))
-bufferevent_ssl_set_flags = function("bufferevent_ssl_set_flags", c_uint64, POINTER(bufferevent), c_uint64)
-bufferevent_ssl_clear_flags = function("bufferevent_ssl_clear_flags", c_uint64, POINTER(bufferevent), c_uint64)
 evdns_base_new = function("evdns_base_new", POINTER(evdns_base), POINTER(event_base), c_int)
 evdns_base_free = function("evdns_base_free", None, POINTER(evdns_base), c_int)
 evdns_base_clear_nameservers_and_suspend = function(

@@ -228,6 +228,7 @@ bufferevent_data_cb = callback(None, POINTER(bufferevent), c_void_p)
 bufferevent_event_cb = callback(None, POINTER(bufferevent), c_short, c_void_p)
 bufferevent_filter_cb = callback(c_uint, POINTER(evbuffer), POINTER(evbuffer), c_ssize_t, c_uint, c_void_p)
 bufferevent_filter_new_free_context = callback(None, c_void_p)
+mbedtls_dyncontext = None
 bufferevent_ssl_state = c_uint
 evkeyval._fields_ = [
     ("next", unnamed(Structure, [("tqe_next", POINTER(evkeyval)), ("tqe_prev", POINTER(POINTER(evkeyval)))])),
