@@ -7,6 +7,7 @@
 #ifndef EVENT2_EVENTIDE_H_INCLUDED_
 #define EVENT2_EVENTIDE_H_INCLUDED_
 
+#include <event2/dns.h>
 #include <event2/event-config.h>
 #include <event2/util.h>
 #include <event2/visibility.h>
@@ -16,10 +17,45 @@ extern "C" {
 #endif
 
 struct bufferevent;
+struct evdns_base;
+struct evdns_request;
 struct event_base;
 struct evhttp;
 struct evhttp_request;
 struct timeval;
+
+/** A server of a service (RFC 2782). */
+struct eventide_dns_srv {
+    /** Its name, with no dot at the end. "" means that the domain does not offer the service. */
+    const char *target;
+    /** In host byte order, like the other numbers. */
+    ev_uint16_t port;
+    ev_uint16_t priority;
+    ev_uint16_t weight;
+};
+
+/** A mail server. */
+struct eventide_dns_mx {
+    /** Its name, with no dot at the end. "" means that the domain takes no mail (RFC 7505). */
+    const char *exchange;
+    ev_uint16_t preference;
+};
+
+/** A TXT record, with its strings joined. */
+struct eventide_dns_txt {
+    /** Any bytes, NULs included, and then a NUL that `length` does not count. */
+    const char *text;
+    size_t length;
+};
+
+/** To a resolve callback: `addresses` is an array of `struct eventide_dns_mx`. */
+#define EVENTIDE_DNS_MX 15
+
+/** To a resolve callback: `addresses` is an array of `struct eventide_dns_txt`. */
+#define EVENTIDE_DNS_TXT 16
+
+/** To a resolve callback: `addresses` is an array of `struct eventide_dns_srv`. */
+#define EVENTIDE_DNS_SRV 33
 
 /**
  * To a body callback: the request's input buffer holds the next bytes. What the callback leaves
@@ -82,6 +118,41 @@ int eventide_bufferevent_close(struct bufferevent *bev,
                                const struct timeval *timeout,
                                eventide_close_cb cb,
                                void *arg);
+
+/**
+ * Like evdns_base_resolve_ipv4(), for the servers of a service such as `_imaps._tcp.example.org`.
+ * They come in the order in which to try them: by priority, and then at random by weight.
+ *
+ * Requires: `base` is a live resolver, `name` is a C string, and `callback` may be called with `arg`.
+ */
+struct evdns_request *eventide_dns_resolve_srv(struct evdns_base *base,
+                                               const char *name,
+                                               int flags,
+                                               evdns_callback_type callback,
+                                               void *arg);
+
+/**
+ * Like evdns_base_resolve_ipv4(), for the mail servers of a domain. They come in the order in which
+ * to try them: by preference, and then at random.
+ *
+ * Requires: `base` is a live resolver, `name` is a C string, and `callback` may be called with `arg`.
+ */
+struct evdns_request *eventide_dns_resolve_mx(struct evdns_base *base,
+                                              const char *name,
+                                              int flags,
+                                              evdns_callback_type callback,
+                                              void *arg);
+
+/**
+ * Like evdns_base_resolve_ipv4(), for the TXT records of a name, in the order of the reply.
+ *
+ * Requires: `base` is a live resolver, `name` is a C string, and `callback` may be called with `arg`.
+ */
+struct evdns_request *eventide_dns_resolve_txt(struct evdns_base *base,
+                                               const char *name,
+                                               int flags,
+                                               evdns_callback_type callback,
+                                               void *arg);
 
 /**
  * Calls `cb` for each request whose headers have arrived and passed the server's own checks,

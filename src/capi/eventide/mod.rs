@@ -1,6 +1,7 @@
 //! Calls that Eventide has and libevent lacks. Test for them with `#ifdef EVENTIDE_VERSION`.
 
 mod close;
+pub mod dns;
 pub mod http;
 mod turn;
 

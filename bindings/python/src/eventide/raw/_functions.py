@@ -613,6 +613,33 @@ eventide_version = function("eventide_version", c_char_p)
 eventide_bufferevent_close = function(
     "eventide_bufferevent_close", c_int, POINTER(bufferevent), POINTER(timeval), eventide_close_cb, c_void_p
 )
+eventide_dns_resolve_srv = function(
+    "eventide_dns_resolve_srv",
+    POINTER(evdns_request),
+    POINTER(evdns_base),
+    c_char_p,
+    c_int,
+    evdns_callback_type,
+    c_void_p,
+)
+eventide_dns_resolve_mx = function(
+    "eventide_dns_resolve_mx",
+    POINTER(evdns_request),
+    POINTER(evdns_base),
+    c_char_p,
+    c_int,
+    evdns_callback_type,
+    c_void_p,
+)
+eventide_dns_resolve_txt = function(
+    "eventide_dns_resolve_txt",
+    POINTER(evdns_request),
+    POINTER(evdns_base),
+    c_char_p,
+    c_int,
+    evdns_callback_type,
+    c_void_p,
+)
 eventide_http_set_headers_cb = function(
     "eventide_http_set_headers_cb", None, POINTER(evhttp), eventide_http_set_headers_cb_cb, c_void_p
 )

@@ -113,6 +113,18 @@ class event_watermark(Structure):
     pass
 
 
+class eventide_dns_mx(Structure):
+    pass
+
+
+class eventide_dns_srv(Structure):
+    pass
+
+
+class eventide_dns_txt(Structure):
+    pass
+
+
 class eventide_ready(Structure):
     pass
 
@@ -359,6 +371,9 @@ event_set_mem_functions_realloc_fn = callback(c_void_p, c_void_p, c_size_t)
 event_set_mem_functions_free_fn = callback(None, c_void_p)
 event_set_callback = callback(None, c_int, c_short, c_void_p)
 event_once_callback = callback(None, c_int, c_short, c_void_p)
+eventide_dns_srv._fields_ = [("target", c_char_p), ("port", c_uint16), ("priority", c_uint16), ("weight", c_uint16)]
+eventide_dns_mx._fields_ = [("exchange", c_char_p), ("preference", c_uint16)]
+eventide_dns_txt._fields_ = [("text", c_char_p), ("length", c_size_t)]
 eventide_close_cb = callback(None, c_int, c_void_p)
 eventide_http_body_cb = callback(None, POINTER(evhttp_request), c_uint, c_void_p)
 eventide_ready._fields_ = [("fd", c_int), ("what", c_int)]
