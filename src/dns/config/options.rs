@@ -131,8 +131,8 @@ fn integer(text: &[u8]) -> Result<c_int, BadValue> {
     }
 }
 
-fn clamped<T: Into<c_int> + TryFrom<c_int>>(text: &[u8], least: T, most: T) -> Result<T, BadValue> {
-    integer(text)?.clamp(least.into(), most.into()).try_into().map_err(|_| BadValue)
+fn clamped<T: Into<c_int> + TryFrom<c_int>>(text: &[u8], min: T, max: T) -> Result<T, BadValue> {
+    integer(text)?.clamp(min.into(), max.into()).try_into().map_err(|_| BadValue)
 }
 
 fn seconds(text: &[u8]) -> Result<Duration, BadValue> {

@@ -102,8 +102,8 @@ impl Resolver {
         if parts.contains(ConfigFlags::SEARCH)
             && (is_missing || this.search_list.borrow().is_empty())
         {
-            let mut room = [0; _];
-            let domain = netdb::host_name(&mut room).and_then(|name| split_once(name, b'.'));
+            let mut buffer = [0; _];
+            let domain = netdb::host_name(&mut buffer).and_then(|name| split_once(name, b'.'));
             this.search_list.replace(SearchList::new(domain.map(|(_, domain)| domain))?);
         }
         let needs_default = parts.contains(ConfigFlags::NAMESERVERS)

@@ -113,8 +113,8 @@ impl Connection {
         for _ in 0..MESSAGES_PER_TURN {
             let Some(message) = this.stream.receive()? else { break };
             this.server.note_message_received();
-            let flight = &this.server.resolver.in_flight;
-            let request = Header::parse(&message).and_then(|header| flight.find(header.id));
+            let in_flight = &this.server.resolver.in_flight;
+            let request = Header::parse(&message).and_then(|header| in_flight.find(header.id));
             if let Some(request) = request.filter(|request| request.exchange.uses(this)) {
                 // Set beforehand, since the request may leave during the call.
                 let had_answered = this.has_answered.replace(true);

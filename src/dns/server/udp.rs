@@ -105,10 +105,10 @@ impl UdpPort {
     fn on_readable(port: &Shared<ServerPort>, _: What) {
         let _guard = port.lock.guard();
         let Some(this) = port.datagrams() else { return };
-        let mut room = [0; DATAGRAM_BUFFER_LEN];
+        let mut buffer = [0; DATAGRAM_BUFFER_LEN];
         for _ in (0..MESSAGES_PER_TURN).take_while(|_| port.is_open()) {
-            match net::receive_from(this.readable.fd(), &mut room) {
-                Ok((len, peer)) => ServerPort::on_message(port, &room[..len], peer, None),
+            match net::receive_from(this.readable.fd(), &mut buffer) {
+                Ok((len, peer)) => ServerPort::on_message(port, &buffer[..len], peer, None),
                 Err(Errno::EAGAIN | Errno::EINTR) => return,
                 Err(errno) => {
                     return report!(Warning, "Error reading a query: {}", ErrorText(errno));

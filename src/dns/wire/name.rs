@@ -36,20 +36,20 @@ impl Name {
     /// The name under which `address` has its PTR record.
     pub fn reverse_of(address: IpAddr) -> Option<Self> {
         let mut text = [0; MAX_NAME_LEN];
-        let mut room = &mut text[..];
+        let mut rest = &mut text[..];
         match address {
             IpAddr::V4(address) => {
                 let [a, b, c, d] = address.octets();
-                write!(room, "{d}.{c}.{b}.{a}.in-addr.arpa").ok()?;
+                write!(rest, "{d}.{c}.{b}.{a}.in-addr.arpa").ok()?;
             }
             IpAddr::V6(address) => {
                 for octet in address.octets().into_iter().rev() {
-                    write!(room, "{:x}.{:x}.", octet & 0xf, octet >> 4).ok()?;
+                    write!(rest, "{:x}.{:x}.", octet & 0xf, octet >> 4).ok()?;
                 }
-                room.write_all(b"ip6.arpa").ok()?;
+                rest.write_all(b"ip6.arpa").ok()?;
             }
         }
-        let len = MAX_NAME_LEN - room.len();
+        let len = MAX_NAME_LEN - rest.len();
         Self::from_text(&text[..len])
     }
 
