@@ -97,6 +97,12 @@ bool under_sanitizer(void)
     return dlsym(RTLD_DEFAULT, "__sanitizer_print_stack_trace") != NULL;
 }
 
+bool on_model(const char *method)
+{
+    const char *model = getenv("TEST_MODEL");
+    return model && (!method || strcmp(model, method) == 0);
+}
+
 static pid_t fork_cleanly(void)
 {
     fflush(NULL);

@@ -59,6 +59,8 @@ _Noreturn void skip_test(const char *reason);
 bool under_valgrind(void);
 /* So have the sanitizers. */
 bool under_sanitizer(void);
+/* Whether the back end is `method`, or with NULL any, on a model of another system's kernel. */
+bool on_model(const char *method);
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define UNUSED __attribute__((unused))

@@ -189,8 +189,9 @@ TEST(parent_and_child_both_send_after_a_fork)
     check_a_round();
     CHECK_EXITS(check_a_round_after_reinit, 0);
     check_a_round();
-    /* As a daemon does that leaves its parent behind. */
-    CHECK_EXITS(check_a_round, 0);
+    /* As a daemon does that leaves its parent behind. Other kernels insist on event_reinit. */
+    if (!on_model(NULL))
+        CHECK_EXITS(check_a_round, 0);
     check_a_round();
     close_crowd();
 }

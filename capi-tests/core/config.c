@@ -6,9 +6,16 @@
 #include <event2/eventide.h>
 #endif
 
+static void require_linux_methods(void)
+{
+    if (on_model(NULL))
+        skip_test("this build has more methods, which models/choosing.c tests");
+}
+
 /* The runner picks back ends through these. */
 static void clear_environment(void)
 {
+    require_linux_methods();
     unsetenv("EVENT_NOEPOLL");
     unsetenv("EVENT_NOPOLL");
     unsetenv("EVENT_NOSELECT");
@@ -28,6 +35,7 @@ static const char *method_of(const struct event_config *config)
 
 TEST(the_supported_methods_do_not_depend_on_the_environment)
 {
+    require_linux_methods();
     setenv("EVENT_NOEPOLL", "1", 1);
     const char **methods = event_get_supported_methods();
     CHECK_STR(methods[0], "epoll");
@@ -38,6 +46,7 @@ TEST(the_supported_methods_do_not_depend_on_the_environment)
 
 TEST(each_back_end_has_its_name_and_features)
 {
+    require_linux_methods();
     const char *const names[] = {
         [EPOLL] = "epoll",
         [CHANGELIST] = "epoll (with changelist)",
@@ -107,6 +116,7 @@ TEST(environment_variables_act_by_being_set)
 
 TEST(the_method_is_shown_on_request)
 {
+    require_linux_methods();
     setenv("EVENT_SHOW_METHOD", "", 1);
     capture_log();
     start_with_flags(EVENT_BASE_FLAG_IGNORE_ENV);

@@ -81,9 +81,10 @@ DIFFERENCE(with_no_current_base_the_other_old_calls_fail_too)
 
 static void init_without_a_back_end(void)
 {
-    setenv("EVENT_NOEPOLL", "", 1);
-    setenv("EVENT_NOPOLL", "", 1);
-    setenv("EVENT_NOSELECT", "", 1);
+    const char *const vetoes[] = {"EVENT_NOEVPORT",  "EVENT_NOKQUEUE", "EVENT_NOEPOLL",
+                                  "EVENT_NODEVPOLL", "EVENT_NOPOLL",   "EVENT_NOSELECT"};
+    for (size_t i = 0; i < COUNT_OF(vetoes); i++)
+        setenv(vetoes[i], "", 1);
     event_init();
 }
 

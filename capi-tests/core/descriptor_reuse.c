@@ -145,7 +145,7 @@ SCENARIO(a_number_is_pointed_back_at_a_file_that_is_still_registered, ANY_BACKEN
     check_delivery();
 }
 
-SCENARIO(a_file_closed_after_its_callback_stays_silent_though_a_copy_is_open, EPOLL | POLL | SELECT)
+SCENARIO(a_file_closed_after_its_callback_stays_silent_though_a_copy_is_open, ~CHANGELIST)
 {
     int copy = dup(fd), old_peer = peer;
     replace_socket();
@@ -157,7 +157,7 @@ SCENARIO(a_file_closed_after_its_callback_stays_silent_though_a_copy_is_open, EP
     close(copy);
 }
 
-SCENARIO(a_file_deleted_and_closed_stays_silent_though_a_copy_is_open, EPOLL | POLL | SELECT)
+SCENARIO(a_file_deleted_and_closed_stays_silent_though_a_copy_is_open, ~CHANGELIST)
 {
     add(reader, NULL);
     turn();
@@ -262,7 +262,7 @@ SCENARIO(a_descriptor_works_after_reinit, ANY_BACKEND)
     check_delivery();
 }
 
-SCENARIO(adding_on_a_number_that_has_since_been_closed_fails, EPOLL)
+SCENARIO(adding_on_a_number_that_has_since_been_closed_fails, EPOLL | EVPORT)
 {
     close(fd);
     CHECK_WARNS(CHECK_EQ(event_add(&reader->event, NULL), -1));

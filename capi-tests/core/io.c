@@ -56,7 +56,7 @@ TEST(a_pipe_whose_other_end_left_is_readable_and_writable)
 TEST(a_peer_that_stops_writing_is_reported_as_closed)
 {
     ON_EACH(ANY_BACKEND) {
-        short closed = backend == SELECT ? 0 : EV_CLOSED;
+        short closed = event_base_get_features(base) & EV_FEATURE_EARLY_CLOSE ? EV_CLOSED : 0;
         int fds[2];
         socket_pair(fds);
         shutdown(fds[1], SHUT_WR);
@@ -111,7 +111,7 @@ TEST(the_changelist_warns_of_a_bad_descriptor_at_the_next_poll)
 
 TEST(poll_and_select_find_files_always_ready)
 {
-    ON_EACH(POLL | SELECT)
+    ON_EACH(POLL | SELECT | KQUEUE | DEVPOLL)
         CHECK_EQ(reported(open("/dev/null", O_RDWR), EV_READ | EV_WRITE), EV_READ | EV_WRITE);
 }
 
@@ -125,7 +125,7 @@ TEST(back_ends_differ_on_a_descriptor_closed_while_pending)
         capture_log();
         CHECK_EQ(turn(), backend == SELECT ? -1 : 0);
         CHECK_EQ(captured_severity(), backend == SELECT ? EVENT_LOG_WARN : -1);
-        CHECK_EQ(probe->what, backend == POLL ? EV_READ : 0);
+        CHECK_EQ(probe->what, backend & (POLL | DEVPOLL) ? EV_READ : 0);
         CHECK_EQ(pending(probe), EV_READ);
 
         capture_log();
@@ -155,7 +155,7 @@ TEST(an_edge_is_reported_once_by_epoll_and_always_by_the_others)
 
 TEST(only_deleting_and_adding_reports_an_old_edge_again)
 {
-    ON_EACH(EPOLL | CHANGELIST) {
+    ON_EACH(EPOLL | CHANGELIST | KQUEUE) {
         struct probe *probe = watch('a', ready_socket(), EV_READ | EV_ET | EV_PERSIST);
         turn();
         add(probe, NULL);
@@ -173,7 +173,7 @@ TEST(only_deleting_and_adding_reports_an_old_edge_again)
 
 TEST(removing_one_edge_triggered_event_leaves_the_other_so)
 {
-    ON_EACH(EPOLL | CHANGELIST) {
+    ON_EACH(EPOLL | CHANGELIST | KQUEUE) {
         int fd = ready_socket();
         struct probe *reader = watch('r', fd, EV_READ | EV_ET | EV_PERSIST);
         watch('w', fd, EV_WRITE | EV_ET);

@@ -70,7 +70,24 @@ static inline void start_with_flags(int flags)
     start_with_config(config);
 }
 
-enum backend { EPOLL = 1, CHANGELIST = 2, POLL = 4, SELECT = 8, ANY_BACKEND = 15 };
+enum backend {
+    EPOLL = 1,
+    CHANGELIST = 2,
+    POLL = 4,
+    SELECT = 8,
+    /* These three exist only on the models. */
+    KQUEUE = 16,
+    EVPORT = 32,
+    DEVPOLL = 64,
+    ANY_BACKEND = 127,
+};
+
+static inline const char *method_name(enum backend backend)
+{
+    static const char *const names[] = {"epoll",  "epoll",  "poll",   "select",
+                                        "kqueue", "evport", "devpoll"};
+    return names[__builtin_ctz(backend)];
+}
 
 static inline bool start_backend(enum backend backend)
 {
@@ -78,18 +95,22 @@ static inline bool start_backend(enum backend backend)
     event_config_set_flag(config, EVENT_BASE_FLAG_IGNORE_ENV);
     if (backend == CHANGELIST)
         event_config_set_flag(config, EVENT_BASE_FLAG_EPOLL_USE_CHANGELIST);
-    if (backend >= POLL)
-        event_config_avoid_method(config, "epoll");
-    if (backend == SELECT)
-        event_config_avoid_method(config, "poll");
+    for (const char **method = event_get_supported_methods(); *method; method++)
+        if (strcmp(*method, method_name(backend)) != 0)
+            event_config_avoid_method(config, *method);
     start_with_config(config);
     return true;
 }
 
-/* Runs the next statement on a new base for each of `backends`, whatever the environment says. */
+static inline bool is_under_test(enum backend backend)
+{
+    return on_model(NULL) ? on_model(method_name(backend)) : backend <= SELECT;
+}
+
+/* Runs the next statement on a new base for each of `backends`, whatever EVENT_NO* says. */
 #define ON_EACH(backends)                                                                          \
-    for (enum backend backend = EPOLL; backend <= SELECT; backend *= 2)                            \
-        if ((backend & (backends)) && start_backend(backend))
+    for (enum backend backend = EPOLL; backend <= DEVPOLL; backend *= 2)                           \
+        if ((backend & (backends)) && is_under_test(backend) && start_backend(backend))
 
 static inline int run(void)
 {

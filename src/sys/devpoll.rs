@@ -43,25 +43,26 @@ impl Device {
 
     /// Replaces the contents of `ready` with as many reports as its capacity allows.
     pub fn wait(&self, ready: &mut Vec<pollfd>, limit: Option<Micros>) -> Result<(), Errno> {
-        match self.wait_for(ready.capacity(), ready, limit) {
-            // The room has to be below the limit on descriptors, which can change at any time.
-            Err(Errno::EINVAL) => {
-                let most = getrlimit(Resource::RLIMIT_NOFILE)?.0.saturating_sub(1).max(1);
-                self.wait_for(most.try_into().unwrap_or(usize::MAX), ready, limit)
-            }
-            result => result,
+        let result = self.wait_for(ready.capacity(), ready, limit);
+        // The room has to be below the limit on descriptors, which can change at any time.
+        if result == Err(Errno::EINVAL)
+            && let Ok(descriptors @ 2..) = usize::try_from(getrlimit(Resource::RLIMIT_NOFILE)?.0)
+            && descriptors <= ready.capacity()
+        {
+            return self.wait_for(descriptors - 1, ready, limit);
         }
+        result
     }
 
     fn wait_for(
         &self,
-        most: usize,
+        room: usize,
         ready: &mut Vec<pollfd>,
         limit: Option<Micros>,
     ) -> Result<(), Errno> {
         ready.clear();
         let mut request = Request {
-            room: most.min(ready.capacity()) as nfds_t,
+            room: room.min(ready.capacity()) as nfds_t,
             ready: ready.as_mut_ptr(),
             milliseconds: poll::milliseconds(limit),
         };
