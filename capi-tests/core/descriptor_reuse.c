@@ -266,7 +266,7 @@ SCENARIO(adding_on_a_number_that_has_since_been_closed_fails, EPOLL | EVPORT)
 {
     close(fd);
     CHECK_WARNS(CHECK_EQ(event_add(&reader->event, NULL), -1));
-    CHECK_EQ(errno, EBADF);
+    CHECK_EQ(errno, on_model("evport") ? EBADFD : EBADF);
     CHECK_EQ(open("/dev/null", O_RDONLY), fd);
     CHECK_WARNS(CHECK_EQ(event_add(&reader->event, NULL), -1));
     CHECK_EQ(errno, EPERM);

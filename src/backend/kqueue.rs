@@ -88,16 +88,20 @@ impl Backend for Kqueue {
         let result = self.kernel.wait(changes, reports, limit);
         changes.clear();
         result?;
-        let mut only_failures = !reports.is_empty();
-        for report in reports.iter().map(Kevent::report) {
-            match report {
-                Report::Refused(fd, errno) => *refused = Some((fd, errno)),
-                Report::Obsolete => {}
-                Report::Ready(..) | Report::Woken => only_failures = false,
-            }
+        if !reports.first().is_some_and(Kevent::is_failure) {
+            return Ok(());
         }
-        // Deleting an event and closing its descriptor is routine. It must not cost the others a turn.
-        if only_failures { self.kernel.wait(&[], reports, limit) } else { Ok(()) }
+        // Deleting an event and closing its descriptor is routine, and must not cost the others a
+        // turn. So ask again, and sleep unless a failure has to wake its watcher.
+        reports.retain(|failure| match failure.report() {
+            Report::Refused(fd, errno) => {
+                *refused = Some((fd, errno));
+                false
+            }
+            report => matches!(report, Report::Ready(..)),
+        });
+        let limit = if reports.is_empty() { limit } else { Some(0) };
+        self.kernel.wait(&[], reports, limit)
     }
 
     fn collect(&self, report: &mut dyn FnMut(Fd, What)) {

@@ -92,6 +92,10 @@ impl Kevent {
         Self(os::kevent { filter: os::EVFILT_USER, ..unsafe { mem::zeroed() } })
     }
 
+    pub fn is_failure(&self) -> bool {
+        self.0.flags & os::EV_ERROR != 0
+    }
+
     pub fn report(&self) -> Report {
         let fd = self.0.ident as Fd;
         let filter = match self.0.filter {
@@ -99,7 +103,7 @@ impl Kevent {
             os::EVFILT_WRITE => Filter::Write,
             _ => return Report::Woken,
         };
-        if self.0.flags & os::EV_ERROR == 0 {
+        if !self.is_failure() {
             return Report::Ready(fd, filter);
         }
         match Errno::from_raw(self.0.data as c_int) {
@@ -142,8 +146,8 @@ impl Kqueue {
         self.wait(&[Kevent(change)], &mut Vec::new(), Some(0))
     }
 
-    /// Applies `changes`, even if a signal then ends the wait, and replaces the contents of
-    /// `reports` with as many as its capacity allows. That has to be at least one for each change.
+    /// Applies `changes`, even if a signal then ends the wait, and adds as many `reports` as
+    /// fit in the vector's spare capacity. That has to be at least one for each change.
     ///
     /// If any change fails, the call returns at once and reports only the failures.
     pub fn wait(
@@ -152,16 +156,16 @@ impl Kqueue {
         reports: &mut Vec<Kevent>,
         limit: Option<Micros>,
     ) -> Result<(), Errno> {
-        reports.clear();
         let limit = limit.map(|limit| clock::to_timespec(limit.min(LONGEST_WAIT)));
         let limit = limit.as_ref().map_or(ptr::null(), ptr::from_ref);
-        let (count, room) = (changes.len() as Count, reports.capacity() as Count);
+        let spare = reports.spare_capacity_mut();
+        let (count, room) = (changes.len() as Count, spare.len() as Count);
         // SAFETY: the pointers and lengths describe `changes` and the vector's spare capacity.
         let filled = Errno::result(unsafe {
-            kevent(self.fd.raw(), changes.as_ptr(), count, reports.as_mut_ptr(), room, limit)
+            kevent(self.fd.raw(), changes.as_ptr(), count, spare.as_mut_ptr().cast(), room, limit)
         })?;
         // SAFETY: the kernel initialised that many.
-        unsafe { reports.set_len(filled as usize) };
+        unsafe { reports.set_len(reports.len() + filled as usize) };
         Ok(())
     }
 }
