@@ -262,11 +262,11 @@ SCENARIO(a_descriptor_works_after_reinit, ANY_BACKEND)
     check_delivery();
 }
 
-SCENARIO(adding_on_a_number_that_has_since_been_closed_fails, EPOLL | EVPORT)
+SCENARIO(adding_on_a_number_that_has_since_been_closed_fails, EPOLL)
 {
     close(fd);
     CHECK_WARNS(CHECK_EQ(event_add(&reader->event, NULL), -1));
-    CHECK_EQ(errno, on_model("evport") ? EBADFD : EBADF);
+    CHECK_EQ(errno, EBADF);
     CHECK_EQ(open("/dev/null", O_RDONLY), fd);
     CHECK_WARNS(CHECK_EQ(event_add(&reader->event, NULL), -1));
     CHECK_EQ(errno, EPERM);

@@ -131,6 +131,13 @@ EXTENSION(a_descriptor_goes_from_edges_to_levels_within_a_turn)
     CHECK_STR(trace, "ell");
 }
 
+EXTENSION(only_event_ports_refuse_a_closed_descriptor_at_once)
+{
+    start();
+    capture_log();
+    CHECK_EQ(event_add(&new_probe('a', closed_fd(), EV_READ)->event, NULL), -on_model("evport"));
+}
+
 EXTENSION(a_file_is_readable_at_its_end)
 {
     start();

@@ -17,7 +17,7 @@ use super::{Backend, Features, Method, Options, grow_if_full, new_batch};
 use crate::abi::event_layout::What;
 use crate::mem::{TryGrow, TryGrowVec, try_box};
 use crate::sys::clock::Micros;
-use crate::sys::poll::{self, EpollOp, TimerFd};
+use crate::sys::epoll::{self, EpollOp, TimerFd};
 use crate::sys::{Errno, Fd};
 
 pub const METHOD: Method = Method {
@@ -28,7 +28,7 @@ pub const METHOD: Method = Method {
 };
 
 struct Epoll {
-    kernel: poll::Epoll,
+    kernel: epoll::Epoll,
     /// Ends waits that must be more precise than a millisecond.
     timer: Option<TimerFd>,
     changelist: bool,
@@ -75,7 +75,7 @@ enum Registration {
 }
 
 fn open(options: Options) -> Result<Box<dyn Backend>, Errno> {
-    let kernel = poll::Epoll::new()?;
+    let kernel = epoll::Epoll::new()?;
     let timer = options.precise.then(TimerFd::new).transpose()?;
     if let Some(timer) = &timer {
         kernel.control(EpollOp::Add, timer.raw(), EPOLLIN)?;

@@ -3,18 +3,22 @@
 use std::cell::RefCell;
 use std::ffi::{CStr, c_short};
 
-use libc::{POLLERR, POLLHUP, POLLIN, POLLNVAL, POLLOUT, POLLRDHUP, pollfd};
+use libc::{POLLERR, POLLHUP, POLLIN, POLLNVAL, POLLOUT, pollfd};
 
 use super::{Backend, Features, Method, Rotation};
 use crate::abi::event_layout::What;
 use crate::mem::{OutOfMemory, TryGrow, TryGrowVec, try_box};
 use crate::sys::clock::Micros;
+use crate::sys::poll::POLLRDHUP;
 use crate::sys::{self, Errno, Fd};
 
 pub const METHOD: Method = Method {
     name: c"poll",
     veto: c"EVENT_NOPOLL",
-    features: Features::ANY_DESCRIPTOR.union(Features::EARLY_CLOSE),
+    features: match POLLRDHUP {
+        0 => Features::ANY_DESCRIPTOR,
+        _ => Features::ANY_DESCRIPTOR.union(Features::EARLY_CLOSE),
+    },
     open: |_| Ok(try_box(Poll::default())?),
 };
 

@@ -7,6 +7,7 @@ use super::{Backend, Features, Method, Rotation};
 use crate::abi::event_layout::What;
 use crate::mem::{OutOfMemory, TryGrowVec, try_box};
 use crate::sys::clock::Micros;
+use crate::sys::poll::Word;
 use crate::sys::{self, Errno, Fd};
 
 pub const METHOD: Method = Method {
@@ -16,7 +17,7 @@ pub const METHOD: Method = Method {
     open: |_| Ok(try_box(Select::default())?),
 };
 
-const WORD_BITS: usize = u64::BITS as usize;
+const WORD_BITS: usize = Word::BITS as usize;
 
 #[derive(Default)]
 struct Select {
@@ -26,8 +27,8 @@ struct Select {
 
 #[derive(Default)]
 struct Sets {
-    read: Vec<u64>,
-    write: Vec<u64>,
+    read: Vec<Word>,
+    write: Vec<Word>,
 }
 
 /// The copy of the sets that the kernel writes to.
@@ -62,7 +63,7 @@ impl Backend for Select {
         read.try_grow_to(word + 1)?;
         write.try_grow_to(word + 1)?;
         for (set, direction) in [(read, What::READ), (write, What::WRITE)] {
-            set[word] = set[word] & !(1 << bit) | u64::from(new.contains(direction)) << bit;
+            set[word] = set[word] & !(1 << bit) | Word::from(new.contains(direction)) << bit;
         }
         Ok(())
     }
@@ -87,7 +88,7 @@ impl Backend for Select {
         let limit = sets.read.len().min(sets.write.len()) * WORD_BITS;
         let start = rotation.next_below(limit);
         for fd in (start..limit).chain(0..start) {
-            let has = |set: &[u64]| set[fd / WORD_BITS] >> (fd % WORD_BITS) & 1 != 0;
+            let has = |set: &[Word]| set[fd / WORD_BITS] >> (fd % WORD_BITS) & 1 != 0;
             let mut ready = What::empty();
             ready.set(What::READ, has(&sets.read));
             ready.set(What::WRITE, has(&sets.write));

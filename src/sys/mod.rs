@@ -8,10 +8,24 @@
 //! real-time signal), or would hide a cancellation point: `pthread_cancel` unwinds out of those,
 //! so they have to be declared `"C-unwind"`.
 
+/// Runs a function when the library is loaded.
+macro_rules! at_load {
+    ($function:ident) => {
+        const _: () = {
+            #[used]
+            #[cfg_attr(not(target_vendor = "apple"), unsafe(link_section = ".init_array"))]
+            #[cfg_attr(target_vendor = "apple", unsafe(link_section = "__DATA,__mod_init_func"))]
+            static AT_LOAD: extern "C" fn() = $function;
+        };
+    };
+}
+
 pub mod bytes;
 pub mod clock;
 #[cfg(devpoll)]
 pub mod devpoll;
+#[cfg(epoll)]
+pub mod epoll;
 #[cfg(evport)]
 pub mod event_port;
 pub mod fd;
@@ -29,6 +43,7 @@ pub mod process;
 pub mod random;
 pub mod ring;
 mod room;
+mod sendfile;
 pub mod signal;
 pub mod sigpipe;
 pub mod symbols;

@@ -86,19 +86,15 @@ pub fn with_error_text<R>(errno: Errno, read: impl FnOnce(&[u8]) -> R) -> R {
 /// Makes a Rust panic print one line and abort: half-updated queues cannot be trusted, and the C
 /// frames above us could not catch it. The hook has no state, so setting it allocates nothing.
 #[cfg(not(test))]
-#[used]
-#[cfg_attr(not(target_vendor = "apple"), unsafe(link_section = ".init_array"))]
-#[cfg_attr(target_vendor = "apple", unsafe(link_section = "__DATA,__mod_init_func"))]
-static ABORT_ON_PANIC: extern "C" fn() = {
-    extern "C" fn install() {
-        #[allow(clippy::disallowed_methods)]
-        std::panic::set_hook(Box::new(|panic| {
-            use fmt::Write;
-            let cause = panic.payload_as_str().unwrap_or("panic");
-            let place = panic.location().map_or(("?", 0), |at| (at.file(), at.line()));
-            let _ = writeln!(Stream::stderr(), "eventide: bug at {}:{}: {cause}", place.0, place.1);
-            std::process::abort();
-        }));
-    }
-    install
-};
+extern "C" fn abort_on_panic() {
+    #[allow(clippy::disallowed_methods)]
+    std::panic::set_hook(Box::new(|panic| {
+        use fmt::Write;
+        let cause = panic.payload_as_str().unwrap_or("panic");
+        let place = panic.location().map_or(("?", 0), |at| (at.file(), at.line()));
+        let _ = writeln!(Stream::stderr(), "eventide: bug at {}:{}: {cause}", place.0, place.1);
+        std::process::abort();
+    }));
+}
+#[cfg(not(test))]
+at_load!(abort_on_panic);

@@ -8,7 +8,9 @@ use libc::{SIGPIPE, sigset_t};
 use super::Errno;
 
 // A cancellation point, so `pthread_cancel` unwinds out of it.
+#[cfg(not(target_vendor = "apple"))]
 unsafe extern "C-unwind" {
+    #[cfg_attr(target_os = "netbsd", link_name = "__sigtimedwait50")]
     fn sigtimedwait(
         set: *const sigset_t,
         info: *mut libc::siginfo_t,
@@ -53,14 +55,29 @@ impl Drop for Blocked {
     fn drop(&mut self) {
         let errno = Errno::last_raw();
         if !self.was_pending {
-            // SAFETY: the set is readable, the information may be null, and all zeros is no time.
-            unsafe { sigtimedwait(&only(), ptr::null_mut(), &mem::zeroed()) };
+            discard();
         }
         if !self.was_blocked {
             // SAFETY: the set is readable, and the old mask may be null.
             unsafe { libc::pthread_sigmask(libc::SIG_UNBLOCK, &only(), ptr::null_mut()) };
         }
         Errno::set_raw(errno);
+    }
+}
+
+#[cfg(not(target_vendor = "apple"))]
+fn discard() {
+    // SAFETY: the set is readable, the information may be null, and all zeros is no time.
+    unsafe { sigtimedwait(&only(), ptr::null_mut(), &mem::zeroed()) };
+}
+
+/// macOS has no `sigtimedwait`.
+#[cfg(target_vendor = "apple")]
+fn discard() {
+    // SAFETY: the set is writable.
+    if has_sigpipe(|set| unsafe { libc::sigpending(set) }) {
+        // SAFETY: the set is readable, and the number is writable.
+        unsafe { libc::sigwait(&only(), &mut 0) };
     }
 }
 

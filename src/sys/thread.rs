@@ -1,6 +1,7 @@
 //! The parts of libc's threads that the `libc` crate lacks, or has only for Linux.
 
 use std::ffi::c_int;
+use std::sync::atomic::{AtomicPtr, AtomicU8, Ordering::Relaxed};
 
 use libc::pthread_mutexattr_t;
 
@@ -17,18 +18,30 @@ pub unsafe fn inherit_priority(attributes: *mut pthread_mutexattr_t) {
     unsafe { pthread_mutexattr_setprotocol(attributes, PTHREAD_PRIO_INHERIT) };
 }
 
+/// glibc's `__libc_single_threaded`, or else a flag that is never set.
+static SINGLE_THREADED: AtomicPtr<AtomicU8> = {
+    static NEVER: AtomicU8 = AtomicU8::new(0);
+    AtomicPtr::new((&raw const NEVER).cast_mut())
+};
+
+/// The flag came with glibc 2.32. Linking to it would keep the library from loading on older ones.
+#[cfg(target_env = "gnu")]
+extern "C" fn find_flag() {
+    // SAFETY: the name is a C string.
+    let flag = unsafe { libc::dlsym(libc::RTLD_DEFAULT, c"__libc_single_threaded".as_ptr()) };
+    if flag.is_null() {
+        // SAFETY: this only keeps our failure from the program's next `dlerror`.
+        unsafe { libc::dlerror() };
+    } else {
+        SINGLE_THREADED.store(flag.cast(), Relaxed);
+    }
+}
+#[cfg(target_env = "gnu")]
+at_load!(find_flag);
+
 /// Whether the process may have a thread other than this one. Only glibc says when it has not.
 #[inline(always)]
 pub fn has_threads() -> bool {
-    cfg_select! {
-        all(target_os = "linux", target_env = "gnu") => {
-            use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
-
-            unsafe extern "C" {
-                safe static __libc_single_threaded: AtomicU8;
-            }
-            __libc_single_threaded.load(Relaxed) == 0
-        }
-        _ => true,
-    }
+    // SAFETY: both flags last as long as the process.
+    unsafe { &*SINGLE_THREADED.load(Relaxed) }.load(Relaxed) == 0
 }

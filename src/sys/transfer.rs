@@ -4,7 +4,7 @@ use std::ffi::{c_int, c_void};
 use std::io::IoSlice;
 
 use super::net::SocketOption;
-use super::{Errno, Fd, Room, sigpipe};
+use super::{Errno, Fd, Room, sendfile, sigpipe};
 
 // These are cancellation points, so `pthread_cancel` unwinds out of them.
 mod cancellable {
@@ -13,9 +13,11 @@ mod cancellable {
     unsafe extern "C-unwind" {
         pub fn read(fd: c_int, into: *mut c_void, len: usize) -> isize;
         pub fn recv(fd: c_int, into: *mut c_void, len: usize, flags: c_int) -> isize;
+        #[cfg_attr(target_os = "illumos", link_name = "__xnet_recvmsg")]
         pub fn recvmsg(fd: c_int, message: *mut libc::msghdr, flags: c_int) -> isize;
         pub fn send(fd: c_int, from: *const c_void, len: usize, flags: c_int) -> isize;
         pub fn writev(fd: c_int, parts: *const libc::iovec, count: c_int) -> isize;
+        #[cfg_attr(target_os = "illumos", link_name = "__xnet_sendmsg")]
         pub fn sendmsg(fd: c_int, message: *const libc::msghdr, flags: c_int) -> isize;
     }
 }
@@ -106,13 +108,11 @@ fn send_or_write(
 
 /// Sends part of `file` without moving its position. This blocks if `fd` does.
 pub fn send_file(fd: Fd, kind: FdKind, file: Fd, offset: u64, len: usize) -> Result<usize, Errno> {
-    let mut offset = offset.cast_signed();
-    // SAFETY: the offset is the only memory involved.
-    let mut send = || counted(unsafe { libc::sendfile(fd, file, &mut offset, len) });
     let is_socket = match kind {
         FdKind::Unknown => SocketOption::TYPE.get(fd).is_ok(),
         known => known == FdKind::Socket,
     };
+    let send = || sendfile::send(fd, is_socket, file, offset, len);
     if is_socket { sigpipe::suppressed(send) } else { send() }
 }
 
