@@ -25,7 +25,7 @@ compile_std() {
     local target=$1 lib=$3/lib/rustlib/$1/lib work=$3/work-$1 kind=rmeta command=(check)
     [ "$2" = check ] || kind=rlib command=(rustc --lib --crate-type rlib)
     echo "Compiling Rust's standard library for $target" >&2
-    RUSTC_BOOTSTRAP=1 RUSTFLAGS='-Zforce-unstable-if-unmarked -Cembed-bitcode=yes --cap-lints=allow' \
+    RUSTC_BOOTSTRAP=1 RUSTFLAGS='-Zforce-unstable-if-unmarked -Cembed-bitcode=yes' \
         cargo "${command[@]}" --quiet --release --config profile.release.opt-level=0 --config profile.release.debug=0 \
         --manifest-path "$(rust_source)/std/Cargo.toml" --features panic-unwind --target "$target" --target-dir "$work"
     mkdir -p "$lib.new"

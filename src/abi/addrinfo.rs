@@ -13,6 +13,19 @@ use crate::mem::{CText, OutOfMemory, try_box};
 use crate::sys::net::{IPPROTO_SCTP, SocketAddress};
 use crate::sys::netdb;
 
+cfg_select! {
+    // The `libc` crate lacks these.
+    target_os = "illumos" => {
+        pub const AI_ADDRCONFIG: c_int = 0x04;
+        pub const AI_PASSIVE: c_int = 0x08;
+        pub const AI_NUMERICHOST: c_int = 0x20;
+        pub const AI_NUMERICSERV: c_int = 0x40;
+    }
+    _ => {
+        pub use libc::{AI_ADDRCONFIG, AI_NUMERICHOST, AI_NUMERICSERV, AI_PASSIVE};
+    }
+}
+
 /// The bit of `ai_flags` that libevent sets on the nodes that it allocates.
 const OURS: c_int = c_int::MIN;
 

@@ -3,7 +3,7 @@
 use std::ffi::{c_int, c_short};
 
 use libc::{nfds_t, off_t, pollfd};
-use nix::sys::resource::{Resource, getrlimit};
+use nix::unistd::{SysconfVar, sysconf};
 
 use super::clock::Micros;
 use super::fd::{self, OwnedFd};
@@ -46,7 +46,8 @@ impl Device {
         let result = self.wait_for(ready.capacity(), ready, limit);
         // The room has to be below the limit on descriptors, which can change at any time.
         if result == Err(Errno::EINVAL)
-            && let Ok(descriptors @ 2..) = usize::try_from(getrlimit(Resource::RLIMIT_NOFILE)?.0)
+            && let Some(descriptors @ 2..) =
+                sysconf(SysconfVar::OPEN_MAX)?.map(|most| most as usize)
             && descriptors <= ready.capacity()
         {
             return self.wait_for(descriptors - 1, ready, limit);

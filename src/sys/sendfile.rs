@@ -30,8 +30,8 @@ pub fn send(to: Fd, is_socket: bool, file: Fd, offset: u64, len: usize) -> Resul
         };
     }
     let _ = is_socket;
-    let mut room = [0; 16384];
-    let piece = &mut room[..len.min(16384)];
-    super::file_range::read_exactly(file, offset, piece)?;
+    let mut memory = [0; 16384];
+    let piece = &mut memory[..len.min(16384)];
+    super::file_range::read_exactly(file, offset, &mut super::Room::new(piece))?;
     fd::write(to, piece)
 }

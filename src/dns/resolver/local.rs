@@ -33,7 +33,7 @@ impl AddressSpec {
         };
         let port = service.map_or(Some(0), |service| {
             let by_name = || netdb::service_port(service, protocol);
-            let may_be_named = hints.flags & libc::AI_NUMERICSERV == 0;
+            let may_be_named = hints.flags & addrinfo::AI_NUMERICSERV == 0;
             whole_integer(service.to_bytes()).or_else(|| may_be_named.then(by_name)?)
         });
         Ok(Self { hints, port: port.ok_or(LookupError::NO_NAME)? })
@@ -66,7 +66,7 @@ impl AddressSpec {
 
     /// The answer when no host is named.
     pub fn list_this_machine(self) -> LookupResult {
-        let addresses: [IpAddr; 2] = if self.hints.flags & libc::AI_PASSIVE != 0 {
+        let addresses: [IpAddr; 2] = if self.hints.flags & addrinfo::AI_PASSIVE != 0 {
             [Ipv4Addr::UNSPECIFIED.into(), Ipv6Addr::UNSPECIFIED.into()]
         } else {
             [Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()]
@@ -84,7 +84,7 @@ impl AddressSpec {
 impl Resolver {
     /// Obeys `EVUTIL_AI_ADDRCONFIG`. Like libevent, this looks at the interfaces only once.
     pub(super) fn narrow_family(&self, mut hints: Hints) -> Hints {
-        if hints.family == libc::AF_UNSPEC && hints.flags & libc::AI_ADDRCONFIG != 0 {
+        if hints.family == libc::AF_UNSPEC && hints.flags & addrinfo::AI_ADDRCONFIG != 0 {
             hints.family = *self.configured_family.get_or_init(only_usable_family);
         }
         hints

@@ -14,7 +14,7 @@ use super::request::{Recipient, RequestParams, StartError};
 use super::servers::Routing;
 use super::{QueryFlags, Request, Resolver, ResolverFlags};
 use crate::abi::Callback;
-use crate::abi::addrinfo::{AddressList, Hints, LookupError};
+use crate::abi::addrinfo::{AI_NUMERICHOST, AddressList, Hints, LookupError};
 use crate::abi::version::LOOKUPS_FILL_THE_CACHE;
 use crate::dns::Error;
 use crate::dns::cache::Entry;
@@ -92,7 +92,7 @@ impl Lookup {
         hints: Hints,
         recipient: LookupRecipient,
     ) -> Progress {
-        if hints.flags & libc::AI_NUMERICHOST != 0 {
+        if hints.flags & AI_NUMERICHOST != 0 {
             return Progress::Done(AddressList::look_up(host, service, hints));
         }
         if host.is_none() && service.is_none() {

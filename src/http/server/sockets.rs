@@ -5,7 +5,7 @@ use std::ffi::{CStr, c_int};
 use std::net::SocketAddr;
 
 use super::{Server, SessionState, TransportMaker};
-use crate::abi::addrinfo::{AddressList, Hints};
+use crate::abi::addrinfo::{AI_ADDRCONFIG, AI_PASSIVE, AddressList, Hints};
 use crate::bufferevent::{self, BufferEvent};
 use crate::error::Failed;
 use crate::event::{self, Base};
@@ -163,7 +163,7 @@ pub(in crate::http) fn local_address(
         return Ok(address.into());
     }
     // Without `AI_ADDRCONFIG`, "localhost" could mean ::1 on a machine that does not use IPv6.
-    let flags = libc::AI_PASSIVE | libc::AI_ADDRCONFIG;
+    let flags = AI_PASSIVE | AI_ADDRCONFIG;
     let hints = Hints { flags, family, socket_type: libc::SOCK_STREAM, protocol: 0 };
     let mut service = Text::new();
     write!(service, "{port}")?;
