@@ -46,6 +46,24 @@ enum Listener {
     Lengths(LengthsCallback),
 }
 
+impl Listener {
+    #[inline(always)]
+    fn call(self, buffer: &Buffer, change: Change) {
+        let Change { before, added, removed } = change;
+        let buffer = ptr::from_ref(buffer).cast_mut();
+        match self {
+            Self::Change(callback) => {
+                let info =
+                    evbuffer_cb_info { orig_size: before, n_added: added, n_deleted: removed };
+                callback.call(buffer, &info);
+            }
+            Self::Lengths(callback) => {
+                callback.call(buffer, before, before.wrapping_add(added).wrapping_sub(removed));
+            }
+        }
+    }
+}
+
 /// One of the program's callbacks on a buffer.
 pub struct CallbackEntry {
     listener: Listener,
@@ -78,18 +96,20 @@ impl Callbacks {
     /// Calls the enabled entries, newest first.
     #[inline(always)]
     pub(super) fn run(&self, buffer: &Buffer, change: Change) {
-        let Change { before, added, removed } = change;
-        let info = evbuffer_cb_info { orig_size: before, n_added: added, n_deleted: removed };
-        let after = before.wrapping_add(added).wrapping_sub(removed);
-        let buffer = ptr::from_ref(buffer).cast_mut();
         let mut below = u64::MAX;
         while let Some((listener, next)) = self.newest_below(below) {
-            match listener {
-                Listener::Change(callback) => callback.call(buffer, &info),
-                Listener::Lengths(callback) => callback.call(buffer, before, after),
-            }
+            listener.call(buffer, change);
             let Some(next) = next else { break };
             below = next;
+        }
+    }
+
+    /// The one entry, if it is enabled and has heard of everything so far.
+    #[inline(always)]
+    fn only_one(&self) -> Option<Listener> {
+        match &self.entries.borrow()[..] {
+            [only] if only.enabled.get() && self.untold.get().is_none() => Some(only.listener),
+            _ => None,
         }
     }
 
@@ -152,9 +172,7 @@ impl Buffer {
             change = change.following(extras.callbacks.untold.take());
             self.tell_program(extras, change);
         }
-        if self.has(Flags::OBSERVED) && !change.is_nothing() {
-            self.owner.call(self, change);
-        }
+        self.tell_owner(change);
     }
 
     /// Reports both halves of a move. If a callback of this buffer changes `other`, the callbacks
@@ -183,9 +201,34 @@ impl Buffer {
     /// Takes the change in registers, so that callers need no stack frame.
     #[inline(never)]
     fn hold_and_announce(&self, before: usize, added: usize, removed: usize) {
-        // The call to the owner takes a count of its own.
-        let _count = self.extras.get().and_then(|_| self.hold());
-        self.announce(Change { before, added, removed });
+        let change = Change { before, added, removed };
+        let Some(extras) = self.extras.get() else {
+            // The call to the owner takes a count of its own.
+            return self.announce(change);
+        };
+        // Most buffers that have a callback have just the one, and nothing else to attend to.
+        let is_simple = !self.has(Flags::FOREIGN_DATA) && !extras.deferral.is_on();
+        let only = extras.callbacks.only_one().filter(|_| is_simple && !change.is_nothing());
+        match only {
+            // Nothing follows, so the callback may free the buffer.
+            Some(listener) if !self.has(Flags::OBSERVED) => listener.call(self, change),
+            _ => self.announce_held(change, only),
+        }
+    }
+
+    #[inline(never)]
+    fn announce_held(&self, change: Change, only: Option<Listener>) {
+        let _count = self.hold();
+        let Some(listener) = only else { return self.announce(change) };
+        listener.call(self, change);
+        self.tell_owner(change);
+    }
+
+    #[inline]
+    fn tell_owner(&self, change: Change) {
+        if self.has(Flags::OBSERVED) && !change.is_nothing() {
+            self.owner.call(self, change);
+        }
     }
 
     #[inline(never)]

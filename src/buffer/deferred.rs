@@ -30,6 +30,11 @@ impl Buffer {
 }
 
 impl Deferral {
+    #[inline]
+    pub(super) fn is_on(&self) -> bool {
+        self.base.borrow().is_some()
+    }
+
     /// A change that no callback is there for breaks the sum, so only later ones will be reported.
     pub(super) fn start_again(&self, buffer: &Buffer) {
         let nothing = Change { before: buffer.len.get(), added: 0, removed: 0 };
@@ -40,8 +45,7 @@ impl Deferral {
     /// reported at once than never.
     #[inline]
     pub(super) fn postpone(&self, buffer: &Buffer, change: Change) -> bool {
-        let is_deferred = self.base.borrow().is_some();
-        is_deferred && self.add_to_delivery(buffer, change)
+        self.is_on() && self.add_to_delivery(buffer, change)
     }
 
     #[inline(never)]

@@ -38,7 +38,7 @@ use self::chain::Chain;
 use self::deferred::Deferral;
 use self::storage::{Extent, Queue};
 use crate::error::Failed;
-use crate::mem::{Held, OutOfMemory, OwnerLink, Shared, try_box};
+use crate::mem::{HasField, Held, OutOfMemory, OwnerLink, Shared, fixed_fields, try_box};
 use crate::sync::{Guard, Lock};
 pub use crate::sys::Room;
 pub use crate::sys::transfer::FdKind;
@@ -72,7 +72,7 @@ pub enum End {
 }
 
 /// A counted object that has buffers among its fields.
-pub trait Owner: Sized + 'static {
+pub trait Owner: HasField<Buffer> + Sized + 'static {
     /// Called after each change to a buffer that is observed, after the program's callbacks.
     fn buffer_changed(_owner: &Shared<Self>, _buffer: &Buffer, _change: Change) {}
 }
@@ -95,6 +95,7 @@ pub struct Buffer {
 }
 
 const _: () = assert!(size_of::<Buffer>() <= 48);
+fixed_fields!(Buffer { OwnerLink<Buffer, Change>: owner; });
 
 /// What most buffers do without.
 #[derive(Default)]
@@ -163,7 +164,7 @@ impl Buffer {
 
     /// Names the object of which this buffer is a field, before C gets to see the buffer.
     pub fn embed_in<T: Owner>(&self, owner: &Shared<T>) {
-        self.owner.bind(owner, T::buffer_changed);
+        self.owner.bind(self, owner, T::buffer_changed);
     }
 
     pub fn is_standalone(&self) -> bool {

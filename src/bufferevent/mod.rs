@@ -40,7 +40,7 @@ pub use crate::abi::bufferevent_layout::Watermark;
 use crate::buffer::{Buffer, Change, End, Owner};
 pub use crate::error::Failed;
 use crate::event::{self, Base, OwnedEvent};
-use crate::mem::{Shared, Slot, This, try_box};
+use crate::mem::{Shared, Slot, This, fixed_fields, try_box};
 use crate::sync::Lock;
 use crate::util::log::warning;
 
@@ -70,6 +70,8 @@ pub struct BufferEvent {
     awaits_sending: Cell<bool>,
     extras: OnceCell<Box<Extras>>,
 }
+
+fixed_fields!(BufferEvent { This<BufferEvent>: this; Buffer: input, output; });
 
 enum Kind {
     /// By far the most common, so it is spared a second allocation.

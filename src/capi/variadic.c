@@ -30,6 +30,7 @@ int eventide_snprintf(char *buf, size_t buflen, const char *format, ...)
 #pragma GCC visibility push(hidden)
 void eventide_log_text(int is_warning, const char *text, int error);
 _Noreturn void eventide_exit_with_text(int code, const char *text, int error);
+int eventide_print_plain(char *into, size_t size, const char *format, va_list *arguments);
 #pragma GCC visibility pop
 
 enum { NO_ERROR = -1, LOG_LINE_SIZE = 1024 };
@@ -78,12 +79,38 @@ void eventide_err(int code, const char *format, ...)
 struct evbuffer;
 int evbuffer_add_vprintf(struct evbuffer *buffer, const char *format, va_list arguments);
 
+/* How eventide_print_plain takes its arguments. */
+int eventide_next_int(va_list *arguments)
+{
+    return va_arg(*arguments, int);
+}
+
+long eventide_next_long(va_list *arguments)
+{
+    return va_arg(*arguments, long);
+}
+
+long long eventide_next_long_long(va_list *arguments)
+{
+    return va_arg(*arguments, long long);
+}
+
+const char *eventide_next_string(va_list *arguments)
+{
+    return va_arg(*arguments, const char *);
+}
+
 /* Leaves `arguments` unread, so that evbuffer_add_vprintf can try again with more room. */
 int eventide_vsnprintf_again(char *into, size_t size, const char *format, va_list arguments)
 {
     va_list copy;
     va_copy(copy, arguments);
-    int length = vsnprintf(into, size, format, copy);
+    int length = eventide_print_plain(into, size, format, &copy);
+    va_end(copy);
+    if (length >= 0)
+        return length;
+    va_copy(copy, arguments);
+    length = vsnprintf(into, size, format, copy);
     va_end(copy);
     return length;
 }

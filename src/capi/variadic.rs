@@ -3,11 +3,12 @@
 //! A Rust library exports only what Rust defines, so each is a jump that leaves the registers and
 //! the stack as the caller set them.
 
-use std::ffi::{CStr, c_char, c_int};
+use std::ffi::{CStr, c_char, c_int, c_void};
 use std::fmt;
 
-use crate::sys::Errno;
+use crate::sys::{Errno, Room};
 use crate::util::log::{self, ErrorText, Severity};
+use crate::util::printf::{self, Arguments};
 
 /// Exports `$name` as a jump to the C function `$body`.
 macro_rules! export_c_function {
@@ -53,6 +54,59 @@ unsafe extern "C-unwind" fn eventide_exit_with_text(
 ) -> ! {
     // SAFETY: `variadic.c` passes a C string.
     log::fatal(code, format_args!("{}", Message(unsafe { CStr::from_ptr(text) }, error)))
+}
+
+/// Returns the length of the text, or -1 if it takes `vsnprintf`.
+#[unsafe(no_mangle)]
+unsafe extern "C-unwind" fn eventide_print_plain(
+    into: *mut c_char,
+    size: usize,
+    format: *const c_char,
+    mut arguments: ArgumentList,
+) -> c_int {
+    if format.is_null() {
+        return -1;
+    }
+    // SAFETY: `variadic.c` passes what `vsnprintf` takes.
+    let (format, mut out) = unsafe { (CStr::from_ptr(format), Room::from_raw(into.cast(), size)) };
+    let printed = printf::print_plain(format.to_bytes(), &mut arguments, &mut out);
+    printed.and_then(|()| (out.filled() - 1).try_into().ok()).unwrap_or(-1)
+}
+
+/// A pointer to a `va_list` that suits the format which is being printed.
+#[repr(transparent)]
+struct ArgumentList(*mut c_void);
+
+unsafe extern "C" {
+    fn eventide_next_int(list: *mut c_void) -> i32;
+    fn eventide_next_long(list: *mut c_void) -> isize;
+    fn eventide_next_long_long(list: *mut c_void) -> i64;
+    fn eventide_next_string(list: *mut c_void) -> *const c_char;
+}
+
+impl Arguments for ArgumentList {
+    fn int(&mut self) -> i32 {
+        // SAFETY: the format says that the next argument has this type.
+        unsafe { eventide_next_int(self.0) }
+    }
+
+    fn long(&mut self) -> isize {
+        // SAFETY: the format says that the next argument has this type.
+        unsafe { eventide_next_long(self.0) }
+    }
+
+    fn long_long(&mut self) -> i64 {
+        // SAFETY: the format says that the next argument has this type.
+        unsafe { eventide_next_long_long(self.0) }
+    }
+
+    fn string(&mut self) -> Option<&[u8]> {
+        // SAFETY: the format says that the next argument is a C string, unless it is null.
+        unsafe {
+            let text = eventide_next_string(self.0);
+            (!text.is_null()).then(|| CStr::from_ptr(text).to_bytes())
+        }
+    }
 }
 
 /// The program's text, and an `errno` to describe after it unless that is negative.

@@ -56,9 +56,10 @@ impl OwnedEvent {
     }
 
     /// Says that the descriptor will usually be ready when the event is added. That changes nothing
-    /// but the cost of finding out. It holds until the event is bound again.
+    /// but the cost of finding out. It follows [`Self::bind`], and holds until the next.
     pub fn mark_usually_ready(&self) {
-        self.lock().inspect(|_| self.handle().mark(Marks::USUALLY_READY, true));
+        // The event is idle, so the base, which may be running on another thread, is left alone.
+        self.handle().mark(Marks::USUALLY_READY, true);
     }
 
     /// Unlike `event_add`, this starts to wait for the descriptor even if the event is active.

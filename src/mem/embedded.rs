@@ -9,11 +9,11 @@ use std::mem::forget;
 use std::ops::Deref;
 use std::ptr::{self, NonNull};
 
-use super::{Shared, stateless};
+use super::{HasField, Shared, is_fixed_in, stateless};
 
 /// Leads from a part `P` to its owner, and to a function of the owner's that takes an `A`.
 ///
-/// It holds no count. Once bound, the part must stay where it is, as a plain field does.
+/// It holds no count.
 pub struct OwnerLink<P: 'static, A: 'static>(Cell<Binding<P, A>>);
 
 /// Packed, so that the part can use what would be padding.
@@ -61,14 +61,19 @@ impl<P, A> OwnerLink<P, A> {
         Self(Cell::new(Binding { table: None, offset: 0 }))
     }
 
-    /// `function` is a function's name or a closure that captures nothing.
-    pub fn bind<T: 'static, F: Fn(&Shared<T>, &P, A) + Copy>(
-        &self,
-        owner: &Shared<T>,
-        _function: F,
-    ) {
+    /// This link is a field of `part`, which is `owner` or a field of it. `function` is a function's
+    /// name or a closure that captures nothing.
+    pub fn bind<T, F>(&self, part: &P, owner: &Shared<T>, _function: F)
+    where
+        P: HasField<Self>,
+        T: HasField<P> + 'static,
+        F: Fn(&Shared<T>, &P, A) + Copy,
+    {
         const { assert!(size_of::<T>() <= u16::MAX as usize) };
-        assert!(owner.embeds(self), "a part must be a field of its owner");
+        assert!(
+            is_fixed_in(part, self) && is_fixed_in::<T, _>(owner, part),
+            "a part must be a field"
+        );
         let offset = (ptr::from_ref(self).addr() - owner.as_ptr().expose_provenance()) as u16;
         self.0.set(Binding { table: Some(&TableFor::<T, F, P, A>::TABLE), offset });
     }
@@ -108,6 +113,7 @@ pub struct Held<P> {
     part: NonNull<P>,
     owner: *const (),
     /// Not a copy: LLVM can tail-call one from a stack slot that it has already given up.
+    /// `capi-tests/abi/test_machine_code.py` looks for such calls throughout the library.
     release: &'static unsafe fn(*const ()),
 }
 

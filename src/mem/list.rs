@@ -4,19 +4,21 @@ use std::cell::Cell;
 use std::marker::PhantomData;
 use std::ptr;
 
-use super::Shared;
+use super::{Shared, Slot};
 
 /// An object that can be in one [`List`] for each `Tag`.
 pub trait Linked<Tag = ()>: Sized {
-    /// The same field of `self` every time.
+    /// The same field of `self` every time. A list stays sound even if it is not.
     fn link(&self) -> &Link<Self>;
 }
 
-/// An object's place in a list.
+/// An object's place in a list. Links point to links, so walking a list runs no one else's code.
 pub struct Link<T> {
-    next: Cell<*const T>,
-    /// Null outside a list. The first item's points to the last.
-    previous: Cell<*const T>,
+    next: Cell<*const Self>,
+    /// The first link's points to the last.
+    previous: Cell<*const Self>,
+    /// Empty outside a list. Inside, this count is what keeps the link alive.
+    item: Slot<T>,
 }
 
 impl<T> Link<T> {
@@ -27,13 +29,17 @@ impl<T> Link<T> {
 
 impl<T> Default for Link<T> {
     fn default() -> Self {
-        Self { next: Cell::new(ptr::null()), previous: Cell::new(ptr::null()) }
+        Self {
+            next: Cell::new(ptr::null()),
+            previous: Cell::new(ptr::null()),
+            item: Slot::default(),
+        }
     }
 }
 
 /// A list that holds a count on each item. No borrow is held, so callbacks may change it freely.
 pub struct List<T: Linked<Tag>, Tag = ()> {
-    first: Cell<*const T>,
+    first: Cell<*const Link<T>>,
     tag: PhantomData<Tag>,
 }
 
@@ -43,12 +49,12 @@ impl<T: Linked<Tag>, Tag> List<T, Tag> {
     }
 
     pub fn front(&self) -> Option<Shared<T>> {
-        Self::retain(self.first.get())
+        self.follow(&self.first)?.item.get()
     }
 
     /// The item that follows `item`, or `None` if that is the last or has been removed.
     pub fn after(&self, item: &T) -> Option<Shared<T>> {
-        Self::retain(item.link().next.get())
+        self.follow(&item.link().next)?.item.get()
     }
 
     /// Visits the items in order. The one being visited may be removed meanwhile.
@@ -63,68 +69,59 @@ impl<T: Linked<Tag>, Tag> List<T, Tag> {
 
     /// Adds `item` at the end, unless it is in a list already.
     pub fn push_back(&self, item: &Shared<T>) {
-        if item.link().is_linked() {
-            return;
-        }
-        let pointer = item.clone().into_raw().cast_const();
-        match self.link_of(self.first.get()) {
+        let Some(link) = Self::claim(item) else { return };
+        match self.follow(&self.first) {
             Some(first) => {
-                let last = first.previous.replace(pointer);
-                item.link().previous.set(last);
-                self.link_of(last).inspect(|last| last.next.set(pointer));
+                link.previous.set(first.previous.replace(link));
+                self.follow(&link.previous).inspect(|last| last.next.set(link));
             }
-            None => {
-                item.link().previous.set(pointer);
-                self.first.set(pointer);
-            }
+            None => self.first.set(link),
         }
     }
 
     /// Adds `item` at the start, unless it is in a list already.
     pub fn push_front(&self, item: &Shared<T>) {
-        if item.link().is_linked() {
-            return;
-        }
-        let pointer = item.clone().into_raw().cast_const();
-        let first = self.first.replace(pointer);
-        item.link().next.set(first);
-        let last = self.link_of(first).map_or(pointer, |first| first.previous.replace(pointer));
-        item.link().previous.set(last);
+        let Some(link) = Self::claim(item) else { return };
+        link.next.set(self.first.replace(link));
+        self.follow(&link.next).inspect(|second| link.previous.set(second.previous.replace(link)));
     }
 
     pub fn pop_front(&self) -> Option<Shared<T>> {
-        self.front().inspect(|item| _ = self.remove(item))
+        self.unlink(self.follow(&self.first)?)
     }
 
     /// Removes `item`, which is in this list or in none, and says whether it was there.
     pub fn remove(&self, item: &Shared<T>) -> bool {
-        let pointer = item.as_ptr().cast_const();
-        let (previous, next) = (item.link().previous.get(), item.link().next.get());
-        let Some(before) = self.link_of(previous) else { return false };
-        let is_first = before.next.get() != pointer;
-        // Whose `previous` points here: the next item's, or for the last item the first one's.
-        let after = self.link_of(if next.is_null() { self.first.get() } else { next });
-        let after = after.filter(|after| after.previous.get() == pointer);
-        let Some(after) = after.filter(|_| !is_first || self.first.get() == pointer) else {
-            return false;
-        };
-        after.previous.set(previous);
-        if is_first { &self.first } else { &before.next }.set(next);
-        item.link().previous.set(ptr::null());
-        item.link().next.set(ptr::null());
-        // SAFETY: this is the count that the list took when the item was added.
-        drop(unsafe { Shared::from_raw(pointer) });
-        true
+        self.unlink(item.link()).is_some()
     }
 
-    fn retain(item: *const T) -> Option<Shared<T>> {
-        // SAFETY: links point only to items that a list keeps alive.
-        unsafe { Shared::retain_optional(item) }
+    /// Makes the item's link a list of one, unless it is in use.
+    fn claim(item: &Shared<T>) -> Option<&Link<T>> {
+        let link = Some(item.link()).filter(|link| !link.is_linked())?;
+        link.item.set(item);
+        link.previous.set(link);
+        Some(link)
     }
 
-    fn link_of(&self, item: *const T) -> Option<&Link<T>> {
-        // SAFETY: links point only to items that a list keeps alive.
-        unsafe { item.as_ref() }.map(T::link)
+    fn unlink(&self, link: &Link<T>) -> Option<Shared<T>> {
+        let before = self.follow(&link.previous)?;
+        let is_first = !ptr::eq(before.next.get(), link);
+        // Whose `previous` points here: the next link's, or for the last link the first one's.
+        let after = self.follow(&link.next).or_else(|| self.follow(&self.first))?;
+        if !ptr::eq(after.previous.get(), link) || is_first && !ptr::eq(self.first.get(), link) {
+            return None;
+        }
+        after.previous.set(before);
+        if is_first { &self.first } else { &before.next }.set(link.next.replace(ptr::null()));
+        link.previous.set(ptr::null());
+        link.item.take()
+    }
+
+    /// The result is for use before any count is dropped.
+    fn follow(&self, pointer: &Cell<*const Link<T>>) -> Option<&Link<T>> {
+        // SAFETY: links point only to links that are in a list. Each was borrowed from its item,
+        // which has been shared ever since.
+        unsafe { pointer.get().as_ref() }
     }
 }
 

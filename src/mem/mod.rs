@@ -2,6 +2,7 @@
 
 mod embedded;
 mod fallible;
+mod field;
 pub mod hooks;
 mod list;
 mod method;
@@ -11,6 +12,8 @@ mod text;
 
 pub use embedded::{Held, OwnerLink};
 pub use fallible::{TryGrow, TryGrowVec, try_box, try_collect, try_copy};
+pub(crate) use field::fixed_fields;
+pub use field::{HasField, is_fixed_in};
 pub use list::{Link, Linked, List};
 pub use method::{Method, stateless};
 pub use shared::Shared;

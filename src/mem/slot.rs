@@ -4,7 +4,7 @@ use std::cell::{Cell, OnceCell};
 use std::mem::ManuallyDrop;
 use std::ptr;
 
-use super::Shared;
+use super::{HasField, Shared, is_fixed_in};
 
 /// An optional [`Shared`] that can be read and replaced through `&self`, with no borrow to hold.
 #[repr(transparent)]
@@ -49,14 +49,16 @@ pub struct This<T>(OnceCell<ManuallyDrop<Shared<T>>>);
 
 impl<T> This<T> {
     /// Call once, on a field of `owner`.
-    pub fn set(&self, owner: &Shared<T>) {
+    pub fn set(&self, owner: &Shared<T>)
+    where
+        T: HasField<Self>,
+    {
         const { assert!(size_of::<Self>() == size_of::<usize>()) };
-        assert!(owner.embeds(self));
-        // SAFETY: the result is stored inside the object, so the object outlives it.
+        assert!(is_fixed_in::<T, _>(owner, self));
+        // SAFETY: the result stays inside the object, and cannot be borrowed once that is dropped.
         self.0.get_or_init(|| unsafe { Shared::borrow_raw(owner.as_ptr()) });
     }
 
-    /// Not for use while the owner is being dropped.
     #[inline]
     pub fn get(&self) -> &Shared<T> {
         self.0.get().expect("set when the owner was made")

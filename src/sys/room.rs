@@ -30,7 +30,7 @@ impl<'a> Room<'a> {
     }
 
     /// # Safety
-    /// For `'a`, as many of the `size` bytes as get filled are writable and not otherwise used.
+    /// For `'a`, as many of the `size` bytes as get written are writable and not otherwise used.
     #[inline]
     pub unsafe fn from_raw(start: *mut u8, size: usize) -> Self {
         Self { start, size, filled: 0, memory: PhantomData }
@@ -78,6 +78,22 @@ impl<'a> Room<'a> {
             self.filled += part.filled;
         }
         result
+    }
+
+    /// Adds `byte`, if there is room.
+    #[inline(always)]
+    pub fn push(&mut self, byte: u8) -> Option<()> {
+        self.push_start_of([byte], 1)
+    }
+
+    /// Adds the first `count` of `bytes`, if there is room for all. The others are written too.
+    #[inline(always)]
+    pub fn push_start_of<const N: usize>(&mut self, bytes: [u8; N], count: usize) -> Option<()> {
+        (self.remaining() >= N).then(|| {
+            // SAFETY: there is room for `N` bytes, and nothing else uses it.
+            unsafe { self.as_mut_ptr().cast::<[u8; N]>().write(bytes) };
+            self.filled += count.min(N);
+        })
     }
 
     /// Copies as much of `bytes` as fits.

@@ -6,4 +6,5 @@ pub mod date;
 pub mod finally;
 pub mod log;
 pub mod monotonic;
+pub mod printf;
 pub mod random;

@@ -1,0 +1,119 @@
+//! The plain conversions of `printf`, at a fraction of the cost of libc's general machinery.
+
+use crate::sys::Room;
+
+/// The arguments of a call, each taken as the type that the format names.
+pub trait Arguments {
+    /// An `int` or `unsigned`.
+    fn int(&mut self) -> i32;
+    /// A `long`, `size_t` or the like.
+    fn long(&mut self) -> isize;
+    fn long_long(&mut self) -> i64;
+    /// `None` for a null pointer.
+    fn string(&mut self) -> Option<&[u8]>;
+}
+
+/// Prints text and its NUL, if the format has only `%s`, `%c`, `%%`, and `%d`, `%i`, `%u` or `%x`
+/// with `l`, `ll`, `z` or nothing. `None` says that it has more, or that the text may not fit.
+#[inline]
+pub fn print_plain(
+    mut format: &[u8],
+    arguments: &mut impl Arguments,
+    out: &mut Room<'_>,
+) -> Option<()> {
+    loop {
+        format = match format {
+            [] => return out.push(0),
+            [b'%', conversion @ ..] => convert(conversion, arguments, out)?,
+            [byte, rest @ ..] => out.push(*byte).map(|()| rest)?,
+        };
+    }
+}
+
+/// Prints the conversion that `format` starts with, and gives the rest.
+#[inline(always)]
+fn convert<'a>(
+    format: &'a [u8],
+    arguments: &mut impl Arguments,
+    out: &mut Room<'_>,
+) -> Option<&'a [u8]> {
+    let (signed, unsigned, kind, rest) = match format {
+        [b's', rest @ ..] => {
+            // If it is cut short, there is no room for the NUL either.
+            out.put(arguments.string()?);
+            return Some(rest);
+        }
+        [kind @ (b'd' | b'i' | b'u' | b'x'), rest @ ..] => {
+            let value = arguments.int();
+            (value.into(), value.cast_unsigned().into(), kind, rest)
+        }
+        [b'l', b'l', kind @ (b'd' | b'i' | b'u' | b'x'), rest @ ..] => {
+            let value = arguments.long_long();
+            (value, value.cast_unsigned(), kind, rest)
+        }
+        [b'l' | b'z', kind @ (b'd' | b'i' | b'u' | b'x'), rest @ ..] => {
+            let value = arguments.long();
+            (value as i64, value.cast_unsigned() as u64, kind, rest)
+        }
+        [b'c', rest @ ..] => return out.push(arguments.int() as u8).map(|()| rest),
+        [b'%', rest @ ..] => return out.push(b'%').map(|()| rest),
+        _ => return None,
+    };
+    match kind {
+        b'x' => put_hexadecimal(unsigned, out)?,
+        b'u' => put_decimal(unsigned, out)?,
+        _ => {
+            if signed < 0 {
+                out.push(b'-')?;
+            }
+            put_decimal(signed.unsigned_abs(), out)?;
+        }
+    }
+    Some(rest)
+}
+
+fn put_hexadecimal(value: u64, out: &mut Room<'_>) -> Option<()> {
+    let mut places = (0..=(value | 1).ilog2() / 4).rev();
+    places.try_for_each(|place| out.push(b"0123456789abcdef"[(value >> (4 * place)) as usize % 16]))
+}
+
+/// Eight digits at a time, with no loop over them: its length would be mispredicted for each number.
+#[inline]
+fn put_decimal(value: u64, out: &mut Room<'_>) -> Option<()> {
+    const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
+    const GROUP: u64 = 100_000_000;
+    let digits = eight_digits(value % GROUP);
+    let mut leading_zeros = 0;
+    if value >= GROUP {
+        put_decimal(value / GROUP, out)?;
+    } else {
+        leading_zeros = (digits.trailing_zeros() / 8).min(7);
+    }
+    let text = (digits | ZEROS) >> (8 * leading_zeros);
+    out.push_start_of(text.to_le_bytes(), 8 - leading_zeros as usize)
+}
+
+/// The digits of a number below 10^8, one to a byte, with the first in the lowest.
+///
+/// Each step splits every lane of the word in two. The products divide by 100 and by 10.
+#[inline(always)]
+fn eight_digits(value: u64) -> u64 {
+    let fours = (value / 10_000) | (value % 10_000) << 32;
+    let hundreds = ((fours * 10_486) >> 20) & 0x7f_0000_007f;
+    let twos = hundreds | (fours - 100 * hundreds) << 16;
+    let tens = ((twos * 103) >> 10) & 0x000f_000f_000f_000f;
+    tens | (twos - 10 * tens) << 8
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_group_of_four_digits_is_right_in_both_halves() {
+        for half in 0..10_000 {
+            let value = half * 10_000 + (9_999 - half);
+            let digits = super::eight_digits(value).to_le_bytes();
+            assert!(digits.iter().all(|&digit| digit < 10));
+            assert_eq!(digits.iter().fold(0, |sum, &digit| 10 * sum + u64::from(digit)), value);
+        }
+    }
+}
