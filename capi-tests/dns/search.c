@@ -80,7 +80,7 @@ DIFFERENCE(a_server_failure_moves_the_search_on)
     /* The name may exist in the broken domain. */
     search("search broken other");
     CHECK_EQ(resolve("h").error, DNS_ERR_TIMEOUT);
-    CHECK_EQ(look_up("h", NULL, NULL)->error, EVUTIL_EAI_AGAIN);
+    CHECK_EQ(look_up("g", NULL, NULL)->error, EVUTIL_EAI_AGAIN);
 }
 
 DIFFERENCE(a_domain_that_makes_no_valid_name_is_skipped)
