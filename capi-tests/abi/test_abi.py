@@ -17,6 +17,8 @@ LIBEVENT_HEADER = re.compile(r"/(event2/|ev(ent|dns|http|rpc|util)\.h)")
 ADDED_HEADERS = ["event2/eventide.h", "event2/watch.h", "event2/ws.h"]
 # No header declares these, but the output of libevent's event_rpcgen.py calls them.
 CALLED_BY_GENERATED_CODE = {"event_err", "event_errx", "event_msgx", "event_warn", "event_warnx"}
+# Nor this, which libverto uses.
+VARIABLES = {"event_global_current_base_"}
 EXTRA = ("evdns_", "evhttp_", "evrpc_", "evtag_", "evws_")
 PRELUDE = f'#include "{HERE}/measure.h"\n'
 
@@ -127,7 +129,7 @@ def test_the_library_exports_just_what_the_headers_declare(cc, prefix, tmp_path)
     cc(include(*HEADERS), "-fsyntax-only", "-aux-info", tmp_path / "prototypes")
     ours = [line for line in (tmp_path / "prototypes").read_text().splitlines() if str(prefix) in line]
     declared = {match[1] for line in ours if (match := re.search(r"\*/ extern .*?(\w+) \((?!\*)", line))}
-    assert defined_symbols(prefix / "lib/libeventide.so") == declared | CALLED_BY_GENERATED_CODE
+    assert defined_symbols(prefix / "lib/libeventide.so") == declared | CALLED_BY_GENERATED_CODE | VARIABLES
 
 
 @pytest.mark.parametrize("name", ["libevent_core", "libevent_extra", "libevent_pthreads", "libevent_openssl"])

@@ -100,3 +100,22 @@ TEST(the_old_calls_that_cannot_report_failure_end_the_program)
     CHECK_EXITS(init_without_a_back_end, 1);
     CHECK_ABORTS(set_signal_with_io);
 }
+
+/* No header declares it. */
+extern struct event_base *event_global_current_base_;
+
+TEST(the_current_base_is_a_variable_that_a_program_may_set)
+{
+    CHECK_PTR(event_global_current_base_, NULL);
+    struct event_base *first = event_init();
+    CHECK_PTR(event_global_current_base_, first);
+    start();
+    event_global_current_base_ = base;
+    struct event event;
+    event_set(&event, -1, 0, record, NULL);
+    CHECK_PTR(event_get_base(&event), base);
+    event_base_free(first);
+    CHECK_PTR(event_global_current_base_, base);
+    free_base();
+    CHECK_PTR(event_global_current_base_, NULL);
+}

@@ -100,12 +100,7 @@ static int count_event(UNUSED const struct event_base *visited, UNUSED const str
     return 0;
 }
 
-static void check_two_are_active(UNUSED struct probe *probe)
-{
-    CHECK(flags_of(&probes[0]) & flags_of(&probes[1]) & EVLIST_ACTIVE);
-}
-
-DIFFERENCE(signals_and_common_timeouts_need_no_events_of_the_library)
+DIFFERENCE(the_library_has_no_events_of_its_own_to_visit)
 {
     start();
     watch('s', SIGUSR1, EV_SIGNAL);
@@ -113,11 +108,6 @@ DIFFERENCE(signals_and_common_timeouts_need_no_events_of_the_library)
     int count = 0;
     event_base_foreach_event(base, count_event, &count);
     CHECK_EQ(count, 2);
-    raise(SIGUSR1);
-    advance_ms(1);
-    then(activate(idle('a')), check_two_are_active, NULL);
-    run();
-    CHECK_STR(trace, "asc");
 }
 
 TEST(a_dump_lists_inserted_and_then_active_events)

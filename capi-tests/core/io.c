@@ -67,17 +67,27 @@ TEST(a_peer_that_stops_writing_is_reported_as_closed)
     }
 }
 
+static int reset_socket(void)
+{
+    int fds[2];
+    socket_pair(fds);
+    /* Closing with unread data resets the connection. */
+    send_byte(fds[0]);
+    close(fds[1]);
+    return fds[0];
+}
+
 TEST(a_reset_is_reported_as_readable_and_writable)
 {
-    ON_EACH(ANY_BACKEND) {
-        int fds[2];
-        socket_pair(fds);
-        /* Closing with unread data resets the connection. */
-        send_byte(fds[0]);
-        close(fds[1]);
-        short closed = backend == POLL ? EV_CLOSED : 0;
-        CHECK_EQ(reported(fds[0], EV_READ | EV_WRITE | EV_CLOSED), EV_READ | EV_WRITE | closed);
-        CHECK_EQ(reported(fds[0], EV_CLOSED), closed);
+    ON_EACH(ANY_BACKEND)
+        CHECK_EQ(reported(reset_socket(), EV_READ | EV_WRITE), EV_READ | EV_WRITE);
+}
+
+DIFFERENCE(a_reset_is_reported_as_closed)
+{
+    ON_EACH(EPOLL | CHANGELIST | POLL) {
+        CHECK_EQ(reported(reset_socket(), EV_CLOSED), EV_CLOSED);
+        CHECK_EQ(reported(reset_socket(), EV_READ | EV_CLOSED), EV_READ | EV_CLOSED);
     }
 }
 

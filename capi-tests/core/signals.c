@@ -106,6 +106,32 @@ TEST(a_burst_of_signals_is_counted)
     CHECK_EQ(probe->calls, 3000);
 }
 
+DIFFERENCE(a_storm_of_one_signal_hides_no_other)
+{
+    start();
+    struct probe *storm = watch('a', SIGUSR1, EV_SIGNAL | EV_PERSIST);
+    struct probe *other = watch('b', SIGUSR2, EV_SIGNAL | EV_PERSIST);
+    /* More than a pipe holds. */
+    raise_times(SIGUSR1, 70000);
+    raise(SIGUSR2);
+    event_base_loop(base, EVLOOP_NONBLOCK);
+    CHECK(storm->calls > 0 && other->calls == 1);
+    raise(SIGUSR1);
+    event_base_loop(base, EVLOOP_NONBLOCK);
+    CHECK_EQ(other->calls, 1);
+}
+
+TEST(a_signal_follows_what_earlier_callbacks_of_its_turn_activate)
+{
+    start();
+    struct probe *signal = watch('s', SIGUSR1, EV_SIGNAL);
+    then(activate(idle('a')), activate_other, idle('b'));
+    raise(SIGUSR1);
+    CHECK_EQ(run(), 1);
+    CHECK_STR(trace, "abs");
+    CHECK_EQ(signal->what, EV_SIGNAL);
+}
+
 static void raise_again(struct probe *probe)
 {
     raise(probe->fd);

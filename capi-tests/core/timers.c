@@ -229,3 +229,38 @@ TEST(events_that_share_a_common_timeout_fire_in_the_order_added)
     CHECK_EQ(run(), 1);
     CHECK_STR(trace, "cdefgab");
 }
+
+TEST(a_common_timeout_follows_what_earlier_callbacks_of_its_turn_activate)
+{
+    start();
+    then(timer('a', MS(10)), activate_other, idle('x'));
+    timer('c', event_base_init_common_timeout(base, MS(20)));
+    then(timer('b', MS(30)), activate_other, idle('y'));
+    advance_ms(40);
+    CHECK_EQ(run(), 1);
+    CHECK_STR(trace, "abxcy");
+}
+
+TEST(readiness_restarts_a_common_timeout_that_expired_in_the_same_turn)
+{
+    start();
+    struct probe *reader = new_probe('r', ready_socket(), EV_READ | EV_PERSIST);
+    add(reader, event_base_init_common_timeout(base, MS(10)));
+    advance_ms(20);
+    run_once();
+    CHECK(reader->calls == 1 && reader->what == EV_READ);
+    CHECK_EQ(ms_left(reader), 10);
+}
+
+TEST(ev_timeout_holds_the_deadline_and_the_tag_of_a_token)
+{
+    start();
+    const struct timeval *token = event_base_init_common_timeout(base, SECONDS(7));
+    struct timeval now;
+    CHECK_EQ(event_gettime_monotonic(base, &now), 0);
+    struct probe *probe = timer('t', SECONDS(5));
+    const struct timeval *field = &probe->event.ev_timeout;
+    CHECK(field->tv_sec == now.tv_sec + 5 && field->tv_usec == now.tv_usec);
+    add(probe, token);
+    CHECK(field->tv_sec == now.tv_sec + 7 && field->tv_usec == (now.tv_usec | token->tv_usec));
+}

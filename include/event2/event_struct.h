@@ -1,8 +1,8 @@
 /*
  * The layout of `struct event`, for programs that embed one.
  *
- * Programs may read the descriptor, base, events, result, flags, priority, callback and argument.
- * The other fields keep libevent's names and sizes, but what they hold is private.
+ * Programs may read the descriptor, base, events, result, flags, priority, callback, argument and
+ * deadline. The other fields keep libevent's names and sizes, but what they hold is private.
  *
  * Generated from src/capi/event_struct/ by `make headers`.
  */

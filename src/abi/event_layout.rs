@@ -1,17 +1,16 @@
 //! `struct event`, which the program allocates and may read.
 //!
-//! The fields that programs use sit where libevent has them. The rest, which libevent keeps for
-//! its own lists, holds ours. All that re-arming a timer touches lies within 40 bytes, and so
-//! often in one cache line.
+//! Each field has the size and the purpose of libevent's, so the layout is right for any word size.
+//! Only the links, `kind` and the two words of the timer hold values of our own.
 
 use std::cell::Cell;
 use std::ffi::{c_int, c_short, c_void};
 use std::ptr::NonNull;
 
 use bitflags::bitflags;
+use libc::timeval;
 
 use super::version::IS_2_2;
-use crate::sys::clock::Micros;
 
 bitflags! {
     /// What an event waits for, or why it became active: the `EV_*` bits.
@@ -47,34 +46,16 @@ bitflags! {
         const FINALIZING = 0x40;
         const INITIALIZED = 0x80;
     }
-
-    /// What we remember about an event beyond its public status.
-    #[derive(Clone, Copy, Default)]
-    #[repr(transparent)]
-    pub struct Marks: u8 {
-        /// Its timeout starts again with each callback.
-        const REPEATS = 0x01;
-        /// Its timeout was given as a common-timeout token.
-        const COMMON = 0x02;
-        /// It is inserted, but the kernel has not been told.
-        const UNWATCHED = 0x04;
-        /// Its timeout has expired, and the diagnostics have not yet counted how late it runs.
-        const EXPIRED = 0x08;
-        /// Its timeout is running, and it is not active, persistent, or for a descriptor or signal.
-        const ONLY_TIMING = 0x10;
-        /// Its descriptor is usually ready by the time it is added.
-        const USUALLY_READY = 0x20;
-    }
 }
 
-/// How a task is run, and so what its `function` is.
+/// How a task is run, and so what its `function` is: libevent's `evcb_closure`.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 #[repr(u8)]
 pub enum Kind {
     #[default]
     Plain,
-    Signal,
     Persistent,
+    Signal,
     /// An event that the base allocated, and frees after its one callback.
     Once,
     Finalizer,
@@ -83,6 +64,17 @@ pub enum Kind {
     Deferred,
     /// A deferred call that freeing the base runs rather than drops.
     Teardown,
+    /// The base's own task, which activates the events of the signals that have arrived.
+    ActivateSignals,
+    /// The base's own task, which activates the events whose common timeouts have expired.
+    ActivateCommonTimeouts,
+}
+
+impl Kind {
+    #[inline(always)]
+    pub fn is_internal(self) -> bool {
+        matches!(self, Self::ActivateSignals | Self::ActivateCommonTimeouts)
+    }
 }
 
 /// Something that can wait in an active queue: `struct event_callback`.
@@ -91,44 +83,50 @@ pub enum Kind {
 pub struct Task {
     pub next: Cell<Option<NonNull<Task>>>,
     pub previous: Cell<Option<NonNull<Task>>>,
-    /// The low half of a `short`. Reading the whole just after one bit was changed would stall.
-    pub status: Cell<Status>,
-    _status_high: u8,
+    /// A `short` to C. We use only its low byte: reading both just after writing one would stall.
+    flags: [Cell<Status>; 2],
     pub priority: Cell<u8>,
     pub kind: Cell<Kind>,
     pub function: Cell<*const ()>,
     pub argument: Cell<*mut c_void>,
 }
 
+impl Task {
+    #[inline(always)]
+    pub fn status(&self) -> &Cell<Status> {
+        &self.flags[usize::from(cfg!(target_endian = "big"))]
+    }
+}
+
 #[derive(Default)]
 #[repr(C)]
 pub struct Event {
     pub task: Task,
-    /// While the timeout runs: the event's place in the timer wheel.
-    pub timer_index: Cell<u32>,
-    pub timer_bucket: Cell<u16>,
-    pub marks: Cell<Marks>,
-    pub deadline: Cell<Micros>,
+    /// These two belong to the timer wheel.
+    pub timer_slot: Cell<usize>,
+    pub timer_order: Cell<usize>,
     pub fd: Cell<c_int>,
     #[cfg(feature = "abi-2-2")]
     pub events: Cell<What>,
     #[cfg(feature = "abi-2-2")]
     pub result: Cell<What>,
     pub base: Cell<*const ()>,
-    /// Orders timers that have the same deadline.
-    pub sequence: Cell<u64>,
     /// The other events on the same descriptor or signal.
     pub next_sibling: Cell<Option<NonNull<Event>>>,
     pub previous_sibling: Cell<Option<NonNull<Event>>>,
-    pub interval: Cell<Micros>,
+    /// A persistent event's timeout as it was given, or zero if it does not repeat. A signal event
+    /// never repeats, and counts its deliveries here.
+    pub interval: Cell<timeval>,
     #[cfg(not(feature = "abi-2-2"))]
     pub events: Cell<What>,
     #[cfg(not(feature = "abi-2-2"))]
     pub result: Cell<What>,
-    /// While a signal event is active: how many callbacks are due.
-    pub deliveries: Cell<c_short>,
-    _unused: [u64; if IS_2_2 { 1 } else { 2 }],
+    /// `ev_timeout`: the deadline, with the tag of a common timeout if it came from one.
+    pub timeout: Cell<timeval>,
 }
 
-const _: () = assert!(cfg!(target_endian = "little"));
-const _: () = assert!(size_of::<Event>() == if IS_2_2 { 120 } else { 128 });
+const _: () = assert!(match (size_of::<usize>(), size_of::<timeval>()) {
+    (8, _) => size_of::<Event>() == if IS_2_2 { 120 } else { 128 },
+    (_, 8) => size_of::<Event>() == 64,
+    _ => size_of::<Event>() == if align_of::<timeval>() == 8 { 88 } else { 80 },
+});

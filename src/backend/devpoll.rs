@@ -7,7 +7,7 @@ use libc::pollfd;
 
 use super::changelist::{Change, Changelist};
 use super::poll::{from_poll, to_poll};
-use super::{Backend, Features, Method, Options, grow_if_full, new_batch};
+use super::{Features, Method, Options, Selector, grow_if_full, new_batch};
 use crate::abi::event_layout::What;
 use crate::mem::try_box;
 use crate::sys::clock::Micros;
@@ -35,7 +35,7 @@ struct Batch {
     out_of_memory: bool,
 }
 
-fn open(_: Options) -> Result<Box<dyn Backend>, Errno> {
+fn open(_: Options) -> Result<Box<dyn Selector>, Errno> {
     let batch = Batch { changes: Vec::new(), ready: new_batch()?, out_of_memory: false };
     let device = Device::open()?;
     Ok(try_box(Devpoll { device, changelist: RefCell::default(), batch: RefCell::new(batch) })?)
@@ -48,7 +48,7 @@ fn entries(fd: Fd, Change { old, new, kept }: Change) -> impl Iterator<Item = po
     removal.into_iter().chain(addition).map(move |events| pollfd { fd, events, revents: 0 })
 }
 
-impl Backend for Devpoll {
+impl Selector for Devpoll {
     fn name(&self) -> &'static CStr {
         METHOD.name
     }

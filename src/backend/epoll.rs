@@ -13,7 +13,7 @@ use std::ffi::{CStr, c_int};
 use libc::{EPOLLERR, EPOLLET, EPOLLHUP, EPOLLIN, EPOLLONESHOT, EPOLLOUT, EPOLLRDHUP, epoll_event};
 
 use self::probe::{Probe, Remaining};
-use super::{Backend, Features, Method, Options, grow_if_full, new_batch};
+use super::{Features, Method, Options, Selector, grow_if_full, new_batch};
 use crate::abi::event_layout::What;
 use crate::mem::{TryGrow, TryGrowVec, try_box};
 use crate::sys::clock::Micros;
@@ -74,7 +74,7 @@ enum Registration {
     Disarmed,
 }
 
-fn open(options: Options) -> Result<Box<dyn Backend>, Errno> {
+fn open(options: Options) -> Result<Box<dyn Selector>, Errno> {
     let kernel = epoll::Epoll::new()?;
     let timer = options.precise.then(TimerFd::new).transpose()?;
     if let Some(timer) = &timer {
@@ -125,7 +125,7 @@ impl Epoll {
     }
 }
 
-impl Backend for Epoll {
+impl Selector for Epoll {
     fn name(&self) -> &'static CStr {
         if self.changelist { c"epoll (with changelist)" } else { METHOD.name }
     }
@@ -221,11 +221,9 @@ fn to_epoll(wanted: What) -> c_int {
 
 fn from_epoll(events: c_int) -> What {
     let mut ready = What::EDGE;
-    if events & EPOLLERR != 0 || events & (EPOLLHUP | EPOLLRDHUP) == EPOLLHUP {
-        return ready | What::READ | What::WRITE;
-    }
-    ready.set(What::READ, events & EPOLLIN != 0);
-    ready.set(What::WRITE, events & EPOLLOUT != 0);
+    let has_failed = events & EPOLLERR != 0 || events & (EPOLLHUP | EPOLLRDHUP) == EPOLLHUP;
+    ready.set(What::READ, has_failed || events & EPOLLIN != 0);
+    ready.set(What::WRITE, has_failed || events & EPOLLOUT != 0);
     ready.set(What::CLOSED, events & EPOLLRDHUP != 0);
     ready
 }

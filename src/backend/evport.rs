@@ -9,7 +9,7 @@ use std::ffi::CStr;
 
 use super::changelist::Changelist;
 use super::poll::{from_poll, to_poll};
-use super::{Backend, Features, Method, Options, grow_if_full, new_batch};
+use super::{Features, Method, Options, Selector, grow_if_full, new_batch};
 use crate::abi::event_layout::What;
 use crate::mem::try_box;
 use crate::sys::clock::Micros;
@@ -25,12 +25,12 @@ struct Evport {
     batch: RefCell<Vec<PortEvent>>,
 }
 
-fn open(_: Options) -> Result<Box<dyn Backend>, Errno> {
+fn open(_: Options) -> Result<Box<dyn Selector>, Errno> {
     let batch = RefCell::new(new_batch()?);
     Ok(try_box(Evport { port: Port::new()?, changelist: RefCell::default(), batch })?)
 }
 
-impl Backend for Evport {
+impl Selector for Evport {
     fn name(&self) -> &'static CStr {
         METHOD.name
     }

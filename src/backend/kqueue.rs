@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::ffi::CStr;
 
 use super::changelist::{Change, Changelist};
-use super::{Backend, Features, Method, Options, grow_if_full, new_batch};
+use super::{Features, Method, Options, Selector, grow_if_full, new_batch};
 use crate::abi::event_layout::What;
 use crate::mem::try_box;
 use crate::sys::clock::Micros;
@@ -37,7 +37,7 @@ struct Batch {
     refused: Option<(Fd, Errno)>,
 }
 
-fn open(_: Options) -> Result<Box<dyn Backend>, Errno> {
+fn open(_: Options) -> Result<Box<dyn Selector>, Errno> {
     let batch =
         Batch { changes: Vec::new(), reports: new_batch()?, out_of_memory: false, refused: None };
     let kernel = kqueue::Kqueue::new()?;
@@ -57,7 +57,7 @@ fn kevents(fd: Fd, Change { old, new, mut kept }: Change) -> impl Iterator<Item 
     filters(deleted).map(delete).chain(filters(new - kept).map(add))
 }
 
-impl Backend for Kqueue {
+impl Selector for Kqueue {
     fn name(&self) -> &'static CStr {
         METHOD.name
     }

@@ -1,4 +1,7 @@
-//! The ways of waiting for descriptors, behind one interface: libevent's `eventop`.
+//! All that a base asks of the kernel: libevent's `eventop`.
+//!
+//! A [`Backend`] watches descriptors, catches signals and lets another thread end a wait. What
+//! differs among kernels is a [`Selector`], one to a file.
 
 #[cfg(any(kqueue, evport, devpoll))]
 mod changelist;
@@ -12,13 +15,21 @@ mod evport;
 mod kqueue;
 mod poll;
 mod select;
+mod signal_claims;
+mod signals;
+mod waker;
 
+use std::cell::{Ref, RefCell};
 use std::ffi::{CStr, c_int};
 
 use bitflags::bitflags;
 
+pub use self::signals::Arrivals;
+use self::signals::SignalSource;
+use self::waker::Waker;
 use crate::abi::event_layout::What;
 use crate::sys::clock::Micros;
+use crate::sys::signal::Signal;
 use crate::sys::{Errno, Fd};
 
 bitflags! {
@@ -41,6 +52,8 @@ pub struct Options {
     pub changelist: bool,
     /// Do not round waits to milliseconds.
     pub precise: bool,
+    /// Block signals and read them from a descriptor, in place of handling them.
+    pub signalfd: bool,
 }
 
 /// A kind of back end.
@@ -49,7 +62,7 @@ pub struct Method {
     /// The environment variable that rules it out.
     pub veto: &'static CStr,
     pub features: Features,
-    pub open: fn(Options) -> Result<Box<dyn Backend>, Errno>,
+    open: fn(Options) -> Result<Box<dyn Selector>, Errno>,
 }
 
 /// Best first.
@@ -66,11 +79,162 @@ pub const METHODS: &[&Method] = &[
     &select::METHOD,
 ];
 
-/// A set of watched descriptors.
+/// What the caller expects of a descriptor that it starts to watch. Only the cost depends on it.
+#[derive(Clone, Copy)]
+pub enum Readiness {
+    Unknown,
+    /// The next wait will probably find it ready, and the watch will then end.
+    Likely,
+}
+
+/// What a wait found.
+pub enum Report {
+    Descriptor(Fd, What),
+    /// [`Backend::take_signals`] has something to give.
+    Signals,
+}
+
+/// A base's kernel objects. Only [`Wait::block`] may be called without the base's lock.
+pub struct Backend {
+    method: &'static Method,
+    name: &'static CStr,
+    options: Options,
+    /// `None` once closed.
+    selector: RefCell<Option<Box<dyn Selector>>>,
+    signals: RefCell<SignalSource>,
+    waker: RefCell<Option<Waker>>,
+}
+
+impl Backend {
+    /// Opens the descriptors for signals too: later the program may have run out, or be sandboxed.
+    pub fn open(method: &'static Method, options: Options) -> Result<Self, Errno> {
+        let selector = (method.open)(options)?;
+        Ok(Self {
+            method,
+            name: selector.name(),
+            options,
+            selector: RefCell::new(Some(selector)),
+            signals: RefCell::new(SignalSource::open(options.signalfd)?),
+            waker: RefCell::new(None),
+        })
+    }
+
+    /// Replaces the kernel objects, which a fork has left shared with the parent. Signals and
+    /// waking work as before; the caller has to name its descriptors again.
+    pub fn reopen(&self) -> Result<(), Errno> {
+        let mut slot = self.selector.try_borrow_mut().map_err(|_| Errno::EBUSY)?;
+        // Closing first frees a descriptor, and leaves the parent's registrations alone.
+        *slot = None;
+        let selector = &**slot.insert((self.method.open)(self.options)?);
+        if self.waker.take().is_some() {
+            self.waker.replace(Some(Waker::open(selector)?));
+        }
+        self.signals.borrow_mut().reopen(selector)
+    }
+
+    pub fn close(&self) {
+        self.signals.take();
+        self.waker.take();
+        if let Ok(mut selector) = self.selector.try_borrow_mut() {
+            *selector = None;
+        }
+    }
+
+    pub fn name(&self) -> &'static CStr {
+        self.name
+    }
+
+    pub fn features(&self) -> Features {
+        self.method.features
+    }
+
+    pub fn signal_method(&self) -> &'static CStr {
+        self.signals.borrow().name()
+    }
+
+    /// See [`Selector::change`].
+    #[inline]
+    pub fn change(&self, fd: Fd, new: What, readiness: Readiness) -> Result<(), Errno> {
+        match readiness {
+            Readiness::Unknown => self.selector()?.change(fd, new),
+            Readiness::Likely => self.selector()?.change_usually_ready(fd, new),
+        }
+    }
+
+    pub fn catch_signal(&self, signal: Signal) -> Result<(), Errno> {
+        self.signals.borrow_mut().catch(signal, &*self.selector()?)
+    }
+
+    pub fn release_signal(&self, signal: Signal) {
+        self.signals.borrow_mut().release(signal);
+    }
+
+    /// Takes this base's signals over from any other base that catches them too.
+    pub fn prefer_for_signals(&self) {
+        self.signals.borrow().renew_claims();
+    }
+
+    /// How many times each signal has arrived since the last call.
+    pub fn take_signals(&self) -> Arrivals {
+        self.signals.borrow().take_arrivals()
+    }
+
+    pub fn enable_waking(&self) -> Result<(), Errno> {
+        if self.waker.borrow().is_none() {
+            self.waker.replace(Some(Waker::open(&*self.selector()?)?));
+        }
+        Ok(())
+    }
+
+    /// Ends the wait that is under way, or else the next one, if waking is enabled.
+    pub fn wake(&self) {
+        if let (Some(waker), Ok(selector)) = (&*self.waker.borrow(), self.selector()) {
+            waker.wake(&*selector);
+        }
+    }
+
+    pub fn prepare_wait(&self) -> Result<Wait<'_>, Errno> {
+        let selector = self.selector()?;
+        Ok(Wait { backend: self, refused: selector.prepare(), selector })
+    }
+
+    #[inline]
+    fn selector(&self) -> Result<Ref<'_, dyn Selector>, Errno> {
+        Ref::filter_map(self.selector.borrow(), Option::as_deref).map_err(|_| Errno::EBADF)
+    }
+}
+
+/// One wait for the kernel: block, then collect.
+pub struct Wait<'a> {
+    backend: &'a Backend,
+    selector: Ref<'a, dyn Selector>,
+    /// A descriptor whose change had been put off, and has now failed.
+    pub refused: Option<(Fd, Errno)>,
+}
+
+impl Wait<'_> {
+    pub fn block(&self, limit: Option<Micros>) -> Result<(), Errno> {
+        self.selector.wait(limit)
+    }
+
+    #[inline]
+    pub fn collect(self, mut report: impl FnMut(Report)) {
+        let Backend { signals, waker, method, .. } = self.backend;
+        let signal_fd = signals.borrow().fd();
+        let waker_fd = waker.borrow().as_ref().map_or(-1, Waker::fd);
+        self.selector.collect(&mut |fd, ready| match fd {
+            _ if fd == signal_fd => report(Report::Signals),
+            _ if fd == waker_fd => waker.borrow().iter().for_each(|it| it.reset(method.features)),
+            _ => report(Report::Descriptor(fd, ready)),
+        });
+    }
+}
+
+/// A kernel's set of watched descriptors.
 ///
 /// The loop calls `prepare`, `wait` and `collect` in turn. It holds the base's lock for all but
 /// `wait`, so another thread may call `change` meanwhile: the two must share no memory.
-pub trait Backend {
+trait Selector {
     /// What `event_base_get_method` reports.
     fn name(&self) -> &'static CStr;
 
@@ -91,6 +255,15 @@ pub trait Backend {
 
     /// Reports what the wait found, which is nothing if it failed.
     fn collect(&self, report: &mut dyn FnMut(Fd, What));
+
+    /// Sets up the kernel's own way to end a wait, and says whether it has one. If not, a
+    /// descriptor is watched for the purpose.
+    fn open_waker(&self) -> bool {
+        false
+    }
+
+    /// Ends a wait, if [`Self::open_waker`] said that it could. `collect` reports nothing for it.
+    fn wake(&self) {}
 }
 
 /// Room for the reports of one wait.

@@ -5,7 +5,7 @@ use std::ffi::{CStr, c_short};
 
 use libc::{POLLERR, POLLHUP, POLLIN, POLLNVAL, POLLOUT, pollfd};
 
-use super::{Backend, Features, Method, Rotation};
+use super::{Features, Method, Rotation, Selector};
 use crate::abi::event_layout::What;
 use crate::mem::{OutOfMemory, TryGrow, TryGrowVec, try_box};
 use crate::sys::clock::Micros;
@@ -45,7 +45,7 @@ struct Batch {
     rotation: Rotation,
 }
 
-impl Backend for Poll {
+impl Selector for Poll {
     fn name(&self) -> &'static CStr {
         METHOD.name
     }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::ffi::CStr;
 
-use super::{Backend, Features, Method, Rotation};
+use super::{Features, Method, Rotation, Selector};
 use crate::abi::event_layout::What;
 use crate::mem::{OutOfMemory, TryGrowVec, try_box};
 use crate::sys::clock::Micros;
@@ -52,7 +52,7 @@ impl Sets {
     }
 }
 
-impl Backend for Select {
+impl Selector for Select {
     fn name(&self) -> &'static CStr {
         METHOD.name
     }

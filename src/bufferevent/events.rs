@@ -9,7 +9,7 @@ use libc::timeval;
 
 use super::socket::batch;
 use super::{BufferEvent, Direction, Failed, Kind, Result, Transport};
-use crate::event::{Base, OwnedEvent, Timeout, What};
+use crate::event::{Base, OwnedEvent, Readiness, Timeout, What};
 use crate::mem::Shared;
 use crate::sys::Fd;
 use crate::sys::clock::{Micros, to_timeval};
@@ -83,7 +83,6 @@ impl BufferEvent {
     /// Makes both events idle, and persistent on `fd` at the default priority.
     pub(super) fn assign_events(&self, fd: Fd) {
         self.bind_events(fd, [What::READ | What::PERSIST, What::WRITE | What::PERSIST]);
-        self.event(Direction::Write).mark_usually_ready();
     }
 
     pub(super) fn assign_timers(&self) {
@@ -120,7 +119,12 @@ impl BufferEvent {
     /// Waits for the descriptor, and restarts the timeout.
     #[inline]
     pub(super) fn arm(&self, direction: Direction) -> Result {
-        self.event(direction).add(self.timeout(direction))
+        // A socket that is given output is nearly always writable.
+        let readiness = match direction {
+            Direction::Read => Readiness::Unknown,
+            Direction::Write => Readiness::Likely,
+        };
+        self.event(direction).add_expecting(readiness, self.timeout(direction))
     }
 
     #[inline]

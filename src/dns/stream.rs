@@ -36,7 +36,7 @@ pub(super) struct Stream {
 
 impl Stream {
     /// Starts reading a non-blocking socket, which may still be connecting.
-    pub fn open<T>(
+    pub fn open<T: 'static>(
         &self,
         base: &Shared<Base>,
         owner: &Shared<T>,

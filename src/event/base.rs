@@ -1,134 +1,76 @@
-//! A base, its state, and the lock between them.
+//! A base, and the lock around its state.
 
 use std::any::Any;
 use std::cell::{RefCell, UnsafeCell};
-use std::ffi::{CStr, c_int, c_uint, c_ulong};
+use std::ffi::{CStr, c_int};
 use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut};
 use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed};
 
-use bitflags::bitflags;
+use libc::timeval;
 
-use super::clock::Clock;
 use super::config::{DispatchLimits, Tuning};
-use super::dispatch::Running;
-use super::io::Descriptors;
-use super::queue::Queues;
-use super::signals::Signals;
-use super::timeout::CommonTimeouts;
-use super::wakeup::Wakeup;
-use super::watch::Watchers;
-use super::wheel::Wheel;
-use crate::backend::{self, Backend, Features, Method};
+use super::handle::Handle;
+use super::state::State;
+use super::timeout::{MOST_TOKENS, Timeout};
+use super::watchers::{Watcher, WatcherCallback};
+use crate::backend::{Backend, Features};
 use crate::diagnostics::Probe;
 use crate::error::Failed;
+use crate::mem::Shared;
 use crate::sync::{Condition, Guard, Lock};
-use crate::sys::{Errno, Fd};
-
-use super::What;
+use crate::sys::clock::Micros;
+use crate::util::log::{ErrorText, warning};
 
 pub struct Base {
     pub(super) lock: Lock,
-    /// It has no lock and is not in debug mode, so the hottest calls can take short cuts.
-    pub(super) is_plain: bool,
+    /// Reached only through a [`Locked`].
     pub(super) state: UnsafeCell<State>,
     /// Whether a [`Locked`] is using `state`. Only debug builds keep track, to check themselves.
-    pub(super) busy: AtomicBool,
+    pub(super) is_borrowed: AtomicBool,
+    /// It has no lock and is not in debug mode, so the hottest calls can skip both.
+    pub(super) allows_short_cuts: bool,
+
+    // What is used without the lock.
     pub(super) is_notifiable: AtomicBool,
     pub(super) got_break: AtomicBool,
     pub(super) got_exit: AtomicBool,
     pub(super) priority_count: AtomicU8,
-    /// Outside `state`, because the loop waits in it without the lock. `None` once freed.
-    pub(super) backend: RefCell<Option<Box<dyn Backend>>>,
-    pub(super) method: &'static Method,
-    pub(super) method_name: &'static CStr,
-    pub(super) options: backend::Options,
+    /// The same as the state's. The loop waits in it while other threads use the state.
+    pub(super) backend: Shared<Backend>,
     pub(super) limits: Option<DispatchLimits>,
-    pub tuning: Tuning,
-    /// What a layer above keeps for this base, if it has no lock. Renewing or freeing it drops this.
-    pub attachment: RefCell<Option<Box<dyn Any>>>,
     pub(super) probe: Option<Box<Probe>>,
     /// Signalled when a callback returns that another thread waits for.
-    pub(super) callback_done: Option<Condition>,
-}
+    pub(super) callback_returned: Option<Condition>,
 
-#[derive(Default)]
-pub(super) struct State {
-    pub queues: Queues,
-    /// Counts an event once for each of: inserted, timing, active.
-    pub added: Tally,
-    pub active: Tally,
-    pub running: Running,
-    pub clock: Clock,
-    pub timers: Wheel,
-    pub common_timeouts: CommonTimeouts,
-    pub descriptors: Descriptors,
-    pub signals: Signals,
-    pub wakeup: Wakeup,
-    pub watchers: Watchers,
-    /// The thread that is running the loop, if one is.
-    pub loop_thread: Option<c_ulong>,
-    pub closed: bool,
-}
-
-#[derive(Default)]
-pub(super) struct Tally {
-    pub now: usize,
-    peak: usize,
-}
-
-impl Tally {
-    #[inline]
-    pub fn increment(&mut self) {
-        self.now += 1;
-        if self.now > self.peak {
-            std::hint::cold_path();
-            self.peak = self.now;
-        }
-    }
-
-    #[inline]
-    pub fn decrement(&mut self) {
-        self.now -= 1;
-    }
-}
-
-bitflags! {
-    /// Which tallies to add up.
-    #[derive(Clone, Copy)]
-    pub struct Counted: c_uint {
-        const ACTIVE = 1;
-        const ADDED = 4;
-    }
+    pub tuning: Tuning,
+    /// What a layer above keeps for this base, if it has no lock. `reinit` and `close` drop it.
+    pub attachment: RefCell<Option<Box<dyn Any>>>,
 }
 
 impl Base {
     #[inline(always)]
     pub(super) fn lock(&self) -> Locked<'_> {
         let guard = self.lock.guard();
-        self.set_busy(true);
+        self.set_borrowed(true);
         Locked { base: self, guard }
     }
 
-    /// Like [`Self::lock`], for a base that is known to be plain.
+    /// Like [`Self::lock`], but only if short cuts are allowed. The compiler then sees no lock.
     #[inline(always)]
-    pub(super) fn lock_plain(&self) -> Locked<'_> {
-        self.set_busy(true);
-        Locked { base: self, guard: Guard::NONE }
+    pub(super) fn short_cut(&self) -> Option<Locked<'_>> {
+        self.allows_short_cuts.then(|| {
+            self.set_borrowed(true);
+            Locked { base: self, guard: Guard::NONE }
+        })
     }
 
     #[inline(always)]
-    fn set_busy(&self, busy: bool) {
-        debug_assert!(self.busy.swap(busy, Relaxed) != busy, "a base was re-entered");
-    }
-
-    /// Has the back end watch `fd` for `directions`.
-    pub(super) fn watch(&self, fd: Fd, directions: What) -> Result<(), Errno> {
-        self.backend.borrow().as_ref().ok_or(Errno::EBADF)?.change(fd, directions)
-    }
-
-    pub(super) fn watch_usually_ready(&self, fd: Fd, directions: What) -> Result<(), Errno> {
-        self.backend.borrow().as_ref().ok_or(Errno::EBADF)?.change_usually_ready(fd, directions)
+    fn set_borrowed(&self, borrowed: bool) {
+        debug_assert!(
+            self.is_borrowed.swap(borrowed, Relaxed) != borrowed,
+            "a base was re-entered"
+        );
     }
 
     /// Whether other threads may use this base.
@@ -136,12 +78,29 @@ impl Base {
         self.lock.is_enabled()
     }
 
+    /// Whether the base has been freed, so that nothing queued on it would ever run.
+    pub fn is_closed(&self) -> bool {
+        self.lock().is_closed
+    }
+
+    /// Lets other threads wake the loop.
+    pub fn make_notifiable(&self) -> Result<(), Failed> {
+        let result = self.lock().backend.enable_waking();
+        result.inspect_err(|&errno| warning!("cannot make a wake-up fd: {}", ErrorText(errno)))?;
+        self.is_notifiable.store(true, Relaxed);
+        Ok(())
+    }
+
     pub fn method_name(&self) -> &'static CStr {
-        self.method_name
+        self.backend.name()
+    }
+
+    pub fn signal_method(&self) -> &'static CStr {
+        self.lock().backend.signal_method()
     }
 
     pub fn features(&self) -> Features {
-        self.method.features
+        self.backend.features()
     }
 
     #[inline]
@@ -158,30 +117,47 @@ impl Base {
     pub fn set_priority_count(&self, count: c_int) -> Result<(), Failed> {
         let count = u8::try_from(count).ok().filter(|&count| count > 0).ok_or(Failed)?;
         let mut base = self.lock();
-        if base.active.now > 0 {
+        if base.active_count.get() > 0 {
             return Err(Failed);
         }
-        base.queues.set_priority_count(count)?;
+        base.active.set_priority_count(count)?;
         self.priority_count.store(count, Relaxed);
         Ok(())
     }
 
-    pub fn count(&self, counted: Counted) -> usize {
-        self.lock().tallies(counted).map(|tally| tally.now).sum()
+    /// Monotonic time: in a callback, as of the last poll.
+    pub fn now(&self) -> Micros {
+        self.lock().clock.now()
     }
 
-    pub fn peak_count(&self, counted: Counted, clear: bool) -> usize {
-        let read =
-            |tally: &mut Tally| if clear { std::mem::take(&mut tally.peak) } else { tally.peak };
-        self.lock().tallies(counted).map(read).sum()
+    pub fn uncached_now(&self) -> Micros {
+        self.lock().clock.read()
     }
-}
 
-impl State {
-    fn tallies(&mut self, counted: Counted) -> impl Iterator<Item = &mut Tally> {
-        [(Counted::ACTIVE, &mut self.active), (Counted::ADDED, &mut self.added)]
-            .into_iter()
-            .filter_map(move |(kind, tally)| counted.contains(kind).then_some(tally))
+    /// Wall time: in a callback, as of the last poll.
+    pub fn wall_now(&self) -> Micros {
+        self.lock().clock.wall_now()
+    }
+
+    pub fn refresh_time(&self) {
+        self.lock().clock.refresh();
+    }
+
+    /// The token for a duration, at an address that lasts as long as the base.
+    pub fn common_timeout(&self, timeout: Timeout) -> Result<*const timeval, Failed> {
+        let token = self.lock().tokens.intern(timeout)?.map(std::ptr::from_ref);
+        token.ok_or_else(|| {
+            warning!("event_base_init_common_timeout: a base has at most {MOST_TOKENS}");
+            Failed
+        })
+    }
+
+    pub fn add_watcher(&self, callback: WatcherCallback) -> Result<Shared<Watcher>, Failed> {
+        Ok(self.lock().watchers.add(std::ptr::from_ref(self).cast(), callback)?)
+    }
+
+    pub fn remove_watcher(&self, watcher: &Shared<Watcher>) {
+        self.lock().watchers.remove(watcher);
     }
 }
 
@@ -205,38 +181,66 @@ impl Locked<'_> {
     #[inline(always)]
     pub fn unlocked<R>(&mut self, work: impl FnOnce() -> R) -> R {
         let base = self.base;
-        base.set_busy(false);
-        let _resume = Resume(base);
+        base.set_borrowed(false);
+        let _reborrow = Reborrow(base);
         self.guard.unlocked(work)
     }
 
     /// Runs `work`, which may call the program, but keeps other threads out.
-    pub fn lend<R>(&mut self, work: impl FnOnce() -> R) -> R {
-        self.base.set_busy(false);
-        let _resume = Resume(self.base);
+    pub fn holding_lock<R>(&mut self, work: impl FnOnce() -> R) -> R {
+        self.base.set_borrowed(false);
+        let _reborrow = Reborrow(self.base);
         work()
     }
 
-    pub fn wait(&mut self, condition: &Condition) {
-        self.base.set_busy(false);
-        let _resume = Resume(self.base);
-        condition.wait(&mut self.guard);
+    /// Waits until the event's callback has returned, if another thread is in it.
+    #[inline]
+    pub fn await_callback(&mut self, event: Handle) {
+        if self.running.event == Some(event) {
+            self.await_running_callback();
+        }
+    }
+
+    fn await_running_callback(&mut self) {
+        let Some(returned) = &self.base.callback_returned else { return };
+        if self.is_loop_thread() {
+            return;
+        }
+        self.running.is_awaited = true;
+        let returns_before = self.running.awaited_returns;
+        while self.running.awaited_returns == returns_before {
+            self.base.set_borrowed(false);
+            let _reborrow = Reborrow(self.base);
+            returned.wait(&mut self.guard);
+        }
+    }
+
+    /// Lets the threads in [`Self::await_callback`] go on.
+    #[inline(always)]
+    pub fn note_callback_returned(&mut self) {
+        self.running.event = None;
+        if self.running.is_awaited {
+            std::hint::cold_path();
+            self.running.is_awaited = false;
+            self.running.awaited_returns += 1;
+            self.base.callback_returned.iter().for_each(Condition::broadcast);
+        }
     }
 }
 
-struct Resume<'a>(&'a Base);
+struct Reborrow<'a>(&'a Base);
 
-impl Drop for Resume<'_> {
+impl Drop for Reborrow<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        self.0.set_busy(true);
+        self.0.set_borrowed(true);
     }
 }
 
 impl Drop for Locked<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        self.base.set_busy(false);
+        self.base.set_borrowed(false);
     }
 }
 

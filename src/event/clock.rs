@@ -1,6 +1,5 @@
 //! A base's time: monotonic, cached while callbacks run, and convertible to wall time.
 
-use super::Base;
 use crate::sys::clock::{self, Micros};
 
 #[derive(Default)]
@@ -69,40 +68,29 @@ impl Clock {
         self.wall_offset_is_fresh = false;
     }
 
+    /// Refills the cache, if there is one.
+    pub fn refresh(&mut self) {
+        if self.cached.is_some() {
+            self.fill_cache();
+        }
+    }
+
+    pub fn wall_now(&mut self) -> Micros {
+        self.cached.map_or_else(clock::wall, |now| self.wall_time_of(now))
+    }
+
+    /// It errs on the early side, so that a timer never seems to have more left than its timeout.
     pub fn wall_time_of(&mut self, time: Micros) -> Micros {
         if !self.wall_offset_is_fresh {
             // Reading two clocks takes time, so the offset is only known to lie in a range. Keeping
             // the old one while it fits gives the same answer for the same deadline.
-            let (before, wall, after) = (self.read(), clock::wall(), self.read());
-            if !(wall - after - 1..=wall - before + 1).contains(&self.wall_offset) {
+            let (before, wall) = (self.read(), clock::wall());
+            let after = clock::monotonic_rounded_up().unwrap_or_else(|| self.read());
+            if !(wall - after - 2..=wall - before).contains(&self.wall_offset) {
                 self.wall_offset = wall - after;
             }
             self.wall_offset_is_fresh = self.cached.is_some();
         }
         time.saturating_add(self.wall_offset)
-    }
-}
-
-impl Base {
-    /// Monotonic time: in a callback, as of the last poll.
-    pub fn now(&self) -> Micros {
-        self.lock().clock.now()
-    }
-
-    pub fn uncached_now(&self) -> Micros {
-        self.lock().clock.read()
-    }
-
-    /// Wall time: in a callback, as of the last poll.
-    pub fn wall_now(&self) -> Micros {
-        let clock = &mut self.lock().clock;
-        clock.cached.map_or_else(clock::wall, |now| clock.wall_time_of(now))
-    }
-
-    pub fn refresh_time(&self) {
-        let clock = &mut self.lock().clock;
-        if clock.cached.is_some() {
-            clock.fill_cache();
-        }
     }
 }

@@ -74,11 +74,8 @@ impl Config {
             changelist: self.asks_for(BaseFlags::CHANGELIST, c"EVENT_EPOLL_USE_CHANGELIST"),
             precise: self.asks_for(BaseFlags::PRECISE_TIMER, c"EVENT_PRECISE_TIMER")
                 && !self.flags.contains(BaseFlags::NO_TIMERFD),
+            signalfd: self.asks_for(BaseFlags::SIGNALFD, c"EVENT_USE_SIGNALFD"),
         }
-    }
-
-    pub(super) fn uses_signalfd(&self) -> bool {
-        self.asks_for(BaseFlags::SIGNALFD, c"EVENT_USE_SIGNALFD")
     }
 
     pub(super) fn tuning(&self) -> Tuning {

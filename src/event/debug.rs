@@ -5,8 +5,8 @@ use std::hash::{BuildHasherDefault, DefaultHasher};
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::{Event, Handle};
-use crate::abi::event_layout::Status;
+use super::handle::Handle;
+use crate::abi::event_layout::{Event, Status};
 use crate::mem::OutOfMemory;
 use crate::sync::Global;
 use crate::util::log;

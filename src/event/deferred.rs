@@ -1,77 +1,82 @@
 //! Calls that the layers above leave for the loop to make.
 
+use std::cell::Cell;
 use std::ffi::c_void;
-use std::ptr::NonNull;
+use std::ptr::{self, NonNull};
 
 use super::base::{Base, Locked};
-use super::queue::{QUEUED, TaskRef};
+use super::handle::TaskRef;
+use super::state::QUEUED;
 use crate::abi::event_layout::{Kind, Status, Task};
 use crate::mem::{self, Shared};
 
-/// More than this in one turn wait for the next, so that a chain of them cannot starve I/O.
-const MOST_PER_TURN: usize = 33;
-
 /// A place in a base's queues for the object that this is a field of.
 ///
-/// While it is queued it holds a count on that object, and further requests are ignored. Handlers
-/// are functions that capture nothing. Requests say whether they queued it.
+/// While it is queued it holds a count on that object, and further requests are ignored, as are
+/// those on a base that has been freed. Requests say whether they queued it.
 #[derive(Default)]
-pub struct Deferred(Task);
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Fate {
-    Run,
-    Drop,
+pub struct Deferred {
+    task: Task,
+    /// The base that it was last queued on. The address is only compared.
+    base: Cell<*const Base>,
 }
 
-/// Gives up the count on the owner, after calling the handler if that is its fate.
-type Finish = unsafe fn(owner: *mut c_void, Fate);
+/// What a deferred call runs: a function's name, or a closure that captures nothing.
+pub trait Handler<T>: Fn(&Shared<T>) + Copy + 'static {}
+
+impl<T: 'static, F: Fn(&Shared<T>) + Copy + 'static> Handler<T> for F {}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Ending {
+    Call,
+    Discard,
+}
+
+/// Gives up the count on the owner, after calling the handler if that is the ending.
+type Finish = unsafe fn(owner: *mut c_void, Ending);
 
 impl Deferred {
     /// Has the loop call `handler`. Freeing the base drops the call.
     #[inline]
-    pub fn schedule<T, F>(&self, base: &Base, priority: u8, owner: &Shared<T>, handler: F) -> bool
-    where
-        F: Fn(&Shared<T>) + Copy + 'static,
-    {
-        let mut base = base.lock();
-        let task = self.claim(Kind::Deferred, priority, owner, handler);
-        task.inspect(|&task| base.defer(task)).is_some()
-    }
-
-    /// Like a finalizer: it has no limit per turn, and freeing the base makes the call.
-    pub fn schedule_teardown<T, F>(
+    pub fn schedule<T>(
         &self,
         base: &Base,
         priority: u8,
         owner: &Shared<T>,
-        handler: F,
-    ) -> bool
-    where
-        F: Fn(&Shared<T>) + Copy + 'static,
-    {
+        handler: impl Handler<T>,
+    ) -> bool {
         let mut base = base.lock();
-        let task = self.claim(Kind::Teardown, priority, owner, handler);
+        let task = self.prepare(&base, Kind::Deferred, priority, owner, handler);
+        task.inspect(|&task| base.enqueue_deferred(task)).is_some()
+    }
+
+    /// Like a finalizer: it has no limit per turn, and freeing the base makes the call.
+    pub fn schedule_teardown<T>(
+        &self,
+        base: &Base,
+        priority: u8,
+        owner: &Shared<T>,
+        handler: impl Handler<T>,
+    ) -> bool {
+        let mut base = base.lock();
+        let task = self.prepare(&base, Kind::Teardown, priority, owner, handler);
         task.inspect(|&task| base.enqueue(task)).is_some()
     }
 
     /// Has `handler` called when the base is freed, for an object that nobody else will clean up.
-    pub fn at_close<T, F>(&self, base: &Base, owner: &Shared<T>, handler: F)
-    where
-        F: Fn(&Shared<T>) + Copy + 'static,
-    {
+    pub fn at_close<T>(&self, base: &Base, owner: &Shared<T>, handler: impl Handler<T>) {
         let mut base = base.lock();
-        if let Some(task) = self.claim(Kind::Teardown, 0, owner, handler) {
+        if let Some(task) = self.prepare(&base, Kind::Teardown, 0, owner, handler) {
             task.set(Status::AT_CLOSE, true);
-            base.queues.at_close.push(task);
+            base.at_close.push(task);
         }
     }
 
-    /// Withdraws a request that was made on `base`. The caller has its own count on the owner.
+    /// Withdraws a request that was made on `base`.
     pub fn cancel(&self, base: &Base) {
         let mut base = base.lock();
-        if base.dequeue(self.task()) {
-            finish(&mut base, self.task(), Fate::Drop);
+        if ptr::eq(self.base.get(), base.base) && base.dequeue(self.task()) {
+            finish(&mut base, self.task(), Ending::Discard);
         }
     }
 
@@ -80,61 +85,44 @@ impl Deferred {
     }
 
     fn task(&self) -> TaskRef {
-        TaskRef(NonNull::from(&self.0))
+        TaskRef(NonNull::from(&self.task))
     }
 
-    /// Fills the task in, unless it is queued already.
+    /// Fills the task in, if it can be queued.
     #[inline]
-    fn claim<T, F>(&self, kind: Kind, priority: u8, owner: &Shared<T>, _: F) -> Option<TaskRef>
-    where
-        F: Fn(&Shared<T>) + Copy,
-    {
-        if self.is_queued() {
+    fn prepare<T, F: Handler<T>>(
+        &self,
+        base: &Locked<'_>,
+        kind: Kind,
+        priority: u8,
+        owner: &Shared<T>,
+        _handler: F,
+    ) -> Option<TaskRef> {
+        if self.is_queued() || base.is_closed {
             return None;
         }
         assert!(owner.embeds(self), "a deferred call must be a field of its owner");
-        let finish: Finish = |owner, fate| {
+        let finish: Finish = |owner, ending| {
             // SAFETY: this is the count taken below, and we were given an `F`.
             let (owner, handler) =
                 unsafe { (Shared::from_raw(owner.cast()), mem::stateless::<F>()) };
-            if fate == Fate::Run {
+            if ending == Ending::Call {
                 handler(&owner);
             }
         };
-        self.0.kind.set(kind);
-        self.0.priority.set(priority);
-        self.0.function.set(finish as *const ());
-        self.0.argument.set(owner.clone().into_raw().cast());
+        self.base.set(base.base);
+        self.task.kind.set(kind);
+        self.task.priority.set(priority);
+        self.task.function.set(finish as *const ());
+        self.task.argument.set(owner.clone().into_raw().cast());
         Some(self.task())
     }
 }
 
-/// Runs or drops a deferred call that has left its queue.
+/// Makes or discards a deferred call that has left its queue.
 #[inline(always)]
-pub(super) fn finish(base: &mut Locked<'_>, task: TaskRef, fate: Fate) {
+pub(super) fn finish(base: &mut Locked<'_>, task: TaskRef, ending: Ending) {
     let (function, owner) = (task.function.get(), task.argument.get());
-    // SAFETY: `claim` stored a `Finish` and the owner that suits it, and each claim ends here once.
-    base.unlocked(|| unsafe { std::mem::transmute::<*const (), Finish>(function)(owner, fate) })
-}
-
-impl Locked<'_> {
-    fn defer(&mut self, task: TaskRef) {
-        if self.queues.deferred_this_turn < MOST_PER_TURN {
-            self.queues.deferred_this_turn += 1;
-            self.enqueue(task);
-        } else {
-            self.count_as_active(task, Status::POSTPONED);
-            self.queues.postponed.push(task);
-            self.wake();
-        }
-    }
-
-    pub fn resume_postponed(&mut self) {
-        self.queues.deferred_this_turn = 0;
-        while let Some(task) = self.queues.postponed.first() {
-            self.dequeue(task);
-            self.enqueue(task);
-            self.queues.deferred_this_turn += 1;
-        }
-    }
+    // SAFETY: `prepare` stored a `Finish` and the owner that suits it, and each ends here once.
+    base.unlocked(|| unsafe { std::mem::transmute::<*const (), Finish>(function)(owner, ending) })
 }

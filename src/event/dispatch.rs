@@ -3,48 +3,16 @@
 //! A callback may free its own event or assign it anew, so everything that the call needs is
 //! copied out first, and the event is not touched once it has begun.
 
-use std::ffi::c_short;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::base::{Base, Locked};
-use super::deferred::{self, Fate};
-use super::queue::TaskRef;
-use super::{FinalizeFn, Finalizers, Handle, What};
+use super::base::Locked;
+use super::deferred::{self, Ending};
+use super::handle::{FinalizeFn, Handle, TaskRef};
+use super::timeout::Timeout;
+use super::wheel;
 use crate::abi::Callback;
-use crate::abi::event_layout::{Kind, Marks, Status};
+use crate::abi::event_layout::{Kind, Status, What};
 use crate::sys::clock::Micros;
-
-/// What the loop is in the middle of.
-#[derive(Default)]
-pub(super) struct Running {
-    /// The event whose callback is running. It is only compared, as it may have been freed.
-    event: Option<Handle>,
-    /// The queue being run; 0 if none is, since nothing is more urgent than that.
-    priority: u8,
-    /// Poll again after this callback.
-    pub cut_short: bool,
-    /// Calls still to be made for a signal event.
-    deliveries_left: c_short,
-    /// Whether any thread waits for this callback, and how many such waits have ended.
-    awaited: bool,
-    awaited_so_far: u64,
-}
-
-impl Running {
-    #[inline]
-    pub fn note_activation(&mut self, priority: u8) {
-        if priority < self.priority {
-            self.cut_short = true;
-        }
-    }
-
-    #[inline]
-    pub fn cancel_deliveries(&mut self, event: Handle) {
-        if self.event == Some(event) {
-            self.deliveries_left = 0;
-        }
-    }
-}
 
 /// What is left of a queue's share of this turn.
 struct Allowance {
@@ -52,61 +20,54 @@ struct Allowance {
     until: Option<Micros>,
 }
 
-impl Base {
-    /// The event whose callback this thread is in.
-    pub fn running_event(&self) -> Option<Handle> {
-        let base = self.lock();
-        base.running.event.filter(|_| base.is_loop_thread())
-    }
-}
-
 impl Locked<'_> {
-    /// Runs the most urgent queue that has anything, and says whether there was one.
+    /// Runs the most urgent queue that has more than internal tasks, and says whether there was one.
     pub fn run_most_urgent_queue(&mut self) -> bool {
-        let Some(priority) = self.queues.most_urgent() else { return false };
-        self.running.priority = priority;
-        self.running.cut_short = false;
-        if self.base.limits.is_none() && self.base.probe.is_none() {
-            self.specialised(
-                #[inline(always)]
-                |base| {
-                    base.run_queue(
-                        priority,
-                        None,
-                        #[inline(always)]
-                        |base, task| base.run(task),
-                    )
-                },
-            )
-        } else {
-            let allowance = self.allowance(priority);
-            self.run_queue(priority, allowance, |base, task| {
-                let (cause, lateness) = base.explain(task);
-                base.observed(cause, lateness, |base| base.run(task))
-            })
+        let mut made_callback = false;
+        while !made_callback && let Some(priority) = self.active.most_urgent() {
+            self.running.priority = priority;
+            self.running.ends_turn = false;
+            made_callback = match self.base.limits.is_none() && self.base.probe.is_none() {
+                true => self.specialised(
+                    #[inline(always)]
+                    |base| base.run_queue::<false>(priority),
+                ),
+                false => self.run_queue::<true>(priority),
+            };
         }
         self.running.priority = 0;
-        true
+        made_callback
     }
 
+    /// Says whether any callback was made. `MEASURED` is for bases with limits or diagnostics.
     #[inline(always)]
-    fn run_queue(
-        &mut self,
-        priority: u8,
-        mut allowance: Option<Allowance>,
-        run: impl Fn(&mut Self, TaskRef),
-    ) {
-        while let Some(task) = self.take_next_active(priority) {
-            self.timers.prefetch_expired();
-            run(self, task);
-            self.finish_callback();
-            if self.running.cut_short
+    fn run_queue<const MEASURED: bool>(&mut self, priority: u8) -> bool {
+        let mut allowance = if MEASURED { self.allowance(priority) } else { None };
+        let mut made_callback = false;
+        while let Some(task) = self.active.at(priority).pop() {
+            if task.kind.get().is_internal() {
+                std::hint::cold_path();
+                self.count_out(task);
+                self.run_internal(task.kind.get());
+                continue;
+            }
+            self.count_out(task);
+            if MEASURED {
+                let (cause, lateness) = self.explain(task);
+                self.observed(cause, lateness, |base| base.run(task));
+            } else {
+                self.run(task);
+            }
+            self.note_callback_returned();
+            made_callback = true;
+            if self.running.ends_turn
                 || self.base.got_break.load(Relaxed)
                 || allowance.as_mut().is_some_and(|allowance| self.spend(allowance))
             {
                 break;
             }
         }
+        made_callback
     }
 
     fn allowance(&mut self, priority: u8) -> Option<Allowance> {
@@ -122,31 +83,36 @@ impl Locked<'_> {
             || allowance.until.is_some_and(|end| self.clock.fill_cache() >= end)
     }
 
+    /// Runs a task that has left its queue.
     #[inline(always)]
     fn run(&mut self, task: TaskRef) {
-        let event = Handle(task.0.cast());
-        let needs_only_calling = match task.kind.get() {
-            Kind::Plain => !event.has(Status::TIMING | Status::INSERTED),
-            Kind::Persistent => !event.is_marked(Marks::REPEATS),
-            Kind::Deferred => return deferred::finish(self, task, Fate::Run),
-            _ => false,
-        };
-        if needs_only_calling { self.call(event) } else { self.run_in_general(task) }
+        let event = task.as_event();
+        match task.kind.get() {
+            Kind::Plain if !event.has(Status::TIMING | Status::INSERTED) => {
+                wheel::prefetch_upcoming(event);
+            }
+            Kind::Persistent if Timeout(event.interval.get()).is_zero() => {}
+            _ => return self.run_in_general(task),
+        }
+        self.call(event);
     }
 
     #[inline(never)]
-    fn run_in_general(&mut self, task: TaskRef) {
-        let event = Handle(task.0.cast());
+    pub fn run_in_general(&mut self, task: TaskRef) {
+        let event = task.as_event();
         match task.kind.get() {
             Kind::Plain => {
-                self.withdraw(event);
+                self.stop_waiting(event);
                 self.call(event);
             }
             Kind::Persistent => self.run_repeating(event),
             Kind::Signal => self.run_signal(event),
             Kind::Once => self.run_once(event),
             Kind::Finalizer | Kind::FreeingFinalizer => self.run_finalizer(event),
-            Kind::Deferred | Kind::Teardown => deferred::finish(self, task, Fate::Run),
+            Kind::Deferred | Kind::Teardown => deferred::finish(self, task, Ending::Call),
+            kind @ (Kind::ActivateSignals | Kind::ActivateCommonTimeouts) => {
+                self.run_internal(kind)
+            }
         }
     }
 
@@ -160,21 +126,22 @@ impl Locked<'_> {
     }
 
     fn run_repeating(&mut self, event: Handle) {
+        wheel::prefetch_upcoming(event);
         let repeated = self.repeat(event);
         self.call(event);
-        if let Err(refusal) = repeated {
-            self.unlocked(|| refusal.report());
+        if let Err(error) = repeated {
+            self.unlocked(|| error.report());
         }
     }
 
     fn run_signal(&mut self, event: Handle) {
         if !event.events.get().contains(What::PERSIST) {
-            self.withdraw(event);
+            self.stop_waiting(event);
         }
         let (signal, result) = (event.fd.get(), event.result.get().bits());
         let Some(callback) = event.callback() else { return };
         self.running.event = Some(event);
-        self.running.deliveries_left = event.deliveries.get();
+        self.running.deliveries_left = event.deliveries();
         while self.running.deliveries_left > 0 {
             self.running.deliveries_left -= 1;
             self.unlocked(|| callback.call(signal, result));
@@ -185,13 +152,13 @@ impl Locked<'_> {
     }
 
     fn run_once(&mut self, event: Handle) {
-        let _block = OwnedBlock(event);
-        self.withdraw(event);
+        let _block = FreeOnDrop(event);
+        self.stop_waiting(event);
         self.call(event);
     }
 
     fn run_finalizer(&mut self, event: Handle) {
-        let _block = (event.task.kind.get() == Kind::FreeingFinalizer).then(|| OwnedBlock(event));
+        let _block = (event.task.kind.get() == Kind::FreeingFinalizer).then(|| FreeOnDrop(event));
         // SAFETY: `Handle::finalize` stored a finalizer, and its caller vouched for it.
         let finalizer = unsafe {
             let function =
@@ -202,68 +169,12 @@ impl Locked<'_> {
             self.unlocked(|| finalizer.call(event.as_ptr()));
         }
     }
-
-    #[inline(always)]
-    pub fn finish_callback(&mut self) {
-        self.running.event = None;
-        if self.running.awaited {
-            std::hint::cold_path();
-            self.running.awaited = false;
-            self.running.awaited_so_far += 1;
-            self.base.callback_done.as_ref().inspect(|condition| condition.broadcast());
-        }
-    }
-
-    /// Waits until the event's callback has returned, if another thread is in it.
-    #[inline]
-    pub fn await_callback(&mut self, event: Handle) {
-        if self.running.event == Some(event) {
-            self.await_running_callback();
-        }
-    }
-
-    fn await_running_callback(&mut self) {
-        let Some(condition) = &self.base.callback_done else { return };
-        if self.is_loop_thread() {
-            return;
-        }
-        self.running.awaited = true;
-        let ended_before = self.running.awaited_so_far;
-        while self.running.awaited_so_far == ended_before {
-            self.wait(condition);
-        }
-    }
-
-    /// Makes an event idle because its base is going, and frees it if it is the base's own.
-    pub fn abandon(&mut self, event: Handle) {
-        self.delete(event);
-        if event.task.kind.get() == Kind::Once {
-            drop(OwnedBlock(event));
-        }
-    }
-
-    /// Empties one place in the queues of a base that is going; false if there was none.
-    pub fn discard_next_task(&mut self, finalizers: Finalizers) -> bool {
-        let active =
-            self.queues.most_urgent().and_then(|priority| self.queues.at(priority).first());
-        let waiting = self.queues.postponed.first().or(self.queues.at_close.first());
-        let Some(task) = active.or(waiting) else { return false };
-        self.dequeue(task);
-        match (task.kind.get(), finalizers) {
-            (Kind::Finalizer | Kind::FreeingFinalizer | Kind::Teardown, Finalizers::Run) => {
-                self.run(task);
-            }
-            (Kind::Deferred | Kind::Teardown, _) => deferred::finish(self, task, Fate::Drop),
-            _ => self.abandon(Handle(task.0.cast())),
-        }
-        true
-    }
 }
 
 /// An event whose block is ours to free, which happens even if its callback unwinds.
-struct OwnedBlock(Handle);
+pub(super) struct FreeOnDrop(pub Handle);
 
-impl Drop for OwnedBlock {
+impl Drop for FreeOnDrop {
     fn drop(&mut self) {
         // SAFETY: the event's kind says that its block is ours, and it is in no list.
         unsafe { self.0.release() }

@@ -1,41 +1,54 @@
-//! What can be done with an event.
+//! Pointers to events and tasks, whose memory belongs to someone else.
 
-use std::cell::Cell;
-use std::ffi::{c_int, c_short, c_void};
+use std::ffi::{c_short, c_void};
 use std::ops::Deref;
 use std::ptr::NonNull;
 
-use super::base::{Base, Locked};
-use super::queue::TaskRef;
-use super::schedule::Refusal;
-use super::{Event, Timeout, Wait, What, debug, registry};
 use crate::abi::Callback;
-use crate::abi::event_layout::{Kind, Marks, Status};
-use crate::error::Failed;
-use crate::mem::{self, OutOfMemory, hooks};
-use crate::sync;
+use crate::abi::event_layout::{Event, Status, Task, What};
 use crate::sys::Fd;
-use crate::sys::clock::Micros;
-use crate::util::finally::finally;
-use crate::util::log::warning;
+use crate::sys::clock;
 
 pub type EventFn = unsafe extern "C-unwind" fn(Fd, c_short, *mut c_void);
 pub type FinalizeFn = unsafe extern "C-unwind" fn(*mut Event, *mut c_void);
 
-/// An event in memory that someone else owns, and may free as soon as one of its callbacks starts.
+/// A task that is queued or about to be. Its owner keeps it in place until it is dequeued.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct TaskRef(pub NonNull<Task>);
+
+impl Deref for TaskRef {
+    type Target = Task;
+
+    #[inline]
+    fn deref(&self) -> &Task {
+        // SAFETY: see the type. All of a task's fields are cells.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+impl TaskRef {
+    /// Whether any of these bits is set.
+    #[inline]
+    pub fn has(self, status: Status) -> bool {
+        self.status().get().intersects(status)
+    }
+
+    #[inline]
+    pub fn set(self, status: Status, on: bool) {
+        self.status().update(|old| if on { old | status } else { old - status });
+    }
+
+    /// Only for a task whose kind says that it is an event.
+    #[inline]
+    pub fn as_event(self) -> Handle {
+        Handle(self.0.cast())
+    }
+}
+
+/// An event. The program may free it as soon as one of its callbacks starts, so only `unsafe` code
+/// outside this folder can get a handle.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Handle(pub(super) NonNull<Event>);
-
-/// What an event is for.
-#[derive(Clone, Copy)]
-pub struct Assignment {
-    /// Null for the current base, if there is one.
-    pub base: *const Base,
-    pub fd: Fd,
-    pub events: What,
-    pub function: Option<EventFn>,
-    pub argument: *mut c_void,
-}
 
 impl Deref for Handle {
     type Target = Event;
@@ -56,278 +69,9 @@ impl Handle {
         Self(unsafe { NonNull::new_unchecked(event.cast_mut()) })
     }
 
-    /// Makes an idle event in memory that may be uninitialised.
-    ///
-    /// # Safety
-    /// `place` has room for an event and is not one that is pending or active. The base is live
-    /// whenever the event is added or activated, and the function may be called with the argument.
-    #[inline(always)]
-    pub unsafe fn assign(place: NonNull<Event>, assignment: Assignment) -> Result<Self, Failed> {
-        let Assignment { base, fd, events, function, argument } = assignment;
-        if events.contains(What::SIGNAL) && events.intersects(What::IO) {
-            warning!("event_assign: EV_SIGNAL cannot go with EV_READ, EV_WRITE or EV_CLOSED");
-            return Err(Failed);
-        }
-        debug::note_assigned(place)?;
-        // SAFETY: the caller vouches for the memory, and all zeros is an event.
-        unsafe { place.write_bytes(0, 1) };
-        let event = Self(place);
-        event.fd.set(fd);
-        event.events.set(events);
-        event.task.status.set(Status::INITIALIZED);
-        event.task.function.set(function.map_or(std::ptr::null(), |f| f as *const ()));
-        event.task.argument.set(argument);
-        event.task.kind.set(match events {
-            _ if events.contains(What::SIGNAL) => Kind::Signal,
-            _ if events.contains(What::PERSIST) => Kind::Persistent,
-            _ => Kind::Plain,
-        });
-        event.join(if base.is_null() { registry::current_pointer() } else { base });
-        Ok(event)
-    }
-
-    /// Makes an event in a block of its own, whose address `describe` may use.
-    ///
-    /// # Safety
-    /// As for [`Self::assign`].
-    #[inline(always)]
-    pub unsafe fn allocate(
-        describe: impl FnOnce(*mut Event) -> Assignment,
-    ) -> Result<Self, Failed> {
-        let block = hooks::allocate(size_of::<Event>()).map_err(|OutOfMemory| Failed)?.cast();
-        let unused = Cell::new(Some(block));
-        // SAFETY: the block is new.
-        let assign = || unsafe { Self::assign(block, describe(block.as_ptr())) };
-        // SAFETY: nothing refers to a block that has not become an event.
-        let release = |block| unsafe { hooks::release(block) };
-        finally(|| assign().inspect(|_| unused.set(None)), || unused.take().map_or((), release))
-    }
-
-    /// Frees an idle event.
-    ///
-    /// # Safety
-    /// Its block came from the allocation hooks, and it is not used again.
-    #[inline]
-    pub unsafe fn release(self) {
-        debug::forget(self);
-        // SAFETY: the caller vouches for the block.
-        unsafe { hooks::release(self.0) }
-    }
-
-    /// Moves an idle event to another base.
-    ///
-    /// # Safety
-    /// The base is live whenever the event is added or activated.
-    pub unsafe fn set_base(self, base: *const Base) -> Result<(), Failed> {
-        if self.task.status.get() != Status::INITIALIZED {
-            return Err(Failed);
-        }
-        debug::check_assigned(self);
-        self.join(base);
-        Ok(())
-    }
-
-    #[inline]
-    fn join(self, base: *const Base) {
-        self.base.set(base.cast());
-        self.task.priority.set(self.live_base().map_or(0, Base::default_priority));
-    }
-
-    /// A short cut to [`Self::add`] for a timer that is running. Says whether it applied.
-    #[inline(always)]
-    pub fn try_push_back(self, timeout: Timeout) -> bool {
-        self.lock_free_base().is_some_and(|mut base| base.push_back(self, timeout))
-    }
-
-    #[inline(always)]
-    #[allow(clippy::should_implement_trait)]
-    pub fn add(self, timeout: Option<Timeout>) -> Result<(), Failed> {
-        if let Some(timeout) = timeout
-            && let Some(mut base) = self.lock_free_base()
-            && base.start_bare_timer(self, timeout)
-        {
-            return Ok(());
-        }
-        self.add_in_general(timeout)
-    }
-
-    #[inline(never)]
-    fn add_in_general(self, timeout: Option<Timeout>) -> Result<(), Failed> {
-        let result = self.lock_for_change("event_add")?.add(self, timeout);
-        result.map_err(Refusal::report)
-    }
-
-    #[inline(always)]
-    pub fn activate(self, result: What, deliveries: c_short) {
-        match self.lock_free_base() {
-            Some(mut base) => base.activate(self, result, deliveries),
-            None => self.activate_in_general(result, deliveries),
-        }
-    }
-
-    #[inline(never)]
-    fn activate_in_general(self, result: What, deliveries: c_short) {
-        if let Ok(mut base) = self.lock_for_change("event_active") {
-            base.activate(self, result, deliveries);
-        }
-    }
-
-    #[inline(always)]
-    pub fn delete(self, wait: Wait) -> Result<(), Failed> {
-        // With other threads about, the status means nothing until the base is locked.
-        if !sync::locks_available() && !debug::is_enabled() && !self.base.get().is_null() {
-            if !self.has(Status::TIMING | Status::INSERTED | Status::ACTIVE) {
-                if !self.is_signal() {
-                    return Ok(());
-                }
-            } else if self.lock_free_base().is_some_and(|mut base| base.stop_bare_timer(self)) {
-                return Ok(());
-            }
-        }
-        self.delete_in_general(wait)
-    }
-
-    #[inline(never)]
-    fn delete_in_general(self, wait: Wait) -> Result<(), Failed> {
-        if !self.base.get().is_null() && !registry::is_live(self.base_pointer()) {
-            return Ok(());
-        }
-        let mut base = self.lock("event_del")?;
-        if self.has(Status::FINALIZING) {
-            return Ok(());
-        }
-        base.delete(self);
-        let opted_out = wait == Wait::Usually && self.events.get().contains(What::FINALIZE);
-        if wait != Wait::Never && !opted_out {
-            base.await_callback(self);
-        }
-        Ok(())
-    }
-
-    /// Stops the timeout, and leaves the rest of the event pending.
-    pub fn remove_timer(self) -> Result<(), Failed> {
-        let mut base = self.lock("event_remove_timer")?;
-        if self.has(Status::TIMING) {
-            base.stop_timer(self);
-            self.mark(Marks::REPEATS, false);
-            debug::note_status(self);
-            base.wake_if_empty();
-        }
-        Ok(())
-    }
-
-    /// Which of `asked` the event is pending or active for, and for `TIMEOUT` the wall time.
-    pub fn pending(self, asked: What, wants_deadline: bool) -> (What, Option<Micros>) {
-        let Ok(mut base) = self.lock("event_pending") else { return (What::empty(), None) };
-        let when = |status, what| if self.has(status) { what } else { What::empty() };
-        let all = when(Status::INSERTED, self.events.get() - What::TIMEOUT)
-            | when(Status::TIMING, What::TIMEOUT)
-            | when(Status::ACTIVE, self.result.get());
-        let pending = all & asked & (What::IO | What::SIGNAL | What::TIMEOUT);
-        let timed = wants_deadline && pending.contains(What::TIMEOUT);
-        (pending, timed.then(|| base.clock.wall_time_of(self.deadline.get())))
-    }
-
-    pub fn set_priority(self, priority: c_int) -> Result<(), Failed> {
-        let base = self.lock("event_priority_set")?;
-        let valid = u8::try_from(priority).ok().filter(|&p| p < base.base.priority_count());
-        self.task.priority.set(valid.filter(|_| !self.has(Status::ACTIVE)).ok_or(Failed)?);
-        Ok(())
-    }
-
-    /// Deletes the event for good, and has the loop call `finalizer` when no callback is running.
-    ///
-    /// # Safety
-    /// The finalizer may be called with the event and its argument. If `then_free`, the event's
-    /// block came from the allocation hooks.
-    pub unsafe fn finalize(
-        self,
-        finalizer: Option<FinalizeFn>,
-        then_free: bool,
-    ) -> Result<(), Failed> {
-        let mut base = self.lock("event_finalize")?;
-        if !self.has(Status::FINALIZING) {
-            base.delete(self);
-            base.activate(self, What::FINALIZE, 1);
-            self.set(Status::FINALIZING, true);
-        }
-        self.task.kind.set(if then_free { Kind::FreeingFinalizer } else { Kind::Finalizer });
-        self.task.function.set(finalizer.map_or(std::ptr::null(), |f| f as *const ()));
-        Ok(())
-    }
-
-    /// Marks an idle event as no longer assigned.
-    pub fn unassign(self) {
-        debug::check_not_added(self.0);
-        debug::forget(self);
-        self.set(Status::INITIALIZED, false);
-    }
-
-    pub fn is_initialized(self) -> bool {
-        self.has(Status::INITIALIZED)
-    }
-
-    pub fn assignment(self) -> Assignment {
-        debug::check_assigned(self);
-        Assignment {
-            base: self.base_pointer(),
-            fd: self.fd.get(),
-            events: self.events.get(),
-            function: self.function(),
-            argument: self.task.argument.get(),
-        }
-    }
-
     #[inline]
     pub fn as_ptr(self) -> *mut Event {
         self.0.as_ptr()
-    }
-
-    #[inline(always)]
-    pub(super) fn lock<'a>(self, caller: &str) -> Result<Locked<'a>, Failed> {
-        let base = self.live_base().ok_or_else(|| no_base(caller))?;
-        debug::check_assigned(self);
-        Ok(base.lock())
-    }
-
-    /// The way in for the hottest calls, if there is no lock to take and no debug table to check.
-    #[inline(always)]
-    fn lock_free_base<'a>(self) -> Option<Locked<'a>> {
-        self.live_base().filter(|base| base.is_plain).map(Base::lock_plain)
-    }
-
-    /// A signal event's calls are counted outside it while they run, so changes wait for them.
-    #[inline(always)]
-    fn lock_for_change<'a>(self, caller: &str) -> Result<Locked<'a>, Failed> {
-        let mut base = self.lock(caller)?;
-        if self.is_signal() {
-            base.await_callback(self);
-        }
-        Ok(base)
-    }
-
-    #[inline]
-    fn base_pointer(self) -> *const Base {
-        self.base.get().cast()
-    }
-
-    #[inline]
-    fn live_base<'a>(self) -> Option<&'a Base> {
-        // SAFETY: whoever gave the event its base vouched for it.
-        unsafe { self.base_pointer().as_ref() }
-    }
-
-    #[inline]
-    fn function(self) -> Option<EventFn> {
-        // SAFETY: the field is null or a function.
-        unsafe { std::mem::transmute::<*const (), Option<EventFn>>(self.task.function.get()) }
-    }
-
-    /// Not for an event that is being finalized.
-    #[inline]
-    pub(super) fn callback(self) -> Option<Callback<EventFn>> {
-        // SAFETY: whoever assigned the event vouched for the pair.
-        unsafe { Callback::new(self.function(), self.task.argument.get()) }
     }
 
     #[inline]
@@ -346,38 +90,36 @@ impl Handle {
     }
 
     #[inline]
-    pub(super) fn is_marked(self, mark: Marks) -> bool {
-        self.marks.get().contains(mark)
-    }
-
-    #[inline]
-    pub(super) fn mark(self, mark: Marks, on: bool) {
-        self.marks.update(|marks| if on { marks | mark } else { marks - mark });
-    }
-
-    #[inline]
     pub(super) fn is_signal(self) -> bool {
         self.events.get().contains(What::SIGNAL)
     }
 
-    /// Whether it can only ever be a timer that fires once.
+    /// Whether it is no more than a timer that fires once, and has exactly this status.
     #[inline]
-    pub(super) fn is_bare(self) -> bool {
-        !self.events.get().intersects(What::IO | What::SIGNAL | What::PERSIST)
+    pub(super) fn is_simple_timer(self, status: Status) -> bool {
+        self.task.status().get() == status | Status::INITIALIZED
+            && !self.events.get().intersects(What::IO | What::SIGNAL | What::PERSIST)
     }
 
-    /// Fetches each cache line that the event may lie in.
-    #[inline]
-    pub(super) fn prefetch(self) {
-        let start = self.as_ptr().cast::<u8>();
-        for offset in [0, size_of::<Event>() / 2, size_of::<Event>() - 1] {
-            mem::prefetch(start.wrapping_add(offset));
-        }
+    /// How many callbacks are due to an active signal event.
+    pub(super) fn deliveries(self) -> c_short {
+        self.interval.get().tv_sec as c_short
     }
-}
 
-#[cold]
-fn no_base(caller: &str) -> Failed {
-    warning!("{caller}: event has no event_base set.");
-    Failed
+    pub(super) fn set_deliveries(self, count: c_short) {
+        self.interval.set(clock::from_fields(count.into(), 0));
+    }
+
+    #[inline]
+    pub(super) fn function(self) -> Option<EventFn> {
+        // SAFETY: the field is null or a function.
+        unsafe { std::mem::transmute::<*const (), Option<EventFn>>(self.task.function.get()) }
+    }
+
+    /// Not for an event that is being finalized.
+    #[inline]
+    pub(super) fn callback(self) -> Option<Callback<EventFn>> {
+        // SAFETY: whoever assigned the event vouched for the pair.
+        unsafe { Callback::new(self.function(), self.task.argument.get()) }
+    }
 }

@@ -3,12 +3,17 @@
 use std::cell::{RefCell, UnsafeCell};
 use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed};
 
-use super::base::{Base, Locked, State};
+use super::base::{Base, Locked};
 use super::clock::Clock;
 use super::config::{BaseFlags, Config};
+use super::deferred::{self, Ending};
+use super::dispatch::FreeOnDrop;
+use super::error::AddError;
+use super::handle::{Handle, TaskRef};
 use super::registry;
-use super::schedule::Refusal;
-use super::signals::Signals;
+use super::state::State;
+use crate::abi::event_layout::Kind;
+use crate::backend::{Backend, Method};
 use crate::diagnostics::Probe;
 use crate::error::Failed;
 use crate::mem::Shared;
@@ -26,49 +31,32 @@ pub enum Finalizers {
 impl Base {
     pub fn new(config: &Config) -> Result<Shared<Self>, Failed> {
         super::debug::note_new_base();
-        let options = config.backend_options();
-        let opened = config.methods().find_map(|method| {
-            let complain = |&errno: &Errno| {
-                warning!("cannot start {}: {}", method.name.to_string_lossy(), ErrorText(errno));
-            };
-            Some((method, (method.open)(options).inspect_err(complain).ok()?))
-        });
-        let Some((method, backend)) = opened else {
-            warning!("event_base_new_with_config: no event mechanism available");
-            return Err(Failed);
-        };
-        let signals = Signals::new(config.uses_signalfd()).inspect_err(|&errno| {
-            warning!("cannot prepare for signals: {}", ErrorText(errno));
-        })?;
+        let backend = Shared::new(open_backend(config)?)?;
         let clock = Clock::new(!config.flags.contains(BaseFlags::NO_CACHE_TIME));
-        let locked = sync::locks_available() && !config.flags.contains(BaseFlags::NO_LOCK);
-
+        let is_locked = sync::locks_available() && !config.flags.contains(BaseFlags::NO_LOCK);
         let base = Shared::new(Self {
             lock: Lock::default(),
-            is_plain: !locked && !super::debug::is_enabled(),
-            state: UnsafeCell::new(State { signals, clock, ..State::default() }),
-            busy: AtomicBool::new(false),
+            state: UnsafeCell::new(State::new(backend.clone(), clock)?),
+            is_borrowed: AtomicBool::new(false),
+            allows_short_cuts: !is_locked && !super::debug::is_enabled(),
             is_notifiable: AtomicBool::new(false),
             got_break: AtomicBool::new(false),
             got_exit: AtomicBool::new(false),
             priority_count: AtomicU8::new(0),
-            method,
-            method_name: backend.name(),
             probe: if config.heeds_env() { Probe::new(backend.name())? } else { None },
+            backend,
+            limits: config.limits,
+            callback_returned: if is_locked { Condition::new()? } else { None },
             tuning: config.tuning(),
             attachment: RefCell::new(None),
-            backend: RefCell::new(Some(backend)),
-            options,
-            limits: config.limits,
-            callback_done: if locked { Condition::new()? } else { None },
         })?;
         base.set_priority_count(1)?;
-        if locked {
+        if is_locked {
             base.lock.enable(LockKind::Plain)?;
             base.make_notifiable()?;
         }
         registry::register(&base)?;
-        let name = base.method_name.to_string_lossy();
+        let name = base.method_name().to_string_lossy();
         debug!("new base {:p} on {name}", base.as_ptr());
         if process::env_is_set(c"EVENT_SHOW_METHOD") {
             log::log(Severity::Message, format_args!("libevent using: {name}"));
@@ -80,8 +68,11 @@ impl Base {
     pub fn reinit(&self) -> Result<(), Failed> {
         // First: if the program has closed a descriptor of it, the number may be reused below.
         self.attachment.take();
-        let result = self.lock().reopen();
-        result.map_err(Refusal::report)
+        let base = self.lock();
+        let reopened = base.backend.reopen().map(|()| base.descriptors.watch_all(&base.backend));
+        drop(base);
+        let watched = reopened.inspect_err(|&errno| warning!("event_reinit: {}", ErrorText(errno)));
+        watched?.map_err(AddError::report)
     }
 
     /// Leaves every event idle and closes the base's descriptors. The memory goes with the last
@@ -92,55 +83,74 @@ impl Base {
         let mut base = self.lock();
         // A finalizer may add events and queue others.
         loop {
-            base.delete_pending();
-            if !base.discard_next_task(finalizers) {
-                break;
-            }
+            base.abandon_pending();
+            let Some(task) = base.any_queued_task() else { break };
+            base.dequeue(task);
+            base.abandon_task(task, finalizers);
         }
-        base.closed = true;
+        base.is_closed = true;
         base.watchers = Default::default();
-        base.signals = Default::default();
-        base.wakeup = Default::default();
-        if let Ok(mut backend) = self.backend.try_borrow_mut() {
-            *backend = None;
-        }
+        base.backend.close();
         drop(base);
         self.attachment.take();
-        registry::unregister(self);
+        let _count = registry::unregister(self);
         self.probe.iter().for_each(|probe| probe.report());
-    }
-
-    /// Whether the base has been freed, so that nothing queued on it would ever run.
-    pub fn is_closed(&self) -> bool {
-        self.lock().closed
     }
 }
 
+/// The best back end that is allowed and works.
+fn open_backend(config: &Config) -> Result<Backend, Failed> {
+    let options = config.backend_options();
+    let open = |method: &'static Method| {
+        let warn = |&errno: &Errno| {
+            warning!("cannot start {}: {}", method.name.to_string_lossy(), ErrorText(errno));
+        };
+        Backend::open(method, options).inspect_err(warn).ok()
+    };
+    config.methods().find_map(open).ok_or_else(|| {
+        warning!("event_base_new_with_config: no event mechanism available");
+        Failed
+    })
+}
+
 impl Locked<'_> {
-    fn reopen(&mut self) -> Result<(), Refusal> {
-        let base = self.base;
-        let mut backend =
-            base.backend.try_borrow_mut().map_err(|_| Refusal::Reopen(Errno::EBUSY))?;
-        // Closing first frees a descriptor, and leaves the parent's registrations alone.
-        *backend = None;
-        *backend = Some((base.method.open)(base.options).map_err(Refusal::Reopen)?);
-        drop(backend);
-        self.reopen_wakeup().map_err(Refusal::Reopen)?;
-        self.reopen_signals().map_err(Refusal::Reopen)?;
-        self.rewatch_descriptors()
+    fn abandon_pending(&mut self) {
+        // With the table gone, the kernel is not told: after a fork its set may be the parent's.
+        for event in std::mem::take(&mut self.descriptors).events() {
+            self.abandon(event);
+        }
+        while let Some(event) = self.any_signal_or_timer() {
+            self.abandon(event);
+        }
     }
 
-    fn delete_pending(&mut self) {
-        if self.added.now == self.active.now {
-            return;
+    fn any_signal_or_timer(&self) -> Option<Handle> {
+        self.timers
+            .any()
+            .or_else(|| self.common_timers.any())
+            .or_else(|| self.signals.events().next())
+    }
+
+    fn any_queued_task(&mut self) -> Option<TaskRef> {
+        self.active.tasks().next().or(self.postponed.first()).or(self.at_close.first())
+    }
+
+    fn abandon_task(&mut self, task: TaskRef, finalizers: Finalizers) {
+        match (task.kind.get(), finalizers) {
+            (Kind::Finalizer | Kind::FreeingFinalizer | Kind::Teardown, Finalizers::Run) => {
+                self.run_in_general(task);
+            }
+            (Kind::Deferred | Kind::Teardown, _) => deferred::finish(self, task, Ending::Discard),
+            (kind, _) if kind.is_internal() => {}
+            _ => self.abandon(task.as_event()),
         }
-        // The kernel is not told: closing the back end does that, and spares a parent process.
-        self.forget_descriptors();
-        while let Some(event) = self.signals.any() {
-            self.abandon(event);
-        }
-        while let Some(event) = self.timers.any() {
-            self.abandon(event);
+    }
+
+    /// Makes an event idle, and frees it if it is the base's own.
+    fn abandon(&mut self, event: Handle) {
+        self.delete(event);
+        if event.task.kind.get() == Kind::Once {
+            drop(FreeOnDrop(event));
         }
     }
 }

@@ -1,53 +1,66 @@
 //! The event core: bases, events, timers, signals and the loop.
 //!
-//! A [`Base`] keeps its changing state behind a lock, and the `impl Locked` blocks in this folder
-//! are what can be done while holding it. No code of the program's runs meanwhile, except through
-//! `Locked::unlocked`. Events belong to the program, and are reached through a [`Handle`].
+//! The modules come in three groups, and none uses a module that is listed after it.
 
+// The parts of a base. Each owns its state, and none knows of the base or its lock.
 #[allow(unsafe_code)]
-mod base;
+mod handle;
+
+mod buckets;
 mod clock;
 mod config;
 pub mod debug;
+mod error;
+mod queue;
+mod siblings;
+mod timeout;
+mod watchers;
+
+mod descriptors;
+mod signals;
+mod wheel;
+
+// The parts together, and the lock around them. Nothing here calls the program's callbacks.
+mod state;
+
+mod schedule;
+
+#[allow(unsafe_code)]
+mod base;
+#[allow(unsafe_code)]
+mod registry;
+
+// What can be done with a base and its events.
 #[allow(unsafe_code)]
 mod deferred;
 #[allow(unsafe_code)]
-mod dispatch;
-#[allow(unsafe_code)]
-mod handle;
+mod events;
 mod inspect;
-mod io;
-mod lifetime;
 #[allow(unsafe_code)]
 mod observe;
+
+#[allow(unsafe_code)]
+mod dispatch;
 #[allow(unsafe_code)]
 mod once;
 #[allow(unsafe_code)]
 mod owned;
-#[allow(unsafe_code)]
-mod queue;
-#[allow(unsafe_code)]
-mod registry;
-mod run;
-mod schedule;
-mod siblings;
-mod signal_claims;
-mod signals;
-mod timeout;
-mod wakeup;
-mod watch;
-mod wheel;
 
-pub use base::{Base, Counted};
+mod lifetime;
+mod run;
+
+pub use base::Base;
 pub use config::{BaseFlags, Config, Tuning};
 pub use deferred::Deferred;
-pub use handle::{Assignment, EventFn, FinalizeFn, Handle};
+pub use events::{Assignment, Wait};
+pub use handle::{EventFn, FinalizeFn, Handle};
+pub use inspect::Counted;
 pub use lifetime::Finalizers;
 pub use owned::OwnedEvent;
 pub use registry::{current_base, set_current_base};
 pub use run::{LoopFlags, Outcome};
-pub use schedule::Wait;
 pub use timeout::Timeout;
-pub use watch::{CheckInfo, PrepareInfo, Watcher, WatcherCallback};
+pub use watchers::{CheckInfo, PrepareInfo, Watcher, WatcherCallback};
 
 pub use crate::abi::event_layout::{Event, What};
+pub use crate::backend::Readiness;

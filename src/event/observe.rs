@@ -1,9 +1,9 @@
 //! The loop's side of the diagnostics.
 
 use super::base::Locked;
-use super::queue::TaskRef;
-use super::{Handle, registry};
-use crate::abi::event_layout::{Kind, Marks};
+use super::handle::TaskRef;
+use super::{registry, wheel};
+use crate::abi::event_layout::Kind;
 use crate::diagnostics::{self, Activity, Cause};
 use crate::sys::clock::Micros;
 
@@ -56,11 +56,9 @@ impl Locked<'_> {
         let event = match task.kind.get() {
             Kind::Deferred | Kind::Teardown => return (Cause::Deferred, None),
             Kind::Finalizer | Kind::FreeingFinalizer => return (Cause::Finalizer, None),
-            _ => Handle(task.0.cast()),
+            _ => task.as_event(),
         };
-        let lateness =
-            event.is_marked(Marks::EXPIRED).then(|| self.clock.read() - event.deadline.get());
-        event.mark(Marks::EXPIRED, false);
+        let lateness = wheel::take_expired(event).then(|| self.clock.read() - event.deadline());
         let (fd, what) = (event.fd.get(), event.result.get());
         (if event.is_signal() { Cause::Signal(fd) } else { Cause::Event { fd, what } }, lateness)
     }

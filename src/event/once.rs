@@ -4,8 +4,11 @@ use std::ffi::{c_short, c_void};
 use std::ptr;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{Assignment, Base, Handle, Timeout, What};
-use crate::abi::event_layout::Kind;
+use super::base::Base;
+use super::events::Assignment;
+use super::handle::Handle;
+use super::timeout::Timeout;
+use crate::abi::event_layout::{Kind, What};
 use crate::error::Failed;
 use crate::sys::Fd;
 

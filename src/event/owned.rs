@@ -3,19 +3,23 @@
 use std::ffi::{c_int, c_short, c_void};
 use std::ptr::{self, NonNull};
 
-use super::base::Locked;
-use super::schedule::Refusal;
-use super::{Assignment, Base, Event, EventFn, Handle, Timeout, Wait, What, debug};
-use crate::abi::event_layout::{Marks, Status};
+use super::base::{Base, Locked};
+use super::error::AddError;
+use super::events::{Assignment, Wait};
+use super::handle::{EventFn, Handle};
+use super::timeout::Timeout;
+use super::{debug, registry};
+use crate::abi::event_layout::{Event, Status, What};
+use crate::backend::Readiness;
 use crate::error::Failed;
 use crate::mem::{self, Shared};
 use crate::sys::Fd;
 
 /// A `struct event` that is a field of a shared object, and calls a Rust function on it.
 ///
-/// The event holds no counts. Its owner keeps the base alive, and dropping the owner deletes the
-/// event. Unless it says so, no method waits for another thread's callback.
-/// Until it is bound, the event is never pending and cannot be added.
+/// The event holds no counts, and dropping its owner deletes it. Until it is bound, and once its
+/// base has been freed, it is idle and cannot be added. Unless it says so, no method waits for
+/// another thread's callback.
 #[derive(Default)]
 #[repr(transparent)]
 pub struct OwnedEvent(Event);
@@ -24,6 +28,7 @@ impl OwnedEvent {
     /// Makes the event idle, and gives it a purpose. `handler` captures nothing.
     pub fn bind<T, F>(&self, base: &Shared<Base>, owner: &Shared<T>, fd: Fd, events: What, _: F)
     where
+        T: 'static,
         F: Fn(&Shared<T>, What) + Copy + 'static,
     {
         unsafe extern "C-unwind" fn call<T, F>(_: Fd, what: c_short, owner: *mut c_void)
@@ -55,32 +60,30 @@ impl OwnedEvent {
         }
     }
 
-    /// Says that the descriptor will usually be ready when the event is added. That changes nothing
-    /// but the cost of finding out. It follows [`Self::bind`], and holds until the next.
-    pub fn mark_usually_ready(&self) {
-        // The event is idle, so the base, which may be running on another thread, is left alone.
-        self.handle().mark(Marks::USUALLY_READY, true);
-    }
-
     /// Unlike `event_add`, this starts to wait for the descriptor even if the event is active.
     #[inline]
     pub fn add(&self, timeout: Option<Timeout>) -> Result<(), Failed> {
-        let event = self.handle();
+        self.add_expecting(Readiness::Unknown, timeout)
+    }
+
+    /// Like [`Self::add`]. What is expected changes nothing but the cost of finding out.
+    #[inline]
+    pub fn add_expecting(
+        &self,
+        readiness: Readiness,
+        timeout: Option<Timeout>,
+    ) -> Result<(), Failed> {
         let result = self.lock().ok_or(Failed).map(|mut base| {
-            if !event.has(Status::INSERTED) {
-                base.insert(event)?;
-            }
-            base.add(event, timeout)
+            base.insert(self.handle(), readiness)?;
+            base.add(self.handle(), timeout)
         });
-        result?.map_err(Refusal::report)
+        result?.map_err(AddError::report)
     }
 
     /// Whether the event waits for its descriptor.
     #[inline]
     pub fn is_inserted(&self) -> bool {
-        // SAFETY: the owner keeps the base alive.
-        let base = unsafe { self.0.base.get().cast::<Base>().as_ref() };
-        base.map(|base| base.lock.guard()).is_some_and(|_guard| self.handle().has(Status::INSERTED))
+        self.lock().is_some_and(|_base| self.handle().has(Status::INSERTED))
     }
 
     #[inline]
@@ -99,9 +102,8 @@ impl OwnedEvent {
 
     /// Stops the timeout, and forgets the interval even if the event is idle.
     pub fn remove_timer(&self) {
-        if self.is_bound() {
-            let _ = self.handle().remove_timer();
-            self.lock().inspect(|_| self.handle().mark(Marks::REPEATS, false));
+        if let Some(mut base) = self.lock() {
+            base.remove_timer(self.handle());
         }
     }
 
@@ -122,7 +124,7 @@ impl OwnedEvent {
     /// Which of `asked` the event is pending or active for.
     #[inline]
     pub fn pending(&self, asked: What) -> What {
-        if self.is_bound() { self.handle().pending(asked, false).0 } else { What::empty() }
+        self.usable().map_or(What::empty(), |event| event.pending(asked, false).0)
     }
 
     #[inline]
@@ -141,7 +143,7 @@ impl OwnedEvent {
     }
 
     pub fn set_priority(&self, priority: c_int) -> Result<(), Failed> {
-        self.handle().set_priority(priority)
+        self.usable().ok_or(Failed)?.set_priority(priority)
     }
 
     #[inline]
@@ -149,9 +151,15 @@ impl OwnedEvent {
         Handle(NonNull::from(&self.0))
     }
 
+    /// The handle, if its base may be touched.
+    #[inline]
+    fn usable(&self) -> Option<Handle> {
+        registry::is_live(self.handle().base_pointer()).then(|| self.handle())
+    }
+
     #[inline]
     fn lock(&self) -> Option<Locked<'_>> {
-        self.is_bound().then(|| self.handle().lock("event").ok())?
+        self.usable()?.lock("event").ok()
     }
 }
 

@@ -1,49 +1,15 @@
-//! The queues of work that is ready to run.
+//! The queues of tasks that are ready to run, and the counts that programs can ask for.
 //!
-//! They are linked through the tasks themselves, so activating can never fail.
+//! The queues are linked through the tasks themselves, so activating can never fail.
 
-use std::ops::Deref;
-use std::ptr::NonNull;
-
-use super::Handle;
-use super::base::State;
-use crate::abi::event_layout::{Status, Task};
+use super::handle::TaskRef;
 use crate::mem::{OutOfMemory, TryGrowVec};
-
-/// Each of these says which queue a task is in.
-pub(super) const QUEUED: Status = Status::ACTIVE.union(Status::POSTPONED).union(Status::AT_CLOSE);
-
-/// A task that is queued or about to be. Whoever owns it keeps it in place until it is dequeued.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct TaskRef(pub NonNull<Task>);
-
-impl Deref for TaskRef {
-    type Target = Task;
-
-    #[inline]
-    fn deref(&self) -> &Task {
-        // SAFETY: see the type. All of a task's fields are cells.
-        unsafe { self.0.as_ref() }
-    }
-}
-
-impl TaskRef {
-    #[inline]
-    pub fn has(self, status: Status) -> bool {
-        self.status.get().intersects(status)
-    }
-
-    #[inline]
-    pub fn set(self, status: Status, on: bool) {
-        let old = self.status.get();
-        self.status.set(if on { old | status } else { old - status });
-    }
-}
 
 /// First in, first out. The first task's `previous` is stale, so taking it touches no other.
 #[derive(Default)]
 pub(super) struct Queue {
     first: Option<TaskRef>,
+    /// Stale if the queue is empty.
     last: Option<TaskRef>,
 }
 
@@ -56,12 +22,12 @@ impl Queue {
     #[inline]
     pub fn push(&mut self, task: TaskRef) {
         task.next.set(None);
-        match self.last.replace(task) {
-            Some(last) => {
+        match (self.first, self.last.replace(task)) {
+            (Some(_), Some(last)) => {
                 last.next.set(Some(task.0));
                 task.previous.set(Some(last.0));
             }
-            None => self.first = Some(task),
+            _ => self.first = Some(task),
         }
     }
 
@@ -69,118 +35,88 @@ impl Queue {
     pub fn pop(&mut self) -> Option<TaskRef> {
         let task = self.first?;
         self.first = task.next.get().map(TaskRef);
-        match self.first {
-            Some(next) => Handle(next.0.cast()).prefetch(),
-            None => self.last = None,
-        }
         Some(task)
     }
 
     pub fn remove(&mut self, task: TaskRef) {
-        if self.first == Some(task) {
-            self.pop();
-            return;
-        }
-        let (previous, next) = (task.previous.get(), task.next.get());
-        if let Some(previous) = previous {
-            TaskRef(previous).next.set(next);
+        let (previous, next) = (task.previous.get().map(TaskRef), task.next.get().map(TaskRef));
+        match previous.filter(|_| self.first != Some(task)) {
+            Some(previous) => previous.next.set(task.next.get()),
+            None => self.first = next,
         }
         match next {
-            Some(next) => TaskRef(next).previous.set(previous),
-            None => self.last = previous.map(TaskRef),
+            Some(next) => next.previous.set(task.previous.get()),
+            None => self.last = previous,
         }
     }
-
-    fn tasks(&self) -> impl Iterator<Item = TaskRef> {
-        std::iter::successors(self.first, |task| task.next.get().map(TaskRef))
-    }
 }
 
+/// A queue for each priority, most urgent first.
 #[derive(Default)]
-pub(super) struct Queues {
-    /// Most urgent first.
-    by_priority: Vec<Queue>,
-    /// Deferred calls beyond this turn's share. They count as active.
-    pub postponed: Queue,
-    pub deferred_this_turn: usize,
-    /// Deferred calls for when the base is freed. They do not count as active.
-    pub at_close: Queue,
-}
+pub(super) struct ActiveQueues(Vec<Queue>);
 
-impl Queues {
+impl ActiveQueues {
     /// Only while the queues are empty.
     pub fn set_priority_count(&mut self, count: u8) -> Result<(), OutOfMemory> {
-        self.by_priority.truncate(count.into());
-        self.by_priority.try_grow_to(count.into())
+        self.0.truncate(count.into());
+        self.0.try_grow_to(count.into())
     }
 
     /// A priority from before the count was lowered stands for the least urgent.
     #[inline]
     pub fn at(&mut self, priority: u8) -> &mut Queue {
         let mut index = usize::from(priority);
-        if index >= self.by_priority.len() {
+        if index >= self.0.len() {
             std::hint::cold_path();
-            index = self.by_priority.len() - 1;
+            index = self.0.len() - 1;
         }
-        &mut self.by_priority[index]
+        &mut self.0[index]
     }
 
     #[inline]
     pub fn most_urgent(&self) -> Option<u8> {
-        self.by_priority.iter().position(|queue| queue.first.is_some()).map(|index| index as u8)
+        self.0.iter().position(|queue| queue.first.is_some()).map(|index| index as u8)
     }
 
-    pub fn active_tasks(&self) -> impl Iterator<Item = TaskRef> {
-        self.by_priority.iter().flat_map(Queue::tasks)
+    pub fn tasks(&self) -> impl Iterator<Item = TaskRef> {
+        let next = |task: &TaskRef| task.next.get().map(TaskRef);
+        self.0.iter().flat_map(move |queue| std::iter::successors(queue.first, next))
     }
 }
 
-impl State {
+/// A count and its peak. It keeps their difference, so that a step changes only one number.
+#[derive(Default)]
+pub(super) struct Count {
+    peak: isize,
+    below_peak: isize,
+}
+
+impl Count {
     #[inline]
-    pub fn count_as_active(&mut self, task: TaskRef, status: Status) {
-        task.set(status, true);
-        self.added.increment();
-        self.active.increment();
+    pub fn get(&self) -> usize {
+        (self.peak - self.below_peak) as usize
     }
 
     #[inline]
-    fn count_as_inactive(&mut self, task: TaskRef) {
-        task.set(Status::ACTIVE | Status::POSTPONED, false);
-        self.added.decrement();
-        self.active.decrement();
+    pub fn increment(&mut self) {
+        self.below_peak -= 1;
+        if self.below_peak < 0 {
+            std::hint::cold_path();
+            self.peak -= std::mem::take(&mut self.below_peak);
+        }
     }
 
-    /// Takes the task out of whichever queue it is in, and says whether there was one.
     #[inline]
-    pub fn dequeue(&mut self, task: TaskRef) -> bool {
-        let queued = task.has(QUEUED);
-        if queued {
-            self.unlink(task);
-        }
-        queued
+    pub fn decrement(&mut self) {
+        self.below_peak += 1;
     }
 
-    fn unlink(&mut self, task: TaskRef) {
-        if task.has(Status::AT_CLOSE) {
-            task.set(Status::AT_CLOSE, false);
-            return self.queues.at_close.remove(task);
+    /// As in libevent, clearing makes the peak 0 until the count next rises.
+    pub fn peak(&mut self, clear: bool) -> usize {
+        let peak = self.peak;
+        if clear {
+            *self = Self { peak: 0, below_peak: self.below_peak - peak };
         }
-        match task.has(Status::ACTIVE) {
-            true => self.queues.at(task.priority.get()).remove(task),
-            false => self.queues.postponed.remove(task),
-        }
-        self.count_as_inactive(task);
-    }
-
-    #[inline(always)]
-    pub fn take_next_active(&mut self, priority: u8) -> Option<TaskRef> {
-        self.queues.at(priority).pop().inspect(|&task| self.count_as_inactive(task))
-    }
-
-    #[inline(always)]
-    pub fn enqueue(&mut self, task: TaskRef) {
-        self.queues.at(task.priority.get()).push(task);
-        self.count_as_active(task, Status::ACTIVE);
-        self.wake();
+        peak as usize
     }
 }

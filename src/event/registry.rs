@@ -1,32 +1,35 @@
-//! The bases of the process: which exist, and which is the 1.4 interface's current one.
+//! The bases of the process: which are live, and which is the 1.4 interface's current one.
 
 use std::cell::Cell;
 use std::ptr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
-use super::Base;
+use super::base::Base;
 use crate::mem::{OutOfMemory, Shared, try_collect};
 use crate::sync::Global;
 
+/// The current base. No header declares it, but libverto reads and writes it.
+#[unsafe(export_name = "event_global_current_base_")]
 static CURRENT: AtomicPtr<Base> = AtomicPtr::new(ptr::null_mut());
-/// The address of each base, or 0 where one has been freed: each change is safe against `fork`.
-static LIVE: Global<Vec<Cell<usize>>> = Global::new(Vec::new());
-static FREED_SO_FAR: AtomicUsize = AtomicUsize::new(0);
 
-thread_local! {
-    /// A base that was live when that many had been freed.
-    static LAST_SEEN: Cell<(*const Base, usize)> = const { Cell::new((ptr::null(), 0)) };
-}
+/// The address of each live base, with a count on it, or 0 where one has been freed. Each change is
+/// one store, so that `fork` cannot tear it.
+static LIVE: Global<Vec<Cell<usize>>> = Global::new(Vec::new());
+
+/// Some of those addresses by their hash, to be read without the lock. It is written only with it.
+static LIVE_CACHE: [AtomicUsize; 256] = [const { AtomicUsize::new(0) }; _];
 
 pub fn current_base() -> Option<Shared<Base>> {
-    // SAFETY: a base stops being current before it is freed.
+    // SAFETY: the pointer is null or a live base.
     unsafe { Shared::retain_optional(current_pointer()) }
 }
 
+/// Another libevent in the process may share the variable, and its base is nothing to us.
 #[inline]
 pub(super) fn current_pointer() -> *const Base {
-    CURRENT.load(Acquire)
+    let base = CURRENT.load(Acquire);
+    if is_live(base) { base } else { ptr::null() }
 }
 
 pub fn set_current_base(base: &Shared<Base>) {
@@ -38,45 +41,57 @@ pub(super) fn forget_as_current(base: &Base) {
     let _ = CURRENT.compare_exchange(base, ptr::null_mut(), AcqRel, Relaxed);
 }
 
-pub(super) fn register(base: &Base) -> Result<(), OutOfMemory> {
+/// Keeps the base's memory until it is unregistered, which is once all its events are idle.
+pub(super) fn register(base: &Shared<Base>) -> Result<(), OutOfMemory> {
     let mut live = LIVE.lock();
-    let all = addresses(&live).chain([ptr::from_ref(base).expose_provenance()]);
+    let all = addresses(&live).chain([base.as_ptr().expose_provenance()]);
     let all = try_collect(all.map(Cell::new))?;
     live.set(all);
+    base.clone().into_raw();
     Ok(())
 }
 
-pub(super) fn unregister(base: &Base) {
-    let mut live = LIVE.lock();
-    live.iter().find(|it| it.get() == ptr::from_ref(base).addr()).inspect(|it| it.set(0));
+/// Gives back the count that [`register`] took.
+pub(super) fn unregister(base: &Base) -> Option<Shared<Base>> {
+    let (mut live, address) = (LIVE.lock(), ptr::from_ref(base).addr());
+    cache_entry(address).store(0, Relaxed);
+    live.iter().find(|entry| entry.get() == address)?.set(0);
     if addresses(&live).next().is_none() {
         live.set(Vec::new());
     }
-    FREED_SO_FAR.fetch_add(1, Release);
+    // SAFETY: the entry had a count.
+    Some(unsafe { Shared::from_raw(ptr::with_exposed_provenance(address)) })
 }
 
 /// Other threads may be using the bases, so `visit` must keep to what is safe to share.
 pub(super) fn for_each_live(mut visit: impl FnMut(&Base)) {
     for address in addresses(&LIVE.lock()) {
-        // SAFETY: a base is taken off the list, which we have locked, before it is freed.
+        // SAFETY: the entry has a count, and we have locked the list.
         visit(unsafe { &*ptr::with_exposed_provenance(address) });
     }
 }
 
-/// Programs delete events after freeing their base, and libevent lets them get away with it.
+/// Whether `base` points to a base that has not been freed. An event can outlast its base.
 #[inline]
 pub(super) fn is_live(base: *const Base) -> bool {
-    let freed = FREED_SO_FAR.load(Acquire);
-    freed == 0 || is_listed(base, freed)
+    let address = base.addr();
+    address != 0 && (cache_entry(address).load(Relaxed) == address || look_up(address))
 }
 
-fn is_listed(base: *const Base, freed: usize) -> bool {
-    let live =
-        LAST_SEEN.get() == (base, freed) || addresses(&LIVE.lock()).any(|it| it == base.addr());
-    if live {
-        LAST_SEEN.set((base, freed));
+#[cold]
+fn look_up(address: usize) -> bool {
+    let live = LIVE.lock();
+    let is_listed = addresses(&live).any(|listed| listed == address);
+    if is_listed {
+        cache_entry(address).store(address, Relaxed);
     }
-    live
+    is_listed
+}
+
+#[inline]
+fn cache_entry(address: usize) -> &'static AtomicUsize {
+    // Multiplying by the golden ratio mixes every bit of the address into the top eight.
+    &LIVE_CACHE[((address as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize]
 }
 
 fn addresses(live: &[Cell<usize>]) -> impl Iterator<Item = usize> {

@@ -1,14 +1,17 @@
 //! The loop.
 
-use std::ffi::c_int;
+use std::ffi::{c_int, c_ulong};
 use std::sync::atomic::Ordering::Relaxed;
 
 use bitflags::bitflags;
 
 use super::base::{Base, Locked};
-use super::schedule::Refusal;
-use super::watch::Phase;
-use crate::diagnostics::Activity;
+use super::error::AddError;
+use super::state::LoopState;
+use super::watchers::{CheckInfo, PrepareInfo, WatcherCallback};
+use crate::abi::event_layout::Kind;
+use crate::backend::Report;
+use crate::diagnostics::{Activity, Cause};
 use crate::error::Failed;
 use crate::sync;
 use crate::sys::Errno;
@@ -32,26 +35,26 @@ pub enum Outcome {
 
 impl Base {
     pub fn run(&self, flags: LoopFlags) -> Result<Outcome, Failed> {
-        self.run_as_loop(|base| base.run_turns(flags))
+        self.run_as_loop(|running| running.run_turns(flags))
     }
 
     /// The poll waits for no longer than `limit`, even if nothing is pending.
     pub fn run_one_turn(&self, limit: Option<Micros>) -> Result<(), Failed> {
-        self.run_as_loop(|base| base.run_turn(limit).map(drop))
+        self.run_as_loop(|running| running.run_turn(limit).map(drop))
     }
 
     fn run_as_loop<T>(
         &self,
-        work: impl FnOnce(&mut Locked<'_>) -> Result<T, Errno>,
+        work: impl FnOnce(&mut Loop<'_>) -> Result<T, Errno>,
     ) -> Result<T, Failed> {
         let base = self.lock();
-        if base.loop_thread.is_some() {
+        if !matches!(base.loop_state, LoopState::Stopped) {
             drop(base);
             warning!("event_base_loop: reentrant invocation. Only one loop can run on a base.");
             return Err(Failed);
         }
-        let result = work(&mut Loop::enter(base).0);
-        let method = || self.method_name.to_string_lossy();
+        let result = work(&mut Loop::enter(base));
+        let method = || self.method_name().to_string_lossy();
         Ok(result.inspect_err(|&errno| warning!("{}: {}", method(), ErrorText(errno)))?)
     }
 
@@ -67,7 +70,7 @@ impl Base {
     /// Makes the loop poll when the current callback returns.
     pub fn continue_loop(&self) {
         let mut base = self.lock();
-        base.running.cut_short = true;
+        base.running.ends_turn = true;
         base.wake();
     }
 
@@ -81,39 +84,44 @@ impl Base {
 }
 
 /// A running loop. The base is left usable even if a callback unwinds out of it.
-struct Loop<'a>(Locked<'a>);
-
-impl<'a> Loop<'a> {
-    fn enter(mut base: Locked<'a>) -> Self {
-        base.loop_thread = Some(sync::thread_id());
-        base.base.got_break.store(false, Relaxed);
-        base.base.got_exit.store(false, Relaxed);
-        base.signals.renew_claims();
-        base.note_activity(Activity::Busy);
-        Self(base)
-    }
+struct Loop<'a> {
+    base: Locked<'a>,
+    thread: c_ulong,
 }
 
 impl Drop for Loop<'_> {
     fn drop(&mut self) {
-        self.0.finish_callback();
-        self.0.clock.clear_cache();
-        self.0.wakeup.needed = false;
-        self.0.loop_thread = None;
-        self.0.note_activity(Activity::Stopped);
+        self.base.note_callback_returned();
+        self.base.running.priority = 0;
+        self.base.clock.clear_cache();
+        self.base.loop_state = LoopState::Stopped;
+        self.base.note_activity(Activity::Stopped);
     }
 }
 
-impl Locked<'_> {
+impl<'a> Loop<'a> {
+    fn enter(mut base: Locked<'a>) -> Self {
+        let thread = sync::thread_id();
+        base.loop_state = LoopState::Awake { thread };
+        base.base.got_break.store(false, Relaxed);
+        base.base.got_exit.store(false, Relaxed);
+        base.backend.prefer_for_signals();
+        base.note_activity(Activity::Busy);
+        Self { base, thread }
+    }
+
     fn run_turns(&mut self, flags: LoopFlags) -> Result<Outcome, Errno> {
-        while !self.is_told_to_stop() {
-            if self.added.now == 0 && !flags.contains(LoopFlags::NO_EXIT_ON_EMPTY) {
+        let base = self.base.base;
+        while !base.got_break() && !base.got_exit() {
+            let is_empty = self.base.added_count.get() == 0 && self.base.active_count.get() == 0;
+            if is_empty && !flags.contains(LoopFlags::NO_EXIT_ON_EMPTY) {
                 return Ok(Outcome::Empty);
             }
-            let worked = self.run_turn(flags.contains(LoopFlags::NONBLOCK).then_some(0))?;
-            if (flags.contains(LoopFlags::NONBLOCK) && !worked)
-                || (flags.contains(LoopFlags::ONCE) && worked && self.active.now == 0)
-            {
+            let is_done = match self.run_turn(flags.contains(LoopFlags::NONBLOCK).then_some(0))? {
+                true => flags.contains(LoopFlags::ONCE) && self.base.active_count.get() == 0,
+                false => flags.contains(LoopFlags::NONBLOCK),
+            };
+            if is_done {
                 break;
             }
         }
@@ -122,56 +130,67 @@ impl Locked<'_> {
 
     /// Says whether any callback ran.
     fn run_turn(&mut self, limit: Option<Micros>) -> Result<bool, Errno> {
-        self.resume_postponed();
+        self.base.enqueue_postponed();
         let limit = self.longest_wait(limit);
-        let signalled = self.poll(limit)?;
-        let now = self.clock.fill_cache();
-        self.run_watchers(Phase::Check);
-        self.activate_due(now, signalled);
-        Ok(self.run_most_urgent_queue())
-    }
-
-    fn is_told_to_stop(&self) -> bool {
-        self.base.got_break() || self.base.got_exit()
+        if limit != Some(0) {
+            self.base.loop_state = LoopState::Waiting { thread: self.thread };
+        }
+        self.run_watchers(Some(&PrepareInfo { limit }));
+        self.base.clock.clear_cache();
+        self.poll(limit)?;
+        let now = self.base.clock.fill_cache();
+        self.run_watchers(None);
+        self.base.activate_timers(now);
+        Ok(self.base.run_most_urgent_queue())
     }
 
     fn longest_wait(&mut self, limit: Option<Micros>) -> Option<Micros> {
-        if self.active.now > 0 || limit == Some(0) {
+        if self.base.active_count.get() > 0 || limit == Some(0) {
             return Some(0);
         }
-        let Some(deadline) = self.timers.earliest() else { return limit };
-        Some(deadline.saturating_sub(self.clock.read()).clamp(0, limit.unwrap_or(Micros::MAX)))
+        let Some(time) = self.base.next_timer_work() else { return limit };
+        Some(time.saturating_sub(self.base.clock.read()).min(limit.unwrap_or(Micros::MAX)).max(0))
     }
 
-    /// Waits, activates the events whose descriptors are ready, and says whether signals arrived.
-    fn poll(&mut self, limit: Option<Micros>) -> Result<bool, Errno> {
-        self.wakeup.needed = limit != Some(0);
-        self.run_watchers(Phase::Prepare(limit));
-        self.clock.clear_cache();
-
-        let backend = self.base.backend.borrow();
-        let backend = backend.as_deref().ok_or(Errno::EBADF)?;
-        let refused = backend.prepare();
-        let (added, active) = (self.added.now, self.active.now);
-        self.note_activity(Activity::Waiting);
-        let waited = self.unlocked(|| {
+    /// Waits without the lock, and activates what the back end reports.
+    fn poll(&mut self, limit: Option<Micros>) -> Result<(), Errno> {
+        let Self { base, thread } = self;
+        let wait = base.base.backend.prepare_wait()?;
+        let (added, active) = (base.added_count.get(), base.active_count.get());
+        base.note_activity(Activity::Waiting);
+        let result = base.unlocked(|| {
             debug!("polling with {added} added, {active} active, and a wait of {limit:?} us");
-            refused.map(|(fd, errno)| Refusal::Watch(fd, errno).report());
-            backend.wait(limit)
+            wait.refused.map(|(fd, errno)| AddError::Descriptor(fd, errno).report());
+            wait.block(limit)
         });
-        self.wakeup.needed = false;
-        self.note_activity(Activity::Busy);
+        base.loop_state = LoopState::Awake { thread: *thread };
+        base.note_activity(Activity::Busy);
 
-        let (signal_fd, wakeup_fd) = (self.signals.fd(), self.wakeup.fd());
-        let mut signalled = false;
-        backend.collect(&mut |fd, ready| match Some(fd) {
-            ours if ours == signal_fd => signalled = true,
-            ours if ours == wakeup_fd => self.acknowledge_wakeup(fd),
-            _ => self.activate_fd(fd, ready),
+        let state = &mut **base;
+        wait.collect(|report| match report {
+            Report::Descriptor(fd, ready) => state.activate_fd(fd, ready),
+            Report::Signals => state.enqueue_internal(Kind::ActivateSignals),
         });
-        match waited {
-            Ok(()) | Err(Errno::EINTR) => Ok(signalled),
-            Err(errno) => Err(errno),
+        if result == Err(Errno::EINTR) { Ok(()) } else { result }
+    }
+
+    /// Calls the prepare watchers if there is information for them, or else the check watchers.
+    #[inline]
+    fn run_watchers(&mut self, prepare: Option<&PrepareInfo>) {
+        let mut position = 0;
+        while let Some(watcher) = self.base.watchers.next(&mut position) {
+            let mut run = |call: &dyn Fn()| {
+                self.base.observed(Cause::Watcher, None, |base| base.unlocked(call));
+            };
+            match (watcher.callback, prepare) {
+                (WatcherCallback::Prepare(callback), Some(info)) => {
+                    run(&|| callback.call(watcher.as_ptr(), info));
+                }
+                (WatcherCallback::Check(callback), None) => {
+                    run(&|| callback.call(watcher.as_ptr(), &CheckInfo));
+                }
+                _ => {}
+            }
         }
     }
 }

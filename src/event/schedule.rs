@@ -2,217 +2,85 @@
 
 use std::ffi::{c_int, c_short};
 
-use super::base::Locked;
-use super::timeout::Span;
-use super::{Handle, Timeout, What, debug, wheel};
-use crate::abi::event_layout::{Kind, Marks, Status};
-use crate::error::{Failed, OutOfMemory};
-use crate::sys::clock::Micros;
-use crate::sys::{Errno, Fd};
-use crate::util::log::{ErrorText, warning};
+use super::debug;
+use super::error::AddError;
+use super::handle::Handle;
+use super::state::{LoopState, State};
+use super::timeout::{Delay, Timeout};
+use super::wheel::Wheel;
+use crate::abi::event_layout::{Kind, Status, What};
+use crate::backend::Readiness;
+use crate::mem::OutOfMemory;
+use crate::sys::Fd;
+use crate::sys::clock::{self, Micros};
 
-/// Whether deleting an event waits for its callback to return on another thread.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Wait {
-    Always,
-    Never,
-    /// Unless the event has `EV_FINALIZE`.
-    Usually,
-}
-
-/// Why something could not be done. It is logged once the base is unlocked.
-#[derive(Clone, Copy)]
-pub(super) enum Refusal {
-    Finalizing,
-    OutOfMemory,
-    Watch(Fd, Errno),
-    Crowded(Fd),
-    MixedModes(Fd),
-    Signal(c_int, Errno),
-    Reopen(Errno),
-}
-
-impl From<OutOfMemory> for Refusal {
-    fn from(_: OutOfMemory) -> Self {
-        Self::OutOfMemory
-    }
-}
-
-impl Refusal {
-    #[cold]
-    pub fn report(self) -> Failed {
-        match self {
-            Self::Finalizing => {}
-            Self::OutOfMemory => Errno::ENOMEM.set(),
-            Self::Watch(fd, errno) => warning!("cannot watch fd {fd}: {}", ErrorText(errno)),
-            Self::Crowded(fd) => warning!("too many events on fd {fd}"),
-            Self::MixedModes(fd) => warning!("edge- and level-triggered events mixed on fd {fd}"),
-            Self::Signal(n, errno) => warning!("cannot catch signal {n}: {}", ErrorText(errno)),
-            Self::Reopen(errno) => warning!("event_reinit: {}", ErrorText(errno)),
-        }
-        match self {
-            Self::Watch(_, errno) | Self::Signal(_, errno) | Self::Reopen(errno) => errno.into(),
-            _ => Failed,
-        }
-    }
-}
-
-impl Locked<'_> {
+impl State {
     /// On failure the event is as it was.
     #[inline(always)]
-    pub fn add(&mut self, event: Handle, timeout: Option<Timeout>) -> Result<(), Refusal> {
+    pub fn add(&mut self, event: Handle, timeout: Option<Timeout>) -> Result<(), AddError> {
         if event.has(Status::FINALIZING) {
-            return Err(Refusal::Finalizing);
+            return Err(AddError::Finalizing);
         }
-        if timeout.is_some() && !event.has(Status::TIMING) {
-            self.timers.reserve()?;
+        let timeout = timeout.map(|timeout| (timeout, self.tokens.decode(timeout)));
+        if let Some((_, delay)) = timeout {
+            self.reserve_timer(event, delay)?;
         }
         // As in libevent, an event that is active does not start to wait for its descriptor.
-        if !event.has(Status::INSERTED | Status::ACTIVE) {
-            self.insert(event)?;
+        if !event.has(Status::ACTIVE) {
+            self.insert(event, Readiness::Unknown)?;
         }
-        if let Some(timeout) = timeout {
-            self.set_timeout(event, timeout);
+        if let Some((timeout, delay)) = timeout {
+            if event.task.kind.get() == Kind::Persistent {
+                event.interval.set(timeout.0);
+            }
+            if event.has(Status::ACTIVE) && event.result.get().contains(What::TIMEOUT) {
+                self.dequeue(event.as_task());
+            }
+            let now = self.clock.now();
+            self.start_timer(event, now, now + delay.length, delay);
         }
         debug::note_status(event);
         Ok(())
-    }
-
-    /// The commonest add of all: a timer that is only timing gets a deadline that needs no move.
-    /// Says whether that was the case. Like the next two, it is kept short so that the cache misses
-    /// of successive calls overlap.
-    #[inline(always)]
-    pub fn push_back(&mut self, event: Handle, timeout: Timeout) -> bool {
-        let Some(now) = self.clock.cached() else { return false };
-        let length = match (event.is_marked(Marks::ONLY_TIMING), event.is_marked(Marks::COMMON)) {
-            (true, false) => timeout.ordinary_length(),
-            (true, true) => self.common_timeouts.length_of(timeout),
-            (false, _) => None,
-        };
-        length.is_some_and(|length| self.timers.push_back(event, now + length))
-    }
-
-    /// Starts an idle event that is no more than a timer, and says whether it was one.
-    #[inline(always)]
-    pub fn start_bare_timer(&mut self, event: Handle, timeout: Timeout) -> bool {
-        let Some(now) = self.clock.cached() else { return false };
-        let Span { length, is_common } = self.common_timeouts.decode(timeout);
-        let started = event.task.status.get() == Status::INITIALIZED
-            && event.is_bare()
-            && self.timers.insert_within_room(event, now, now + length);
-        if started {
-            event.mark(Marks::COMMON, is_common);
-            self.note_timer_started(event, true);
-        }
-        started
-    }
-
-    /// Deletes an event that is only timing, and says whether it was.
-    #[inline(always)]
-    pub fn stop_bare_timer(&mut self, event: Handle) -> bool {
-        let is_only_timing = event.is_marked(Marks::ONLY_TIMING);
-        if is_only_timing {
-            self.note_timer_gone(event);
-            self.timers.remove(event);
-        }
-        is_only_timing
-    }
-
-    /// Starts waiting for the event's descriptor or signal, if it has one.
-    #[inline]
-    pub fn insert(&mut self, event: Handle) -> Result<(), Refusal> {
-        if event.events.get().intersects(What::IO | What::SIGNAL) {
-            self.list(event)?;
-            event.set(Status::INSERTED, true);
-            self.added.increment();
-        }
-        Ok(())
-    }
-
-    fn list(&mut self, event: Handle) -> Result<(), Refusal> {
-        if event.is_signal() {
-            return self.list_signal(event).map_err(|errno| Refusal::Signal(event.fd.get(), errno));
-        }
-        self.list_io(event)?;
-        self.watch_io(event).inspect_err(|_| self.unlist_io(event))
-    }
-
-    #[inline(always)]
-    fn set_timeout(&mut self, event: Handle, timeout: Timeout) {
-        let Span { length, is_common } = self.common_timeouts.decode(timeout);
-        event.mark(Marks::COMMON, is_common);
-        if event.task.kind.get() == Kind::Persistent {
-            event.interval.set(length);
-            event.mark(Marks::REPEATS, !timeout.is_zero());
-        }
-        if event.has(Status::ACTIVE) && event.result.get().contains(What::TIMEOUT) {
-            self.dequeue(event.as_task());
-        }
-        let now = self.clock.now();
-        self.start_timer(event, now, now + length);
-    }
-
-    /// The wheel must have room.
-    #[inline(always)]
-    fn start_timer(&mut self, event: Handle, now: Micros, deadline: Micros) {
-        if self.wakeup.needed && self.timers.earliest().is_none_or(|first| deadline < first) {
-            self.wake();
-        }
-        if event.has(Status::TIMING) {
-            self.timers.reschedule(event, now, deadline);
-        } else {
-            self.timers.insert(event, now, deadline);
-            self.note_timer_started(event, event.is_bare() && !event.has(Status::ACTIVE));
-        }
-    }
-
-    #[inline(always)]
-    fn note_timer_started(&mut self, event: Handle, is_only_timing: bool) {
-        event.mark(Marks::ONLY_TIMING, is_only_timing);
-        event.set(Status::TIMING, true);
-        self.added.increment();
     }
 
     /// Starts a persistent event's next period, just before its callback.
-    pub fn repeat(&mut self, event: Handle) -> Result<(), Refusal> {
-        let (now, interval) = (self.clock.now(), event.interval.get());
+    pub fn repeat(&mut self, event: Handle) -> Result<(), AddError> {
+        let (now, delay) = (self.clock.now(), self.tokens.decode(event.interval.get().into()));
         // Counting from the old deadline avoids drift, but periods that were missed are dropped.
-        let on_schedule = event.deadline.get().saturating_add(interval);
-        let timed_out = event.result.get().contains(What::TIMEOUT);
-        let deadline = if timed_out && on_schedule >= now {
-            on_schedule
-        } else {
-            now.saturating_add(interval)
-        };
-        if !event.has(Status::TIMING) {
-            self.timers.reserve()?;
-        }
-        if !event.has(Status::INSERTED) {
-            self.insert(event)?;
-        }
-        self.start_timer(event, now, deadline);
+        let on_schedule = event.deadline().saturating_add(delay.length);
+        let keeps_schedule = event.result.get().contains(What::TIMEOUT) && on_schedule >= now;
+        let deadline = if keeps_schedule { on_schedule } else { now + delay.length };
+        self.reserve_timer(event, delay)?;
+        self.insert(event, Readiness::Unknown)?;
+        self.start_timer(event, now, deadline, delay);
         debug::note_status(event);
         Ok(())
     }
 
+    /// Makes the event idle.
     #[inline(always)]
-    pub fn stop_timer(&mut self, event: Handle) {
-        if event.has(Status::TIMING) {
-            self.timers.remove(event);
-            self.note_timer_gone(event);
+    pub fn delete(&mut self, event: Handle) {
+        self.stop_waiting(event);
+        self.dequeue(event.as_task());
+        if self.running.event == Some(event) {
+            self.running.deliveries_left = 0;
         }
+        self.wake_if_empty();
     }
 
-    #[inline(always)]
-    fn note_timer_gone(&mut self, event: Handle) {
-        event.mark(Marks::ONLY_TIMING, false);
-        event.set(Status::TIMING, false);
-        self.added.decrement();
+    /// Stops the timeout and forgets the interval, but leaves the rest of the event pending.
+    pub fn remove_timer(&mut self, event: Handle) {
+        self.stop_timer(event);
+        if !event.is_signal() {
+            event.interval.set(clock::to_timeval(0));
+        }
+        debug::note_status(event);
+        self.wake_if_empty();
     }
 
-    /// Stops all waiting, and leaves an activation alone.
+    /// Stops waiting for the timeout, descriptor or signal, and leaves an activation alone.
     #[inline(always)]
-    pub fn withdraw(&mut self, event: Handle) {
+    pub fn stop_waiting(&mut self, event: Handle) {
         self.stop_timer(event);
         if event.has(Status::INSERTED) {
             self.unlist(event);
@@ -220,82 +88,223 @@ impl Locked<'_> {
         debug::note_status(event);
     }
 
+    /// The loop has to notice that nothing is left, and return.
+    #[inline]
+    fn wake_if_empty(&mut self) {
+        if self.added_count.get() == 0 {
+            self.wake();
+        }
+    }
+}
+
+/// Descriptors and signals.
+impl State {
+    /// Starts waiting for the event's descriptor or signal, if it has one and does not wait yet.
+    #[inline(always)]
+    pub fn insert(&mut self, event: Handle, readiness: Readiness) -> Result<(), AddError> {
+        let has_source = event.events.get().intersects(What::IO | What::SIGNAL);
+        if has_source && !event.has(Status::INSERTED) {
+            self.list(event, readiness)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn list(&mut self, event: Handle, readiness: Readiness) -> Result<(), AddError> {
+        if event.is_signal() {
+            let result = self.signals.insert(event, &self.backend);
+            result.map_err(|errno| AddError::Signal(event.fd.get(), errno))?;
+            self.wake();
+        } else if self.descriptors.insert(event, &self.backend, readiness)? {
+            self.wake();
+        }
+        event.set(Status::INSERTED, true);
+        self.added_count.increment();
+        Ok(())
+    }
+
     #[inline(never)]
     fn unlist(&mut self, event: Handle) {
         event.set(Status::INSERTED, false);
-        self.added.decrement();
-        if event.is_signal() { self.unlist_signal(event) } else { self.unlist_io(event) }
+        self.added_count.decrement();
+        if event.is_signal() {
+            self.signals.remove(event, &self.backend);
+        } else if self.descriptors.remove(event, &self.backend) {
+            self.wake();
+        }
     }
+}
 
-    /// Makes the event idle.
+/// Timers. The `try_` methods are short cuts for a simple timer in a callback on a base without a
+/// lock, and say whether they applied. They are short so that successive cache misses overlap.
+impl State {
+    /// Re-arms a timer that is running, if it need not move.
     #[inline(always)]
-    pub fn delete(&mut self, event: Handle) {
-        self.withdraw(event);
-        self.dequeue(event.as_task());
-        self.running.cancel_deliveries(event);
-        self.wake_if_empty();
+    pub fn try_push_back(&mut self, event: Handle, timeout: Timeout) -> bool {
+        let (Some(now), Some(delay)) = (self.clock.cached(), self.tokens.decode_ordinary(timeout))
+        else {
+            return false;
+        };
+        event.is_simple_timer(Status::TIMING) && self.push_back(event, now + delay.length, delay)
     }
 
-    /// The loop has to notice that nothing is left, and return.
+    #[inline(always)]
+    pub fn try_start_timer(&mut self, event: Handle, timeout: Timeout) -> bool {
+        let (Some(now), Some(delay)) = (self.clock.cached(), self.tokens.decode_ordinary(timeout))
+        else {
+            return false;
+        };
+        let applies =
+            event.is_simple_timer(Status::empty()) && self.wheel(delay.is_common()).has_room();
+        if applies {
+            self.insert_timer(event, now, now + delay.length, delay);
+        }
+        applies
+    }
+
+    #[inline(always)]
+    pub fn try_stop_timer(&mut self, event: Handle) -> bool {
+        let applies = event.is_simple_timer(Status::TIMING);
+        if applies {
+            self.stop_timer(event);
+        }
+        applies
+    }
+
+    /// When the timers next need the loop, if there are any.
     #[inline]
-    pub fn wake_if_empty(&mut self) {
-        if self.added.now == 0 {
+    pub fn next_timer_work(&self) -> Option<Micros> {
+        let time = self.timers.next_work().min(self.common_timers.next_work());
+        (time != Micros::MAX).then_some(time)
+    }
+
+    #[inline(always)]
+    fn wheel(&mut self, is_common: bool) -> &mut Wheel {
+        if is_common { &mut self.common_timers } else { &mut self.timers }
+    }
+
+    #[inline(always)]
+    fn reserve_timer(&mut self, event: Handle, delay: Delay) -> Result<(), OutOfMemory> {
+        let has_room = event.has(Status::TIMING) && event.has_common_timeout() == delay.is_common();
+        if has_room { Ok(()) } else { self.wheel(delay.is_common()).reserve() }
+    }
+
+    /// Starts or restarts a timer for which room has been reserved.
+    #[inline(always)]
+    fn start_timer(&mut self, event: Handle, now: Micros, deadline: Micros, delay: Delay) {
+        let deadline = deadline.clamp(0, Micros::MAX - 1);
+        if event.has(Status::TIMING) && self.push_back(event, deadline, delay) {
+            return;
+        }
+        let planned =
+            matches!(self.loop_state, LoopState::Waiting { .. }).then(|| self.next_timer_work());
+        self.stop_timer(event);
+        self.insert_timer(event, now, deadline, delay);
+        if planned.is_some_and(|planned| planned != self.next_timer_work()) {
             self.wake();
         }
     }
 
     #[inline(always)]
+    fn push_back(&mut self, event: Handle, deadline: Micros, delay: Delay) -> bool {
+        let stays = event.has_common_timeout() == delay.is_common()
+            && self.wheel(delay.is_common()).try_push_back(event, deadline);
+        if stays {
+            event.set_deadline(deadline, delay);
+        }
+        stays
+    }
+
+    #[inline(always)]
+    fn insert_timer(&mut self, event: Handle, now: Micros, deadline: Micros, delay: Delay) {
+        event.set_deadline(deadline, delay);
+        event.set(Status::TIMING, true);
+        self.added_count.increment();
+        self.wheel(delay.is_common()).insert(event, now, deadline);
+    }
+
+    #[inline(always)]
+    fn stop_timer(&mut self, event: Handle) {
+        if event.has(Status::TIMING) {
+            event.set(Status::TIMING, false);
+            self.added_count.decrement();
+            self.wheel(event.has_common_timeout()).remove(event);
+        }
+    }
+}
+
+/// Activation.
+impl State {
+    /// `deliveries` is the number of callbacks for a signal event. Others get one.
+    #[inline(always)]
     pub fn activate(&mut self, event: Handle, result: What, deliveries: c_short) {
-        if event.has(Status::FINALIZING | Status::ACTIVE | Status::TIMING) {
+        if event.has(Status::FINALIZING | Status::ACTIVE) {
             std::hint::cold_path();
-            if event.has(Status::FINALIZING) {
-                return;
+            if !event.has(Status::FINALIZING) {
+                event.result.set(event.result.get() | result);
             }
-            if event.has(Status::ACTIVE) {
-                return event.result.set(event.result.get() | result);
-            }
-            event.mark(Marks::ONLY_TIMING, false);
+            return;
         }
         event.result.set(result);
-        event.deliveries.set(deliveries);
-        self.running.note_activation(event.task.priority.get());
+        if event.task.kind.get() == Kind::Signal {
+            std::hint::cold_path();
+            event.set_deliveries(deliveries);
+        }
+        if event.task.priority.get() < self.running.priority {
+            self.running.ends_turn = true;
+        }
         self.enqueue(event.as_task());
     }
 
-    /// Activates what the clock and the signal source have made due, in libevent's order: plain
-    /// timers, signals, then timers with a common timeout.
+    /// Activates the events on `fd` that wait for any of `ready`.
     #[inline]
-    pub fn activate_due(&mut self, now: Micros, signalled: bool) {
-        if signalled || self.timers.earliest().is_some_and(|earliest| earliest <= now) {
-            self.expire(now, signalled);
-        }
-    }
-
-    fn expire(&mut self, now: Micros, signalled: bool) {
-        let due = self.timers.take_due(now);
-        let mut any_common = false;
-        for event in wheel::prefetching(&due) {
-            match event.is_marked(Marks::COMMON) {
-                true => any_common = true,
-                false => self.time_out(event),
+    pub fn activate_fd(&mut self, fd: Fd, ready: What) {
+        for event in self.descriptors.events_on(fd).iter() {
+            let result = event.events.get() & ready;
+            if result.intersects(What::IO) {
+                self.activate(event, result, 1);
             }
         }
-        if signalled {
-            self.activate_arrived_signals();
-        }
-        if any_common {
-            let common = wheel::prefetching(&due).filter(|event| event.is_marked(Marks::COMMON));
-            common.for_each(|event| self.time_out(event));
-        }
-        self.timers.recycle(due);
     }
 
-    /// Activates an event that the wheel has just given up.
-    #[inline(always)]
-    fn time_out(&mut self, event: Handle) {
-        self.note_timer_gone(event);
-        self.withdraw(event);
-        event.mark(Marks::EXPIRED, true);
-        self.activate(event, What::TIMEOUT, 1);
+    pub fn activate_signal(&mut self, number: c_int, deliveries: c_short) {
+        for event in self.signals.events_on(number).iter() {
+            self.activate(event, What::SIGNAL, deliveries);
+        }
+    }
+
+    /// Activates the timers that are due. As in libevent, those with a common timeout are left to
+    /// an internal task, which takes the place of the first of them in the queue.
+    #[inline]
+    pub fn activate_timers(&mut self, now: Micros) {
+        if self.common_timers.advance(now) {
+            self.expire_timers(self.common_timers.next_work(), false);
+            self.enqueue_internal(Kind::ActivateCommonTimeouts);
+        }
+        if self.timers.advance(now) {
+            self.expire_timers(now, false);
+        }
+    }
+
+    pub fn run_internal(&mut self, kind: Kind) {
+        if kind == Kind::ActivateCommonTimeouts {
+            let now = self.clock.now();
+            return self.expire_timers(now, true);
+        }
+        for (number, count) in (0..).zip(self.backend.take_signals()) {
+            if count > 0 {
+                self.activate_signal(number, count);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn expire_timers(&mut self, now: Micros, common: bool) {
+        while let Some(event) = self.wheel(common).pop_expired(now) {
+            event.set(Status::TIMING, false);
+            self.added_count.decrement();
+            self.stop_waiting(event);
+            self.activate(event, What::TIMEOUT, 1);
+        }
     }
 }

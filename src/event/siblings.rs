@@ -1,6 +1,6 @@
 //! The events that wait for one descriptor or one signal.
 
-use super::Handle;
+use super::handle::Handle;
 
 /// Newest first, linked through the events.
 #[derive(Clone, Copy, Default)]

@@ -1,30 +1,28 @@
 //! Timeouts as programs give them: a duration, or a token for a common one.
 //!
 //! libevent keeps a queue for each common timeout because its heap is slow to re-arm. The wheel
-//! is not, so here a token is only another way to write a duration.
+//! is not, so here a token only changes when in the turn its events are activated.
 
 use std::time::Duration;
 
 use libc::timeval;
 
-use super::Base;
-use crate::error::Failed;
-use crate::mem::{TryGrow, try_box};
+use super::handle::Handle;
+use crate::mem::{OutOfMemory, TryGrow, try_box};
 use crate::sys::clock::{self, MICROS_PER_SECOND, Micros};
-use crate::util::log::warning;
 
-// A token's `tv_usec` holds a tag, its index on the base, and the microseconds.
-const TAG: i64 = 0x5000_0000;
-const TAG_MASK: i64 = 0xf000_0000;
+// Above its microseconds, a token's `tv_usec` has a tag: a magic number and the token's index.
+const MAGIC: i64 = 0x5000_0000;
+const MAGIC_MASK: i64 = 0xf000_0000;
 const INDEX_SHIFT: u32 = 20;
 const MICROS_MASK: i64 = (1 << INDEX_SHIFT) - 1;
-const MOST_TOKENS: usize = 256;
+pub(super) const MOST_TOKENS: usize = 256;
 
 /// Over 100,000 years, yet short enough that adding the time cannot overflow.
 const FOREVER: Micros = Micros::MAX / 2;
 
 #[derive(Clone, Copy)]
-pub struct Timeout(timeval);
+pub struct Timeout(pub(super) timeval);
 
 impl From<timeval> for Timeout {
     #[inline]
@@ -42,78 +40,93 @@ impl From<Duration> for Timeout {
 impl Timeout {
     #[inline]
     pub fn is_zero(self) -> bool {
-        self.0.tv_sec == 0 && self.0.tv_usec == 0
-    }
-
-    /// The length, if the fields are too small to hold a tag or to overflow.
-    #[inline(always)]
-    pub(super) fn ordinary_length(self) -> Option<Micros> {
-        let timeval { tv_sec, tv_usec } = self.0;
-        (0..TAG).contains(&(tv_sec | tv_usec)).then(|| tv_sec * MICROS_PER_SECOND + tv_usec)
+        clock::fields(self.0) == (0, 0)
     }
 }
 
 /// A timeout as one base understands it.
 #[derive(Clone, Copy)]
-pub(super) struct Span {
+pub(super) struct Delay {
     pub length: Micros,
-    pub is_common: bool,
+    /// The tag of its token, or 0.
+    tag: i64,
 }
 
-/// The tokens, each in a block of its own because programs keep pointers to them.
+impl Delay {
+    #[inline]
+    pub fn is_common(self) -> bool {
+        self.tag != 0
+    }
+}
+
+impl Handle {
+    #[inline(always)]
+    pub(super) fn deadline(self) -> Micros {
+        let (seconds, micros) = clock::fields(self.timeout.get());
+        seconds * MICROS_PER_SECOND + (micros & MICROS_MASK)
+    }
+
+    /// `deadline` is not negative.
+    #[inline(always)]
+    pub(super) fn set_deadline(self, deadline: Micros, delay: Delay) {
+        let seconds = (deadline as u64 / MICROS_PER_SECOND as u64) as i64;
+        let micros = deadline - seconds * MICROS_PER_SECOND;
+        self.timeout.set(clock::from_fields(seconds, micros | delay.tag));
+    }
+
+    #[inline(always)]
+    pub(super) fn has_common_timeout(self) -> bool {
+        clock::fields(self.timeout.get()).1 > MICROS_MASK
+    }
+}
+
+/// A base's tokens, each in a block of its own because programs keep pointers to them.
 #[derive(Default)]
 #[allow(clippy::vec_box)]
-pub(super) struct CommonTimeouts(Vec<Box<timeval>>);
+pub(super) struct Tokens(Vec<Box<timeval>>);
 
-impl CommonTimeouts {
+impl Tokens {
     #[inline]
-    pub fn decode(&self, timeout: Timeout) -> Span {
-        if let Some(length) = timeout.ordinary_length() {
-            return Span { length, is_common: false };
-        }
-        let token = self.strip_tag(timeout);
-        let length = clock::to_micros(token.unwrap_or(timeout).0).clamp(-FOREVER, FOREVER);
-        Span { length, is_common: token.is_some() }
+    pub fn decode(&self, timeout: Timeout) -> Delay {
+        self.decode_ordinary(timeout).unwrap_or_else(|| {
+            let (seconds, micros, tag) = self.split(timeout);
+            let length = seconds.saturating_mul(MICROS_PER_SECOND).saturating_add(micros);
+            Delay { length: length.clamp(-FOREVER, FOREVER), tag }
+        })
     }
 
-    /// The length of a token, unless that is not an ordinary one.
+    /// Gives up on a timeout that is negative, or long enough to need care about overflow.
     #[inline(always)]
-    pub fn length_of(&self, token: Timeout) -> Option<Micros> {
-        self.strip_tag(token)?.ordinary_length()
+    pub fn decode_ordinary(&self, timeout: Timeout) -> Option<Delay> {
+        let ordinary = |(seconds, micros, tag)| {
+            let fits = (0..MAGIC).contains(&(seconds | micros));
+            fits.then(|| Delay { length: seconds * MICROS_PER_SECOND + micros, tag })
+        };
+        let (seconds, micros) = clock::fields(timeout.0);
+        ordinary((seconds, micros, 0)).or_else(|| ordinary(self.split(timeout)))
     }
 
-    /// The duration in a token, if it is one of ours.
+    /// The seconds, the microseconds, and the tag if it is one of ours.
     #[inline(always)]
-    fn strip_tag(&self, Timeout(time): Timeout) -> Option<Timeout> {
-        let index = (time.tv_usec >> INDEX_SHIFT) as usize % MOST_TOKENS;
-        let is_ours = time.tv_usec & TAG_MASK == TAG && index < self.0.len();
-        is_ours.then_some(Timeout(timeval { tv_usec: time.tv_usec & MICROS_MASK, ..time }))
-    }
-
-    fn find(&self, length: Micros) -> Option<&timeval> {
-        self.0
-            .iter()
-            .map(|token| &**token)
-            .find(|&&token| self.decode(token.into()).length == length)
-    }
-}
-
-impl Base {
-    /// The token for a duration, at an address that lasts as long as the base.
-    pub fn common_timeout(&self, timeout: Timeout) -> Result<*const timeval, Failed> {
-        let mut base = self.lock();
-        let tokens = &mut base.common_timeouts;
-        let length = tokens.decode(timeout).length;
-        if tokens.find(length).is_none() {
-            if tokens.0.len() == MOST_TOKENS {
-                drop(base);
-                warning!("event_base_init_common_timeout: a base has at most {MOST_TOKENS}");
-                return Err(Failed);
-            }
-            let mut token = clock::to_timeval(length);
-            token.tv_usec |= TAG | (tokens.0.len() as i64) << INDEX_SHIFT;
-            tokens.0.try_push(try_box(token)?)?;
+    fn split(&self, timeout: Timeout) -> (i64, Micros, i64) {
+        let (seconds, micros) = clock::fields(timeout.0);
+        let index = (micros >> INDEX_SHIFT) as usize % MOST_TOKENS;
+        match micros & MAGIC_MASK == MAGIC && index < self.0.len() {
+            true => (seconds, micros & MICROS_MASK, MAGIC | (index as i64) << INDEX_SHIFT),
+            false => (seconds, micros, 0),
         }
-        tokens.find(length).map(std::ptr::from_ref).ok_or(Failed)
+    }
+
+    /// The token for a duration, which is made if need be. `None` if there are too many.
+    pub fn intern(&mut self, timeout: Timeout) -> Result<Option<&timeval>, OutOfMemory> {
+        let length = self.decode(timeout).length;
+        let known = self.0.iter().position(|token| self.decode(Timeout(**token)).length == length);
+        let index = known.unwrap_or(self.0.len());
+        if known.is_none() && index < MOST_TOKENS {
+            let (seconds, micros) = clock::fields(clock::to_timeval(length));
+            let tag = MAGIC | (index as i64) << INDEX_SHIFT;
+            self.0.try_push(try_box(clock::from_fields(seconds, micros | tag))?)?;
+        }
+        Ok(self.0.get(index).map(|token| &**token))
     }
 }

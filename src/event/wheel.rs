@@ -1,129 +1,110 @@
-//! The timer store: a hierarchical wheel that is exact to the microsecond.
+//! The timer store: a hierarchical wheel. Adding and removing a timer take constant time.
 //!
-//! Write a deadline and the wheel's `cursor` in base 64. The highest digit in which they differ
-//! is the deadline's level, and that digit of the deadline is its slot. So buckets hold ever
-//! longer, ever later spans, and adding or removing a timer takes constant time. When the cursor
-//! enters a bucket, its timers fire or move to a lower level.
+//! Level 0 has a bucket for each tick of about a millisecond, and the buckets of each further level
+//! span 16 times as long. A timer goes to the level on which it is 2 to 32 buckets away. When a
+//! bucket's earliest deadline comes, its timers move to lower levels; those of level 0 are sorted,
+//! and so expire in exact order.
 //!
-//! Most timeouts are pushed back many times and never fire. A timer may therefore sit in a bucket
-//! that is too early for it: pushing it back only rewrites the event, and the move is made when
-//! the bucket comes up. For the same reason a long timeout is not sorted at all to begin with: it
-//! goes on a pile, which is dealt out to the buckets when its earliest deadline comes.
+//! Most timeouts are cancelled or pushed back, and never expire. So pushing one back leaves it in
+//! its bucket, to be moved when that comes up, and all long timeouts start in one unsorted bucket.
+//!
+//! Moving a million timers at once would stall the loop. A crowded bucket is therefore emptied
+//! ahead of time, a slice in each turn.
 
-use super::Handle;
-use crate::mem::{OutOfMemory, TryGrowVec};
+use std::cmp::Reverse;
+
+use super::buckets::{Bucket, Pool};
+use super::handle::Handle;
+use crate::abi::event_layout::Event;
+use crate::mem::{self, OutOfMemory, TryGrow, TryGrowVec};
 use crate::sys::clock::{MICROS_PER_SECOND, Micros};
 
-const DIGIT_BITS: u32 = 6;
-const SLOTS: usize = 1 << DIGIT_BITS;
-const LEVELS: usize = Micros::BITS.div_ceil(DIGIT_BITS) as usize;
+const TICK_BITS: u32 = 10;
+const LEVEL_BITS: u32 = 4;
+const LEVELS: usize = 8;
+const BUCKETS_PER_LEVEL: usize = u64::BITS as usize;
+/// How far the top level reaches: 101 days. A later timer waits at this distance, and goes round.
+const HORIZON: Micros = (2 << (TICK_BITS + LEVEL_BITS * LEVELS as u32)) - 1;
 
-/// No later deadline has this bucket, so it takes those that have passed. It always has room for
-/// every timer, so it also takes those whose own bucket could not grow.
-const STRAYS: usize = 0;
+/// The bucket for new timeouts of `LONG` or more. It is alone on a level above the others.
+const UNSORTED: usize = LEVELS * BUCKETS_PER_LEVEL;
+const LONG: Micros = MICROS_PER_SECOND;
 
-/// No deadline has this bucket either. It takes new timers that are due in `FAR` or more.
-const PILE: usize = SLOTS;
-const FAR: Micros = MICROS_PER_SECOND;
+/// A bucket is crowded if it has more timers than this, and one turn moves at most `LARGEST_SLICE`.
+const CROWD: usize = 4096;
+const LARGEST_SLICE: usize = 4 * CROWD;
 
-/// An emptied bucket keeps no more room than this, or a crowd would leave its size in every one.
-const SPARE_ROOM: usize = 256;
+/// How many timers of one tick can be sorted even if no more memory can be had.
+const SORTING_RESERVE: usize = 1024;
 
-/// How many events ahead a scan asks for their memory.
-const LOOKAHEAD: usize = 16;
+/// The `timer_slot` of an event that has expired. Its `timer_order` is then the address of an event
+/// that expired a little later, whose memory is worth fetching.
+const EXPIRED: usize = usize::MAX;
+const LOOKAHEAD: usize = 12;
 
 #[derive(Default)]
 pub(super) struct Wheel {
+    /// The time from which distances are measured. No bucket lies wholly before it.
     cursor: Micros,
-    /// Grows a level at a time.
-    buckets: Vec<Bucket>,
-    /// For each level, a bit for each bucket that has timers. The strays and the pile have none.
-    occupied: [u64; LEVELS],
+    /// When [`Self::pop_expired`] next has something to do. It means nothing if the wheel is empty.
+    next_work: Micros,
     len: usize,
-    /// How many timers `due` and the strays have room for.
-    room: usize,
-    next_sequence: u64,
-    /// The timers of the last expiry. They may have been freed since.
-    due: Vec<Due>,
-    /// How many of those have been fetched for their callbacks.
-    fetched: usize,
-}
-
-struct Bucket {
-    timers: Vec<Handle>,
-    /// No timer here is due before this.
-    earliest: Micros,
-}
-
-impl Default for Bucket {
-    fn default() -> Self {
-        Self { timers: Vec::new(), earliest: Micros::MAX }
-    }
-}
-
-/// A timer with a copy of what it is sorted by, so that sorting stays within the cache.
-#[derive(Clone, Copy)]
-pub(super) struct Due {
-    deadline: Micros,
-    sequence: u64,
-    pub event: Handle,
+    capacity: usize,
+    /// Counts additions, so that timers with equal deadlines expire in the order added.
+    next_order: u32,
+    pool: Pool,
+    buckets: Vec<Bucket>,
+    /// For each level, a bit for each bucket that has timers, and for each that may be crowded.
+    occupied: [u64; LEVELS + 1],
+    crowded: [u64; LEVELS + 1],
+    /// The timers of the tick that is expiring, with their sort keys, latest first.
+    expiring: Vec<(i64, Handle)>,
 }
 
 impl Wheel {
-    /// Makes sure that one more [`Self::insert`] cannot fail.
+    pub fn new(now: Micros) -> Self {
+        Self { cursor: now, next_work: Micros::MAX, ..Self::default() }
+    }
+
+    #[inline]
+    pub fn has_room(&self) -> bool {
+        self.len < self.capacity
+    }
+
+    /// Makes room for one more timer.
     #[inline]
     pub fn reserve(&mut self) -> Result<(), OutOfMemory> {
-        if self.len < self.room { Ok(()) } else { self.grow() }
+        if self.has_room() { Ok(()) } else { self.grow() }
     }
 
     #[cold]
     fn grow(&mut self) -> Result<(), OutOfMemory> {
-        let room = (self.room * 2).max(8);
-        self.buckets.try_grow_to(PILE + 1)?;
-        let strays = &mut self.buckets[STRAYS].timers;
-        strays.try_reserve_exact(room - strays.len())?;
-        // It is only a hint between expiries, so nothing needs to be copied.
-        let mut due = Vec::new();
-        due.try_reserve_exact(room)?;
-        (self.due, self.room) = (due, room);
+        let capacity = self.capacity + self.capacity / 2 + 8;
+        self.buckets.try_grow_to(UNSORTED + 1)?;
+        // A bucket that is being emptied can be filling again, so it counts twice.
+        self.pool.reserve(capacity, self.buckets.len() + 1)?;
+        self.expiring.try_reserve_exact(capacity.min(SORTING_RESERVE))?;
+        self.capacity = capacity;
         Ok(())
     }
 
+    /// There must be room. The caller stores the deadline in the event.
     #[inline(always)]
     pub fn insert(&mut self, event: Handle, now: Micros, deadline: Micros) {
         self.len += 1;
-        self.stamp(event, deadline);
-        self.place(self.first_bucket(now, deadline), event, deadline);
-    }
-
-    /// Inserts a timer if that needs no memory, and says whether it did.
-    #[inline(always)]
-    pub fn insert_within_room(&mut self, event: Handle, now: Micros, deadline: Micros) -> bool {
-        let index = self.first_bucket(now, deadline);
-        let placed = self.len < self.room && self.place_within_room(index, event, deadline);
-        if placed {
-            self.len += 1;
-            self.stamp(event, deadline);
-        }
-        placed
-    }
-
-    #[inline]
-    pub fn reschedule(&mut self, event: Handle, now: Micros, deadline: Micros) {
-        if !self.push_back(event, deadline) {
-            self.remove(event);
-            self.insert(event, now, deadline);
+        self.stamp(event);
+        match deadline - now {
+            LONG.. => self.push(UNSORTED, event, deadline),
+            _ => self.place(event, deadline),
         }
     }
 
-    /// Reschedules a timer if it can stay in its bucket, and says whether it could.
+    /// Accepts a new deadline if the timer can stay in its bucket, and says whether it could.
     #[inline(always)]
-    pub fn push_back(&mut self, event: Handle, deadline: Micros) -> bool {
-        let index = usize::from(event.timer_bucket.get());
-        let fits = |bucket: &Bucket| index != STRAYS && deadline >= bucket.earliest;
-        let can_stay = self.buckets.get(index).is_some_and(fits);
+    pub fn try_push_back(&mut self, event: Handle, deadline: Micros) -> bool {
+        let can_stay = deadline >= self.buckets[self.pool.bucket_of(event)].earliest;
         if can_stay {
-            self.stamp(event, deadline);
+            self.stamp(event);
         }
         can_stay
     }
@@ -131,199 +112,242 @@ impl Wheel {
     #[inline(always)]
     pub fn remove(&mut self, event: Handle) {
         self.len -= 1;
-        self.unplace(event);
+        let number = self.pool.bucket_of(event);
+        let bucket = &mut self.buckets[number];
+        self.pool.remove(bucket, event);
+        if bucket.len() == 0 {
+            self.detach(number);
+            self.plan_next_work();
+        }
     }
 
-    /// A time before which nothing is due. Timers that were removed or pushed back make it early.
+    /// Nothing expires before this, which is `Micros::MAX` if there are no timers. It is early if
+    /// timers have been removed or pushed back, or a crowd has to be moved.
     #[inline]
-    pub fn earliest(&self) -> Option<Micros> {
-        if self.len == 0 {
-            return None;
+    pub fn next_work(&self) -> Micros {
+        self.next_work
+    }
+
+    /// Notes that time has passed, and says whether [`Self::pop_expired`] has to be called.
+    #[inline]
+    pub fn advance(&mut self, now: Micros) -> bool {
+        if self.next_work > now {
+            self.cursor = self.cursor.max(now);
         }
-        let first = self.first_occupied().map_or(Micros::MAX, |index| self.buckets[index].earliest);
-        Some(first.min(self.buckets[STRAYS].earliest).min(self.buckets[PILE].earliest))
+        self.next_work <= now
+    }
+
+    /// Removes the next timer that is due. Call it until there is none, and add no timer meanwhile.
+    #[inline]
+    pub fn pop_expired(&mut self, now: Micros) -> Option<Handle> {
+        if self.expiring.is_empty() {
+            self.expire_next_tick(now);
+        }
+        let (_, event) = self.expiring.pop()?;
+        let upcoming = self.expiring.get(self.expiring.len().wrapping_sub(LOOKAHEAD));
+        event.timer_slot.set(EXPIRED);
+        event.timer_order.set(upcoming.map_or(event, |&(_, it)| it).as_ptr().addr());
+        prefetch_upcoming(event);
+        self.len -= 1;
+        Some(event)
     }
 
     pub fn any(&self) -> Option<Handle> {
-        let candidates = [self.first_occupied().unwrap_or(STRAYS), PILE];
-        candidates.iter().find_map(|&index| self.buckets.get(index)?.timers.last().copied())
+        self.first_buckets().find_map(|number| self.pool.events(&self.buckets[number]).next())
     }
 
     pub fn events(&self) -> impl Iterator<Item = Handle> {
-        self.buckets.iter().flat_map(|bucket| &bucket.timers).copied()
-    }
-
-    /// Removes the timers that are due, and gives them in order. Pass the list to
-    /// [`Self::recycle`] before adding another timer.
-    pub fn take_due(&mut self, now: Micros) -> Vec<Due> {
-        let now = now.max(self.cursor);
-        let (top_level, top_slot) = position(self.cursor, now);
-        self.cursor = now;
-        self.due.clear();
-        self.sweep_strays();
-        for level in 0..=top_level {
-            let passed = if level < top_level { u64::MAX } else { u64::MAX >> (63 - top_slot) };
-            let mut slots = self.occupied[level] & passed;
-            while slots != 0 {
-                self.sweep(level * SLOTS + slots.trailing_zeros() as usize);
-                slots &= slots - 1;
-            }
-        }
-        if self.buckets.get(PILE).is_some_and(|pile| pile.earliest <= now) {
-            self.sweep(PILE);
-        }
-        self.len -= self.due.len();
-        let mut due = std::mem::take(&mut self.due);
-        due.sort_unstable_by_key(|due| i128::from(due.deadline) << 64 | i128::from(due.sequence));
-        due
-    }
-
-    pub fn recycle(&mut self, due: Vec<Due>) {
-        (self.due, self.fetched) = (due, LOOKAHEAD);
-    }
-
-    /// Asks for the memory of a timer whose callback is some way off. The active queue is a list,
-    /// so by itself it would meet a crowd of timers one cache miss at a time.
-    #[inline(always)]
-    pub fn prefetch_expired(&mut self) {
-        if let Some(timer) = self.due.get(self.fetched) {
-            timer.event.prefetch();
-            self.fetched += 1;
-        }
-    }
-
-    fn first_occupied(&self) -> Option<usize> {
-        let level = self.occupied.iter().position(|&slots| slots != 0)?;
-        Some(level * SLOTS + self.occupied[level].trailing_zeros() as usize)
-    }
-
-    #[inline]
-    fn stamp(&mut self, event: Handle, deadline: Micros) {
-        event.deadline.set(deadline);
-        event.sequence.set(self.next_sequence);
-        self.next_sequence += 1;
+        self.buckets.iter().flat_map(|bucket| self.pool.events(bucket))
     }
 
     #[inline(always)]
-    fn first_bucket(&self, now: Micros, deadline: Micros) -> usize {
-        if deadline - now >= FAR { PILE } else { self.bucket_for(deadline) }
+    fn stamp(&mut self, event: Handle) {
+        event.timer_order.set(self.next_order as usize);
+        self.next_order = self.next_order.wrapping_add(1);
     }
 
     #[inline(always)]
-    fn bucket_for(&self, deadline: Micros) -> usize {
-        let (level, slot) = position(self.cursor, deadline);
-        if deadline > self.cursor { level * SLOTS + slot } else { STRAYS }
+    fn place(&mut self, event: Handle, deadline: Micros) {
+        let distance = (deadline - self.cursor).clamp(0, HORIZON);
+        let level = ((distance >> (TICK_BITS + 1)) as u64 | 1).ilog2() / LEVEL_BITS;
+        let time = self.cursor + distance;
+        self.push(level as usize * BUCKETS_PER_LEVEL + position(level as usize, time), event, time);
     }
 
     #[inline(always)]
-    fn place(&mut self, index: usize, event: Handle, deadline: Micros) {
-        if !self.place_within_room(index, event, deadline) {
-            self.place_in_more_room(index, event, deadline);
+    fn push(&mut self, number: usize, event: Handle, time: Micros) {
+        let bucket = &mut self.buckets[number];
+        self.pool.push(bucket, number, event);
+        if time < bucket.earliest || bucket.len().is_multiple_of(CROWD) {
+            self.note_more_work(number, time);
         }
     }
 
-    #[inline(always)]
-    fn place_within_room(&mut self, index: usize, event: Handle, deadline: Micros) -> bool {
-        let Some(bucket) = self.buckets.get_mut(index) else { return false };
-        let Some(place) = bucket.timers.push_within_room(event) else { return false };
-        if deadline < bucket.earliest {
-            bucket.earliest = deadline;
-            if let Some(slots) = self.occupied.get_mut(index / SLOTS) {
-                *slots |= 1 << (index % SLOTS) & !1;
-            }
-        }
-        event.timer_bucket.set(index as u16);
-        event.timer_index.set(place as u32);
-        true
-    }
-
-    #[cold]
-    fn place_in_more_room(&mut self, index: usize, event: Handle, deadline: Micros) {
-        let index = self.make_room(index).map_or(STRAYS, |()| index);
-        let placed = self.place_within_room(index, event, deadline);
-        debug_assert!(placed, "the strays have room");
-    }
-
-    fn make_room(&mut self, index: usize) -> Result<(), OutOfMemory> {
-        self.buckets.try_grow_to((index + 1).next_multiple_of(SLOTS))?;
-        Ok(self.buckets[index].timers.try_reserve(1)?)
-    }
-
-    #[inline(always)]
-    fn unplace(&mut self, event: Handle) {
-        let (index, place) = (usize::from(event.timer_bucket.get()), event.timer_index.get());
-        let timers = &mut self.buckets[index].timers;
-        let Some(last) = timers.pop() else { return };
-        if let Some(hole) = timers.get_mut(place as usize) {
-            *hole = last;
-            last.timer_index.set(place);
-        } else if timers.is_empty() {
-            self.note_empty(index);
-        }
-    }
-
+    /// A bucket has gained an earlier timer, or many.
     #[inline(never)]
-    fn note_empty(&mut self, index: usize) {
-        let timers = self.vacate(index);
-        self.keep_room(index, timers);
+    fn note_more_work(&mut self, number: usize, time: Micros) {
+        let (level, bit) = level_and_bit(number);
+        let bucket = &mut self.buckets[number];
+        bucket.earliest = bucket.earliest.min(time);
+        self.occupied[level] |= bit;
+        if level > 0 && bucket.len() >= CROWD {
+            self.crowded[level] |= bit;
+        }
+        self.next_work = self.next_work.min(self.work_time(number));
     }
 
-    fn vacate(&mut self, index: usize) -> Vec<Handle> {
-        self.occupied[index / SLOTS] &= !(1 << (index % SLOTS));
-        std::mem::take(&mut self.buckets[index]).timers
-    }
-
-    fn keep_room(&mut self, index: usize, mut timers: Vec<Handle>) {
-        let bucket = &mut self.buckets[index];
-        if bucket.timers.is_empty() && (index == STRAYS || timers.capacity() <= SPARE_ROOM) {
-            timers.clear();
-            bucket.timers = timers;
+    /// When a bucket is due or, if it is crowded, when its next slice is. Slices are timed to move
+    /// a timer a microsecond, which takes a few percent of the processor.
+    fn work_time(&self, number: usize) -> Micros {
+        let (bucket, level) = (&self.buckets[number], number / BUCKETS_PER_LEVEL);
+        let paced = bucket.earliest - bucket.len().saturating_sub(CROWD) as Micros;
+        let span = 1 << span_bits(level);
+        match level {
+            0 => bucket.earliest,
+            LEVELS => paced,
+            // Until the bucket is the next of its level, its timers would only fall back into it.
+            _ => paced.max((bucket.earliest & -span) - span),
         }
     }
 
-    fn sweep(&mut self, index: usize) {
-        let timers = self.vacate(index);
-        timers.iter().take(LOOKAHEAD).for_each(|event| event.prefetch());
-        for (place, &event) in timers.iter().enumerate() {
-            if let Some(upcoming) = timers.get(place + LOOKAHEAD) {
-                upcoming.prefetch();
-            }
-            if !collect_if_due(&mut self.due, event, self.cursor) {
-                let deadline = event.deadline.get();
-                self.place(self.bucket_for(deadline), event, deadline);
-            }
-        }
-        self.keep_room(index, timers);
+    fn plan_next_work(&mut self) {
+        let candidates = self.first_buckets().chain(numbers(self.crowded));
+        self.next_work = candidates.map(|it| self.work_time(it)).min().unwrap_or(Micros::MAX);
     }
 
-    fn sweep_strays(&mut self) {
-        let Some(Bucket { timers, earliest }) = self.buckets.get_mut(STRAYS) else { return };
-        timers.retain(|&event| !collect_if_due(&mut self.due, event, self.cursor));
-        *earliest = timers.iter().map(|event| event.deadline.get()).min().unwrap_or(Micros::MAX);
-        (0..).zip(timers).for_each(|(place, event)| event.timer_index.set(place));
+    /// The first bucket with timers on each level, going round from the cursor.
+    fn first_buckets(&self) -> impl Iterator<Item = usize> {
+        self.occupied.iter().enumerate().filter(|&(_, &bits)| bits != 0).map(|(level, bits)| {
+            let start = position(level, self.cursor);
+            let steps = bits.rotate_right(start as u32).trailing_zeros() as usize;
+            level * BUCKETS_PER_LEVEL + (start + steps) % BUCKETS_PER_LEVEL
+        })
+    }
+
+    /// Takes a bucket's contents out of the wheel.
+    fn detach(&mut self, number: usize) -> Bucket {
+        let (level, bit) = level_and_bit(number);
+        self.occupied[level] &= !bit;
+        self.crowded[level] &= !bit;
+        std::mem::take(&mut self.buckets[number])
+    }
+
+    /// Fills `expiring` from the first tick that has timers due, or else finishes this turn's work.
+    fn expire_next_tick(&mut self, now: Micros) {
+        while let Some(number) = self.next_due_bucket(now) {
+            let mut bucket = self.detach(number);
+            self.cursor = self.cursor.max(bucket.earliest);
+            let end_of_tick = self.cursor | ((1 << TICK_BITS) - 1);
+            let due_by = if number < BUCKETS_PER_LEVEL { now.min(end_of_tick) } else { -1 };
+            while let Some(event) = pop_with_prefetch(&mut self.pool, &mut bucket) {
+                let deadline = event.deadline();
+                let entry = (self.sort_key(event, deadline), event);
+                if deadline > due_by || self.expiring.try_push(entry).is_err() {
+                    self.place(event, deadline);
+                }
+            }
+            if !self.expiring.is_empty() {
+                return self.expiring.sort_unstable_by_key(|&(key, _)| Reverse(key));
+            }
+        }
+        self.cursor = self.cursor.max(now);
+        self.move_slice(now);
+        self.plan_next_work();
+        self.shrink_expiring();
+    }
+
+    /// Within a tick, level 0 comes last, since the others may have timers to give it.
+    fn next_due_bucket(&self, now: Micros) -> Option<usize> {
+        let earliest = |number: usize| self.buckets[number].earliest;
+        let due = self.first_buckets().filter(|&number| earliest(number) <= now);
+        due.min_by_key(|&number| (earliest(number) >> TICK_BITS, Reverse(number)))
+    }
+
+    #[inline(always)]
+    fn sort_key(&self, event: Handle, deadline: Micros) -> i64 {
+        let offset = (deadline - self.cursor).max(i32::MIN.into());
+        offset << 32 | i64::from((event.timer_order.get() as u32).wrapping_sub(self.next_order))
+    }
+
+    /// Moves timers out of the crowded bucket that is furthest behind its pace.
+    fn move_slice(&mut self, now: Micros) {
+        let behind = numbers(self.crowded).filter(|&number| self.work_time(number) <= now);
+        let Some(number) = behind.min_by_key(|&number| self.work_time(number)) else { return };
+        let Bucket { earliest, .. } = self.buckets[number];
+        let len = self.buckets[number].len();
+        // One timer stays, so the bucket is still occupied: it is not due yet.
+        let excess = len.saturating_sub((earliest - now) as usize);
+        for _ in 0..excess.min(LARGEST_SLICE) {
+            if let Some(event) = pop_with_prefetch(&mut self.pool, &mut self.buckets[number]) {
+                self.place(event, event.deadline());
+            }
+        }
+    }
+
+    fn shrink_expiring(&mut self) {
+        let mut smaller = Vec::new();
+        if self.expiring.capacity() > LARGEST_SLICE
+            && smaller.try_reserve_exact(SORTING_RESERVE).is_ok()
+        {
+            self.expiring = smaller;
+        }
     }
 }
 
-/// Visits due timers in order, fetching each event's memory in good time.
-pub(super) fn prefetching(due: &[Due]) -> impl Iterator<Item = Handle> {
-    due.iter().enumerate().map(|(place, timer)| {
-        if let Some(upcoming) = due.get(place + LOOKAHEAD) {
-            upcoming.event.prefetch();
-        }
-        timer.event
+/// A bucket of this level spans 2 to this power, in microseconds.
+#[inline(always)]
+fn span_bits(level: usize) -> u32 {
+    TICK_BITS + LEVEL_BITS * level as u32
+}
+
+/// Which bucket of its level a time falls in.
+#[inline(always)]
+fn position(level: usize, time: Micros) -> usize {
+    (time >> span_bits(level)) as usize % BUCKETS_PER_LEVEL
+}
+
+fn level_and_bit(number: usize) -> (usize, u64) {
+    (number / BUCKETS_PER_LEVEL, 1 << (number % BUCKETS_PER_LEVEL))
+}
+
+/// The buckets whose bits are set.
+fn numbers(levels: [u64; LEVELS + 1]) -> impl Iterator<Item = usize> {
+    levels.into_iter().enumerate().flat_map(|(level, mut bits)| {
+        std::iter::from_fn(move || {
+            let position = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
+            bits &= bits - 1;
+            Some(level * BUCKETS_PER_LEVEL + position)
+        })
     })
 }
 
-#[inline]
-fn collect_if_due(due: &mut Vec<Due>, event: Handle, now: Micros) -> bool {
-    let deadline = event.deadline.get();
-    deadline <= now
-        && due.push_within_room(Due { deadline, sequence: event.sequence.get(), event }).is_some()
+#[inline(always)]
+fn pop_with_prefetch(pool: &mut Pool, bucket: &mut Bucket) -> Option<Handle> {
+    if let Some(upcoming) = pool.upcoming(bucket) {
+        let event = upcoming.as_ptr().cast::<u8>();
+        mem::prefetch(event.wrapping_add(std::mem::offset_of!(Event, timer_slot)));
+        mem::prefetch(event.wrapping_add(size_of::<Event>() - 1));
+    }
+    pool.pop(bucket)
 }
 
-/// The level and slot of a time that is later than the cursor.
-#[inline]
-fn position(cursor: Micros, time: Micros) -> (usize, usize) {
-    let level = ((cursor ^ time) as u64 | 1).ilog2() / DIGIT_BITS;
-    (level as usize, (time >> (level * DIGIT_BITS)) as usize % SLOTS)
+/// Whether the event's timeout has expired since the last call.
+pub(super) fn take_expired(event: Handle) -> bool {
+    let has_expired = event.timer_slot.get() == EXPIRED;
+    if has_expired {
+        event.timer_slot.set(0);
+    }
+    has_expired
+}
+
+/// If `event` has expired, asks for the memory of one whose callback will follow. An active queue
+/// is a list, so by itself it would meet a crowd of timers one cache miss at a time.
+#[inline(always)]
+pub(super) fn prefetch_upcoming(event: Handle) {
+    if event.timer_slot.get() == EXPIRED {
+        let upcoming = std::ptr::without_provenance::<u8>(event.timer_order.get());
+        for offset in [0, size_of::<Event>() / 2, size_of::<Event>() - 1] {
+            mem::prefetch(upcoming.wrapping_add(offset));
+        }
+    }
 }

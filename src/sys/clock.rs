@@ -48,6 +48,13 @@ pub fn monotonic() -> Option<Micros> {
     read(ClockId::CLOCK_MONOTONIC)
 }
 
+/// [`monotonic`] drops a fraction of a microsecond. This counts it as a whole one.
+#[allow(clippy::useless_conversion)]
+pub fn monotonic_rounded_up() -> Option<Micros> {
+    let now = clock_gettime(ClockId::CLOCK_MONOTONIC).ok()?;
+    Some(i64::from(now.tv_sec()) * MICROS_PER_SECOND + (i64::from(now.tv_nsec()) + 999) / 1000)
+}
+
 /// The monotonic clock as of the kernel's last tick: cheaper, and up to 10 ms behind.
 #[inline]
 pub fn monotonic_coarse() -> Option<Micros> {

@@ -29,14 +29,27 @@ impl Signal {
 /// Where the handler writes each signal's number; -1 drops it.
 static PIPES: [AtomicI32; SIGNAL_LIMIT] = [const { AtomicI32::new(-1) }; SIGNAL_LIMIT];
 
+/// The pipe, if any, that was too full to take each signal's number.
+static OVERFLOWS: [AtomicI32; SIGNAL_LIMIT] = [const { AtomicI32::new(-1) }; SIGNAL_LIMIT];
+
 extern "C" fn write_to_pipe(number: c_int) {
-    let errno = Errno::last_raw();
-    if let Some(signal) = Signal::new(number) {
-        // libc's `write` is a cancellation point, and what we interrupted may not be unwound.
-        // SAFETY: the one byte is readable. If the pipe is full, the loop has enough to wake for.
-        unsafe { libc::syscall(libc::SYS_write, pipe_for(signal), &raw const signal.0, 1_usize) };
+    let Some(signal) = Signal::new(number) else { return };
+    let (errno, pipe) = (Errno::last_raw(), pipe_for(signal));
+    // libc's `write` is a cancellation point, and what we interrupted may not be unwound.
+    // SAFETY: the one byte is readable.
+    let write =
+        |byte: u8| unsafe { libc::syscall(libc::SYS_write, pipe, &raw const byte, 1_usize) };
+    if write(signal.0) != 1 {
+        OVERFLOWS[signal.index()].store(pipe, SeqCst);
+        // The loop may have emptied the pipe and looked for overflows since: make it look again.
+        write(0);
     }
     Errno::set_raw(errno);
+}
+
+/// Whether `pipe` has been too full for the signal since the last call. Read the pipe first.
+pub fn take_overflow(signal: Signal, pipe: Fd) -> bool {
+    OVERFLOWS[signal.index()].compare_exchange(pipe, -1, SeqCst, SeqCst).is_ok()
 }
 
 pub fn pipe_for(signal: Signal) -> Fd {

@@ -79,7 +79,7 @@ pub unsafe extern "C-unwind" fn event_free(event: *mut Event) {
         // SAFETY: the caller gives up the event, which is idle once deleted.
         unsafe {
             let event = Handle::new(event);
-            let _ = event.delete(Wait::Usually);
+            let _ = event.delete(Wait::UnlessFinalizeFlag);
             event.release();
         }
     }
@@ -118,7 +118,7 @@ unsafe fn add(event: *mut Event, timeout: *const timeval) -> c_int {
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn event_del(event: *mut Event) -> c_int {
     // SAFETY: the caller vouches for `event`.
-    status(unsafe { Handle::new(event) }.delete(Wait::Usually))
+    status(unsafe { Handle::new(event) }.delete(Wait::UnlessFinalizeFlag))
 }
 
 /// Like `event_del`, but it waits even for an event with `EV_FINALIZE`.

@@ -152,7 +152,7 @@ pub unsafe extern "C-unwind" fn event_base_get_features(base: *const Base) -> c_
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn event_base_get_running_event(base: *mut Base) -> *mut Event {
     // SAFETY: the caller vouches for `base`.
-    unsafe { &*base }.running_event().map_or(ptr::null_mut(), Handle::as_ptr)
+    unsafe { &*base }.running_event().unwrap_or(ptr::null_mut())
 }
 
 /// Returns the sum of the `EVENT_BASE_COUNT_*` tallies in `kinds`.
@@ -198,7 +198,7 @@ pub unsafe extern "C-unwind" fn event_base_foreach_event(
     let (Some(base), Some(visit)) = (unsafe { (base.as_ref(), Callback::new(visit, arg)) }) else {
         return -1;
     };
-    base.for_each_event(|event| visit.call(base, event.as_ptr())).unwrap_or(-1)
+    base.for_each_event(|event| visit.call(base, event)).unwrap_or(-1)
 }
 
 /// Writes a line to `output` for each pending or active event, for a person to read.

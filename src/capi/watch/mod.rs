@@ -62,7 +62,7 @@ pub unsafe extern "C-unwind" fn evwatch_check_new(
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn evwatch_base(watcher: *mut Watcher) -> *mut Base {
     // SAFETY: the caller vouches for `watcher`.
-    unsafe { &*watcher }.base.cast_mut()
+    unsafe { &*watcher }.base.cast_mut().cast()
 }
 
 /// Frees a watcher. Its own callback may do this.
@@ -72,7 +72,7 @@ pub unsafe extern "C-unwind" fn evwatch_base(watcher: *mut Watcher) -> *mut Base
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn evwatch_free(watcher: *mut Watcher) {
     // SAFETY: the caller vouches for the watcher, which cannot outlive its base.
-    let (base, watcher) = unsafe { (&*(*watcher).base, Shared::retain(watcher)) };
+    let (base, watcher) = unsafe { (&*evwatch_base(watcher), Shared::retain(watcher)) };
     base.remove_watcher(&watcher);
 }
 

@@ -168,7 +168,7 @@ impl Resolver {
     }
 
     /// Has the loop make a call to the program, in the order that results were decided.
-    fn defer<T>(
+    fn defer<T: 'static>(
         &self,
         call: &Deferred,
         owner: &Shared<T>,

@@ -27,7 +27,8 @@ pub fn claim(signal: Signal, pipe: Fd) -> Result<(), Errno> {
     let new = Claim { signal, pipe, original: None, rank: next_rank(&claims).into() };
     let mut all = try_collect([new].into_iter().chain(held(&claims).cloned()))?;
     signal::set_pipe_for(signal, pipe);
-    let previous = signal::install_handler(signal).inspect_err(|_| settle(&claims, signal))?;
+    let previous =
+        signal::install_handler(signal).inspect_err(|_| route_to_latest(&claims, signal))?;
     all[0].original = latest(&claims, signal).map_or(Some(previous), |claim| claim.original);
     claims.set(all);
     Ok(())
@@ -40,7 +41,8 @@ pub fn release(signal: Signal, pipe: Fd) {
     if let (None, Some(original)) = (latest(&claims, signal), &claim.original) {
         signal::restore(signal, original);
     }
-    settle(&claims, signal);
+    route_to_latest(&claims, signal);
+    signal::take_overflow(signal, pipe);
     if held(&claims).next().is_none() {
         claims.set(Vec::new());
     }
@@ -54,7 +56,7 @@ pub fn renew(signal: Signal, pipe: Fd) {
     let claims = CLAIMS.lock();
     if let Some(claim) = find(&claims, signal, pipe) {
         claim.rank.set(next_rank(&claims));
-        settle(&claims, signal);
+        route_to_latest(&claims, signal);
     }
 }
 
@@ -74,6 +76,6 @@ fn latest(claims: &[Claim], signal: Signal) -> Option<&Claim> {
     held(claims).filter(|claim| claim.signal == signal).max_by_key(|claim| claim.rank.get())
 }
 
-fn settle(claims: &[Claim], signal: Signal) {
+fn route_to_latest(claims: &[Claim], signal: Signal) {
     signal::set_pipe_for(signal, latest(claims, signal).map_or(-1, |claim| claim.pipe));
 }
