@@ -1,5 +1,6 @@
 """Workloads that are whole processes: start-up, library size, and programs that others wrote."""
 
+import atexit
 import ctypes
 import getpass
 import http.client
@@ -8,6 +9,7 @@ import random
 import re
 import resource
 import shlex
+import signal
 import socket
 import subprocess
 import tempfile
@@ -78,6 +80,35 @@ def serving(side: Side, address: str | tuple[str, int], *command: str | Path) ->
             server.kill()
 
 
+def packaged(path: str) -> Path:
+    """A file of a Debian package, which is either installed or unpacked under target/."""
+    unpacked = Path(os.environ.get("UNPACKED_ROOT", "/"), path)
+    return unpacked if unpacked.exists() else Path("/", path)
+
+
+def postgres_tool(name: str) -> Path:
+    return max(packaged("usr/lib/postgresql").glob(f"*/bin/{name}"), default=Path(name))
+
+
+@cache
+def postgres_port() -> int:
+    """Start a database, which serves every round and ends with this process."""
+    cleanup = ExitStack()
+    atexit.register(cleanup.close)
+    data, port = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="bench-")), free_port()
+    # PostgreSQL refuses to run as root. In a user namespace, root has another name.
+    user = ["unshare", "--user"] if os.geteuid() == 0 else []
+    output_of(*user, postgres_tool("initdb"), "--no-sync", "--auth=trust", "--username=app", "--locale=C", data)
+    options = ["-D", data, "-h", LOOPBACK, "-p", str(port), "-k", "", "-F"]
+    server = subprocess.Popen([*user, str(postgres_tool("postgres")), *options], stderr=subprocess.DEVNULL)
+    cleanup.enter_context(server)
+    cleanup.callback(server.send_signal, signal.SIGINT)
+    ask = [str(postgres_tool("pg_isready")), "--quiet", "-h", LOOPBACK, "-p", str(port)]
+    wait_until(lambda: subprocess.call(ask) == 0, "PostgreSQL")
+    output_of(postgres_tool("pgbench"), "--initialize", "-h", LOOPBACK, "-p", str(port), "-U", "app", "postgres")
+    return port
+
+
 @cache
 def startup_program(folder: Path) -> Path:
     return compile_c(folder / "startup", "-O2", SOURCES / "startup.c", "-levent")
@@ -85,8 +116,7 @@ def startup_program(folder: Path) -> Path:
 
 @cache
 def example_server(folder: Path) -> Path:
-    source = Path(os.environ.get("UNPACKED_ROOT", "/"), EXAMPLE_SERVER)
-    sources = [source if source.exists() else Path("/", EXAMPLE_SERVER), SOURCES / "loopback_only.c"]
+    sources = [packaged(EXAMPLE_SERVER), SOURCES / "loopback_only.c"]
     # It includes "../util-internal.h", a private header, for no more than these.
     (folder / "include").mkdir(exist_ok=True)
     (folder / "util-internal.h").write_text("#include <errno.h>\n#include <signal.h>\n#include <sys/un.h>\n")
@@ -170,6 +200,26 @@ def tmux(side: Side, rng: random.Random, scratch: Path) -> float:
         return cpu_ns() / length
 
 
+def pgbouncer(side: Side, rng: random.Random, scratch: Path) -> float:
+    """pgbench's one-row queries, from 20 clients that share a pool of five connections."""
+    clients, queries, port = 20, 200, free_port()
+    (scratch / "users").write_text('"app" ""\n')
+    settings = [
+        f"[databases]\npostgres = host={LOOPBACK} port={postgres_port()}",
+        f"[pgbouncer]\nlisten_addr = {LOOPBACK}\nlisten_port = {port}\nunix_socket_dir =",
+        f"auth_type = trust\nauth_file = {scratch}/users\npool_mode = transaction\ndefault_pool_size = 5\n",
+    ]
+    (scratch / "pgbouncer.ini").write_text("\n".join(settings))
+    user = ["--user", "nobody"] if os.geteuid() == 0 else []
+    scratch.chmod(0o755)
+    with serving(side, (LOOPBACK, port), "pgbouncer", "--quiet", *user, scratch / "pgbouncer.ini") as cpu_ns:
+        load = ["--select-only", "--no-vacuum", f"-c{clients}", f"-t{queries}", f"--random-seed={rng.getrandbits(31)}"]
+        summary = output_of(postgres_tool("pgbench"), *load, "-h", LOOPBACK, "-p", str(port), "-U", "app", "postgres")
+        if f"processed: {clients * queries}/" not in summary:
+            raise Failure(f"{side.name}: pgbench reports {' '.join(summary.split())}")
+        return cpu_ns() / (clients * queries)
+
+
 # Name -> its unit, and the function that gives its cost.
 WORKLOADS = {
     "process-startup": ("us/process", startup),
@@ -177,6 +227,7 @@ WORKLOADS = {
     "program-memcached": ("ns/request", memcached),
     "program-http-server": ("ns/request", http_server),
     "program-tmux": ("ns/byte", tmux),
+    "program-pgbouncer": ("ns/query", pgbouncer),
 }
 
 

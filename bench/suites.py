@@ -3,12 +3,13 @@
 RIVALS = ["libev", "libuv"]
 # Suite -> the key of its geometric mean in the JSON.
 SUITES = {"core": "geometric_mean", "extra": "extra_geometric_mean"}
+EXTRA = ("poll", "latency", "tls", "dns", "threads", "ws", "process", "program", "http-workers", "evbuffer-callback")
 
 
 def suite_of(workload: str) -> str:
-    return "extra" if workload.startswith(("poll", "latency", "tls", "process", "program")) else "core"
+    return "extra" if workload.startswith(EXTRA) else "core"
 
 
-def measures_time(workload: str) -> bool:
-    """Only such workloads count towards a mean."""
-    return not workload.startswith(("memory", "process-size"))
+def counts_in_mean(workload: str) -> bool:
+    """A mean is over times, with default settings, of the same program on both libraries."""
+    return not workload.startswith(("memory", "process-size", "large", "ws"))

@@ -27,6 +27,7 @@ struct workload {
 /* Each table ends with an empty entry. */
 extern const struct workload loop_workloads[], buffer_workloads[], net_workloads[];
 extern const struct workload poll_workloads[], latency_workloads[], tls_workloads[];
+extern const struct workload dns_workloads[], thread_workloads[], ws_workloads[];
 
 _Noreturn void fail(const char *file, int line, const char *what);
 void report(double total_cost, double operations);
@@ -67,11 +68,16 @@ static inline void check_ends(const char *data, size_t len, uint64_t offset)
 }
 
 /* What client.c asks of a server. A proxy joins connections in pairs, in order of arrival. */
-enum service { ECHO, SINK, SOURCE, PROXY, HTTP };
+enum service { ECHO, SINK, SOURCE, PROXY, HTTP, WEBSOCKET };
 enum { BLOCK = 64 * 1024, BACKLOG = 256 * 1024 };
 extern long flow_bytes, reply_size, post_size;
-/* Only the libevent server has these: TLS on every connection; a further socket to echo on. */
+/* Whether a libevent server asks for reads and writes as large as those the other servers make. */
+extern bool large_transfers;
+/* Only the libevent server has these: TLS on every connection; a further socket to echo on;
+ * threads that make its HTTP replies. */
 extern struct ssl_ctx_st *server_tls;
-extern int bulk_socket;
+extern int bulk_socket, reply_threads;
 /* Runs until the process is killed. */
 void serve(enum service service, int listener);
+struct event_base;
+void accept_websockets(struct event_base *base, int listener);
