@@ -8,6 +8,7 @@ static struct call {
     struct evhttp_request *request;
     enum evhttp_cmd_type method;
     bool expects_continue;
+    int error;
 } calls[MOST_CALLS];
 
 static struct event_base *base;
@@ -91,8 +92,11 @@ static void on_done(struct evhttp_request *request, void *argument)
     trace("  request %d ends at %lld%s", number_of(call), (long long)now_us(),
           request ? "" : " with NULL");
     call->request = NULL;
+    /* Only Eventide reports an error where a connect has failed, and a request comes back. */
     if (request)
         trace_message(request);
+    else
+        trace("  it had error %d", call->error);
     if (one_in(4))
         make_request();
 }
@@ -120,9 +124,12 @@ static void on_chunk(struct evhttp_request *request, void *call)
         cancel(call);
 }
 
-static void on_error(enum evhttp_request_error error, void *call)
+static void on_error(enum evhttp_request_error error, void *argument)
 {
-    trace("  request %d has error %d", number_of(call), error);
+    struct call *call = argument;
+    call->error = error;
+    if (error != EVREQ_HTTP_EOF)
+        trace("  request %d has error %d", number_of(call), error);
 }
 
 static void on_close(UNUSED struct evhttp_connection *closed, UNUSED void *argument)
@@ -136,7 +143,7 @@ static void make_request(void)
         return;
     struct call *call = &calls[call_count++];
     struct evhttp_request *request = evhttp_request_new(on_done, call);
-    *call = (struct call){.request = request, .method = 1 << ONE_OF(0, 0, 1, 1, 2, 3, 4, 5, 6, 8)};
+    *call = (struct call){.request = request, .error = -1, .method = 1 << ONE_OF(0, 0, 1, 1, 2, 3, 4, 5, 6, 8)};
     evhttp_request_set_error_cb(request, on_error);
     if (one_in(3))
         evhttp_request_set_header_cb(request, on_head);
@@ -185,6 +192,10 @@ static void leave(void)
 
 static void wait_in_silence(void)
 {
+    /* Only Eventide would tire of waiting, and send the body. */
+    if (server >= 0 && first_call() &&
+        evhttp_find_header(first_call()->request->output_headers, "Expect"))
+        return;
     trace("the peer is silent");
     event_base_loop(base, EVLOOP_ONCE);
 }

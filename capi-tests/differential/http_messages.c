@@ -41,22 +41,20 @@ static size_t any_body_size(void)
     return below(ONE_OF(1, 10, 10, 100, 100, 3000));
 }
 
+/* Only libevent lets a bare LF end a line of the framing. */
 static void add_chunks(struct evbuffer *message, bool has_trailers)
 {
     for (unsigned i = below(4); i > 0; i--) {
         size_t size = 1 + any_body_size();
-        if (one_in(10))
-            end_line(message);
-        evbuffer_add_printf(message, one_in(2) ? "%zx%s" : "%04zX%s", size,
-                            ANY_TEXT("", "", "", " ", " ;a=b"));
-        end_line(message);
+        evbuffer_add_printf(message, one_in(2) ? "%s%zx%s\r\n" : "%s%04zX%s\r\n",
+                            one_in(10) ? "\r\n" : "", size, ANY_TEXT("", "", "", " ", " ;a=b"));
         add_filler(message, size);
-        end_line(message);
+        evbuffer_add_printf(message, "\r\n");
     }
-    add_line(message, ANY_TEXT("0", "0", "000", "0 ;last"));
+    evbuffer_add_printf(message, "%s\r\n", ANY_TEXT("0", "0", "000", "0 ;last"));
     while (has_trailers && one_in(2))
         add_line(message, ANY_TEXT("Trailer: 1", "Accept: late", "Content-Length: 3"));
-    end_line(message);
+    evbuffer_add_printf(message, "\r\n");
 }
 
 void finish_message(struct evbuffer *message, enum framing framing, bool has_body)
@@ -64,9 +62,9 @@ void finish_message(struct evbuffer *message, enum framing framing, bool has_bod
     size_t size = any_body_size();
     if (framing == BY_LENGTH && has_body && one_in(25)) {
         add_line(message,
-                 ANY_TEXT("Content-Length: -1", "Content-Length:", "Content-Length: 2, 2",
+                 ANY_TEXT("Content-Length: -1", "Content-Length:", "Content-Length: 2, 3",
                           "Content-Length: 1x", "Content-Length: 2\r\nTransfer-Encoding: chunked",
-                          "Transfer-Encoding: chunked, gzip"));
+                          "Transfer-Encoding: chunked, chunked"));
     } else if (framing == BY_LENGTH) {
         for (int copies = one_in(20) ? 2 : 1; copies > 0; copies--) {
             evbuffer_add_printf(

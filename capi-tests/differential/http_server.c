@@ -21,7 +21,7 @@ static void add_request(struct evbuffer *message)
                                               "TRACE", "get", "BREW");
     const char *target =
         ANY_TEXT("/", "/a", "/a?x=1&y=%20#f", "/%61", "/a b", "/a/", "/A", "/b+c", "/b%20c", "*",
-                 "//h/a", "http://www.example.org/a", "http://other:81", "https://alias/b+c?",
+                 "/h//a", "http://www.example.org/a", "http://other:81", "https://alias/b+c?",
                  "/<i>&\"'", "/%zz|{\xff", "a", "ftp://u@h/", "/a;p", "?q");
     const char *version = one_in(4)
                               ? ANY_TEXT("HTTP/1.0", "HTTP/1.0", "HTTP/1.0", "HTTP/0.9", "HTTP/1.2")

@@ -23,12 +23,30 @@ TEST(a_refusal_completes_every_request_with_code_zero)
     struct evhttp_request *owned = get("b");
     CHECK_TRACE("");
     evhttp_request_own(owned);
-    AWAIT_TRACE("a(0,) b(0,)");
+    AWAIT_TRACE(REFUSED("a") " " REFUSED("b"));
     evhttp_request_free(owned);
 
     start_listening();
     get("c");
     SERVE_GET("c");
+    finish();
+}
+
+static void cancel_on_error(enum evhttp_request_error error UNUSED, void *request)
+{
+    note("cancelled");
+    evhttp_cancel_request(request);
+}
+
+DIFFERENCE(a_failed_connect_runs_each_error_callback)
+{
+    start_refusing();
+    get("a");
+    struct evhttp_request *request = get("b");
+    request->cb_arg = request;
+    evhttp_request_set_error_cb(request, cancel_on_error);
+    get("c");
+    AWAIT_TRACE("a:eof a(0,) cancelled c:eof c(0,)");
     finish();
 }
 
@@ -43,7 +61,7 @@ TEST(a_connect_that_times_out_is_like_a_refusal)
     evhttp_connection_set_connect_timeout_tv(connection, MS(50));
 #endif
     get("a");
-    AWAIT_TRACE("a(0,)");
+    AWAIT_TRACE(NOT_CONNECTED("a", "timeout"));
     finish();
 }
 
@@ -53,7 +71,7 @@ static double time_until_refused(int retries, int first_delay_ms)
     evhttp_connection_set_initial_retry_tv(connection, MS(first_delay_ms));
     double started = now_ms();
     get("a");
-    AWAIT_TRACE("a(0,)");
+    AWAIT_TRACE(REFUSED("a"));
     return now_ms() - started;
 }
 
@@ -475,7 +493,7 @@ EXTENSION(the_connect_has_a_timeout_of_its_own)
     loopback_connect(port);
     evhttp_connection_set_connect_timeout_tv(connection, MS(30));
     get("a");
-    AWAIT_TRACE("a(0,)");
+    AWAIT_TRACE(NOT_CONNECTED("a", "timeout"));
     finish();
 }
 

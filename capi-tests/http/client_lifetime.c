@@ -266,7 +266,7 @@ TEST(a_self_freeing_connection_ends_with_a_failure)
 DIFFERENCE(a_self_freeing_connection_ends_with_a_refusal)
 {
     start_self_freeing(start_refusing);
-    AWAIT_TRACE("a(0,)");
+    AWAIT_TRACE(REFUSED("a"));
     check_it_freed_itself();
 }
 
@@ -274,7 +274,7 @@ TEST(a_self_freeing_connection_may_be_freed_after_a_refusal)
 {
     after_done = free_connection;
     start_self_freeing(start_refusing);
-    AWAIT_TRACE("a(0,)");
+    AWAIT_TRACE(REFUSED("a"));
     check_it_freed_itself();
 }
 

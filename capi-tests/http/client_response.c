@@ -97,9 +97,10 @@ TEST(a_malformed_head_is_an_invalid_header)
     CHECK_RESPONSE(OK_LINE " continues nothing\r\n", INVALID);
     CHECK_RESPONSE(OK_LINE "A: b\rc\r\n", INVALID);
     CHECK_RESPONSE(OK_LINE "Content-Length: -1\r\n\r\n", INVALID);
-    CHECK_RESPONSE(OK_LINE "Content-Length: 2, 2\r\n\r\nok", INVALID);
+    CHECK_RESPONSE(OK_LINE "Content-Length: 2, 1\r\n\r\nok", INVALID);
+    CHECK_RESPONSE(OK_LINE "Content-Length: 2,\r\n\r\nok", INVALID);
     CHECK_RESPONSE(OK_LINE "Content-Length: 2\r\nTransfer-Encoding: chunked\r\n\r\n", INVALID);
-    CHECK_RESPONSE(OK_LINE "Transfer-Encoding: chunked, gzip\r\n\r\n", INVALID);
+    CHECK_RESPONSE(OK_LINE "Transfer-Encoding: chunked, chunked\r\n\r\n", INVALID);
 }
 
 TEST(a_bad_chunk_is_reported_as_too_long)
@@ -113,6 +114,7 @@ DIFFERENCE(the_client_reads_lengths_as_strictly_as_the_server)
     CHECK_RESPONSE(OK_LINE "Content-Length: +2\r\n\r\nok", INVALID);
     CHECK_RESPONSE(OK_LINE "Content-Length: 2\r\nContent-Length: 1\r\n\r\nok", INVALID);
     CHECK_RESPONSE(CHUNKED_HEAD "0x2\r\nok\r\n0\r\n\r\n", TOO_LONG);
+    CHECK_RESPONSE(CHUNKED_HEAD "2\nok\r\n0\r\n\r\n", TOO_LONG);
     CHECK_RESPONSE(CHUNKED_HEAD "2;a=b\r\nok\r\n0\r\n\r\n", "a(200,ok)");
 }
 
@@ -187,7 +189,7 @@ TEST(bytes_after_a_bodiless_response_stay_in_the_bufferevent)
         enum evhttp_cmd_type method;
         int code;
     } cases[] = {
-        {EVHTTP_REQ_HEAD, 200}, {EVHTTP_REQ_CONNECT, 200}, {EVHTTP_REQ_CONNECT, 403},
+        {EVHTTP_REQ_HEAD, 200}, {EVHTTP_REQ_CONNECT, 200}, {EVHTTP_REQ_CONNECT, 299},
         {EVHTTP_REQ_GET, 101},  {EVHTTP_REQ_GET, 204},     {EVHTTP_REQ_GET, 304},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -410,7 +412,7 @@ TEST(a_response_without_a_body_still_shows_that_it_is_chunked)
 TEST(bad_codings_fail_before_the_header_callback)
 {
     evhttp_request_set_header_cb(get_streaming(), on_head);
-    reply(OK_LINE "Transfer-Encoding: chunked, gzip\r\n\r\n");
+    reply(OK_LINE "Transfer-Encoding: chunked, chunked\r\n\r\n");
     AWAIT_TRACE(INVALID);
     finish();
 }

@@ -21,6 +21,14 @@
 #define CLOSING_REPLY "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 2\r\n\r\nok"
 #define CHUNKED_HEAD "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
 
+/* The trace of a request whose connect fails. libevent leaves out the error callback. */
+#ifdef EVENTIDE_VERSION
+#define NOT_CONNECTED(name, error) name ":" error " " name "(0,)"
+#else
+#define NOT_CONNECTED(name, error) name "(0,)"
+#endif
+#define REFUSED(name) NOT_CONNECTED(name, "eof")
+
 static struct event_base *base;
 static struct evhttp_connection *connection;
 static int listener, port;

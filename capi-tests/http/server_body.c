@@ -72,6 +72,9 @@ DIFFERENCE(a_request_whose_length_is_in_doubt_is_refused)
     CHECK_EQ(REFUSAL_OF(CHUNKED_POST "+2\r\n"), 400);
     CHECK_EQ(REFUSAL_OF(CHUNKED_POST " 2\r\n"), 400);
     CHECK_EQ(REFUSAL_OF(CHUNKED_POST "2\r\nhi0\r\n\r\n"), 400);
+    CHECK_EQ(REFUSAL_OF(CHUNKED_POST "2\nhi\r\n0\r\n\r\n"), 400);
+    CHECK_EQ(REFUSAL_OF(CHUNKED_POST "2\r\nhi\n0\r\n\r\n"), 400);
+    CHECK_EQ(REFUSAL_OF(CHUNKED_POST "2\r\nhi\r\n0\r\n\n"), 400);
     stop_server();
 }
 
@@ -197,3 +200,65 @@ TEST(a_slow_upload_takes_memory_in_proportion)
     CHECK(live_bytes() < before + 32768);
     stop_server();
 }
+
+#define OVER_A_GIBIBYTE POST "Expect: 100-continue\r\nContent-Length: 1073741825\r\n\r\n"
+
+static void check_body_is_welcome(const char *head)
+{
+    connect_peer();
+    say(head);
+    EXPECT(CONTINUE);
+}
+
+DIFFERENCE(a_body_is_limited_to_a_gibibyte_by_default)
+{
+    start_server(hold);
+    check_body_is_welcome(POST "Expect: 100-continue\r\nContent-Length: 1073741824\r\n\r\n");
+    CHECK_EQ(REFUSAL_OF(OVER_A_GIBIBYTE), 413);
+    CHECK_EQ(REFUSAL_OF(CHUNKED_POST "1\r\nx\r\n40000000\r\n"), 413);
+    evhttp_set_max_body_size(server, -1);
+    check_body_is_welcome(OVER_A_GIBIBYTE);
+    evhttp_set_max_body_size(server, 1073741825);
+    check_body_is_welcome(OVER_A_GIBIBYTE);
+    stop_server();
+}
+
+DIFFERENCE(a_body_that_no_handler_will_see_is_not_kept)
+{
+    count_allocations();
+    start_server(NULL);
+    connect_peer();
+    say(POST "Content-Length: 4194305\r\n\r\n");
+    for (int i = 0; i < 4; i++)
+        say_bytes(zeros, LARGE);
+    settle();
+    CHECK(live_bytes() < LARGE);
+    /* A handler that came too late would take the body for an empty one. */
+    evhttp_set_gencb(server, hold, NULL);
+    say("x");
+    CHECK_EQ(receive_status_and_close(), 404);
+    stop_server();
+}
+
+#ifdef EVENTIDE_VERSION
+#include <event2/eventide.h>
+
+static void ignore_body(struct evhttp_request *request UNUSED, unsigned what UNUSED, void *unused UNUSED)
+{
+}
+
+static void stream_body(struct evhttp_request *request, void *unused UNUSED)
+{
+    CHECK_EQ(eventide_http_stream_body(request, ignore_body, NULL), 0);
+}
+
+EXTENSION(a_streamed_body_has_no_default_limit)
+{
+    start_server(NULL);
+    eventide_http_set_headers_cb(server, stream_body, NULL);
+    check_body_is_welcome(OVER_A_GIBIBYTE);
+    evhttp_set_max_body_size(server, 1 << 30);
+    CHECK_EQ(REFUSAL_OF(OVER_A_GIBIBYTE), 413);
+    stop_server();
+}
+#endif

@@ -32,7 +32,7 @@ TEST(a_handler_sees_the_request_in_its_fields)
 
 TEST(a_request_may_arrive_byte_by_byte)
 {
-    const char *request = POST "A: 1\r\n  2\nTransfer-Encoding: chunked\r\n\r\n2\r\nhi\r\n1\n!\n0\r\nT: t\r\n\r\n";
+    const char *request = POST "A: 1\r\n  2\nTransfer-Encoding: chunked\r\n\r\n2\r\nhi\r\n1\r\n!\r\n0\r\nT: t\n\r\n";
     start_server(hold);
     connect_peer();
     for (; *request; request++, turn()) {
@@ -47,7 +47,7 @@ TEST(a_request_may_arrive_byte_by_byte)
 
 TEST(the_target_is_everything_between_method_and_version)
 {
-    static const char *const targets[] = {"/a b", "*", "/\xff|{%zz", "//x/y"};
+    static const char *const targets[] = {"/a b", "*", "/\xff|{%zz", "ftp://x/y"};
     char request[64];
     start_server(hold);
     for (size_t i = 0; i < COUNT_OF(targets); i++) {
@@ -250,5 +250,45 @@ TEST(a_malformed_proxy_request_is_refused_as_a_proxy_would)
     say("GET http://elsewhere/ HTTP/1.1\r\nno colon\r\n");
     const char *page = receive_to_close();
     CHECK(strstr(page, " 400 ") && !strstr(page, "Connection:"));
+    stop_server();
+}
+
+DIFFERENCE(two_hosts_are_refused)
+{
+    start_server(hold);
+    CHECK_EQ(REFUSAL_OF(GET "Host: a\r\nhost: a\r\n\r\n"), 400);
+    stop_server();
+}
+
+DIFFERENCE(a_target_that_starts_with_two_slashes_is_all_path)
+{
+    start_and_ask("GET //a:b/c?d HTTP/1.1\r\nHost: h\r\n\r\n");
+    const struct evhttp_uri *uri = evhttp_request_get_evhttp_uri(held);
+    CHECK_STR(evhttp_uri_get_path(uri), "//a:b/c");
+    CHECK_STR(evhttp_uri_get_query(uri), "d");
+    CHECK_STR(evhttp_request_get_host(held), "h");
+    stop_server();
+}
+
+static void say_headers(int count)
+{
+    static char headers[4 * 10000];
+    for (int i = 0; i < count; i++)
+        memcpy(headers + 4 * i, "a:\r\n", 4);
+    connect_peer();
+    say(GET);
+    say_bytes(headers, 4 * count);
+}
+
+DIFFERENCE(the_number_of_headers_is_limited)
+{
+    start_server(hold);
+    say_headers(8192);
+    ask_again("\r\n");
+    say_headers(8193);
+    CHECK_CONTAINS(receive_to_close(), "HTTP/1.1 431 Request Header Fields Too Large\r\n");
+    evhttp_set_max_headers_size(server, 2 << 20);
+    say_headers(10000);
+    ask_again("\r\n");
     stop_server();
 }

@@ -88,7 +88,7 @@ TEST(the_host_comes_from_the_target_or_else_the_header)
 {
     start_server(hold);
     CHECK_STR(host_of("GET http://Target:1/ HTTP/1.1\r\nHost: header\r\n\r\n"), "Target");
-    CHECK_STR(host_of(GET "Host: A.test:8080\r\nHost: second\r\n\r\n"), "A.test");
+    CHECK_STR(host_of(GET "Host: A.test:8080\r\n\r\n"), "A.test");
     CHECK_STR(host_of(GET "Host: a.test:\r\n\r\n"), "a.test");
     CHECK_STR(host_of(GET "Host: [::1]:80\r\n\r\n"), "[::1]");
     CHECK_STR(host_of(GET "Host: [::1]\r\n\r\n"), "[::1]");

@@ -30,6 +30,7 @@ static void serve(const char *text, size_t piece, int requests)
 {
     answered = 0;
     start_server(answer_and_count);
+    evhttp_set_max_headers_size(server, -1);
     connect_peer();
     converse(text, piece, &answered, requests);
     reset_peer();
@@ -109,6 +110,7 @@ static void fetch(const char *response)
 {
     responses = 0;
     start();
+    evhttp_connection_set_max_headers_size(connection, -1);
     queue_request();
     accept_peer();
     EXPECT_REPLY(GET "\r\n");

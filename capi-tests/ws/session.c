@@ -49,6 +49,26 @@ EXTENSION(a_request_that_is_no_upgrade_gets_400)
     }
 }
 
+DIFFERENCE(a_handshake_of_another_version_or_method_is_refused)
+{
+    static const struct {
+        const char *line, *headers, *reply;
+    } cases[] = {
+        {"GET / HTTP/1.1", UPGRADE "Sec-WebSocket-Version: 13\r\n", " 101 "},
+        {"GET / HTTP/1.1", UPGRADE "Sec-WebSocket-Version: 8\r\n", " 426 Upgrade Required\r\n"},
+        {"GET / HTTP/1.1", UPGRADE "Sec-WebSocket-Version: 130\r\n", "\nSec-WebSocket-Version: 13\r\n"},
+        {"POST / HTTP/1.1", UPGRADE, " 400 "},
+        {"GET / HTTP/1.0", UPGRADE, " 400 "},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct site site = {0};
+        send_head(&site, cases[i].line, cases[i].headers);
+        read_reply(&site);
+        CHECK_CONTAINS(site.reply, cases[i].reply);
+        close_site(&site);
+    }
+}
+
 static void choose_protocol(struct evhttp_request *request)
 {
     evhttp_add_header(evhttp_request_get_output_headers(request), "Sec-WebSocket-Protocol", "v1");

@@ -105,7 +105,7 @@ static inline bool client_reads(struct site *site, void *bytes, size_t length)
 }
 
 /* Starts the server, and sends it a request with these headers. */
-static inline void send_request(struct site *site, const char *headers)
+static inline void send_head(struct site *site, const char *line, const char *headers)
 {
     char request[500];
     site->base = event_base_new();
@@ -117,7 +117,12 @@ static inline void send_request(struct site *site, const char *headers)
     evutil_make_socket_nonblocking(listener);
     CHECK_EQ(evhttp_accept_socket(site->http, listener), 0);
     site->client = loopback_connect(site->port);
-    client_writes(site, request, sprintf(request, "GET / HTTP/1.1\r\nHost: a\r\n%s\r\n", headers));
+    client_writes(site, request, sprintf(request, "%s\r\nHost: a\r\n%s\r\n", line, headers));
+}
+
+static inline void send_request(struct site *site, const char *headers)
+{
+    send_head(site, "GET / HTTP/1.1", headers);
 }
 
 static inline void read_reply(struct site *site)

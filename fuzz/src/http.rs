@@ -21,6 +21,8 @@ pub const HTTP_RESPONSE: Target = Target {
     check: |input| check(Kind::Response, input),
     seeds: &[
         b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\nContent-Length: 2\r\n\r\nhi",
+        b"\r\nHTTP/1.1 200 OK\r\nContent-Length: 2, 2\r\n\r\nhi",
+        b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked, gzip\r\n\r\nuntil the end",
         b"HTTP/1.0 404\nServer:\tx\n\nuntil the end",
         b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nA\r\n0123456789\r\n0\r\n\r\n",
     ],
@@ -60,7 +62,9 @@ fn check(kind: Kind, input: &[u8]) {
         for step in [1, 2 + input.len() % 13] {
             assert_eq!(parse(kind, input, step, limits), whole);
         }
-        assert!(whole.is_none_or(|message| message.body.len() as u64 <= limits.body));
+        let message = whole.unwrap_or_default();
+        assert!(message.body.len() as u64 <= limits.body);
+        assert!(message.headers.len() <= limits.fields());
     }
 }
 

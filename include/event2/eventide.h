@@ -174,7 +174,7 @@ void eventide_http_set_headers_cb(struct evhttp *http,
  *
  * `cb` gets any number of pieces, and then exactly one of `EVENTIDE_HTTP_BODY_END` and
  * `EVENTIDE_HTTP_BODY_ABORTED`, unless the program answers first: a send call ends the upload,
- * with no further call of `cb`. The server's body limit and timeouts still apply.
+ * with no further call of `cb`. Timeouts, and a body limit that the program has set, still apply.
  *
  * Returns 0, or -1 if `cb` is NULL or the request is not waiting for its body.
  *

@@ -838,8 +838,8 @@ void evhttp_free(struct evhttp *http);
 void evhttp_set_max_headers_size(struct evhttp *http, ev_ssize_t max_headers_size);
 
 /**
- * Limits request bodies on connections accepted from now on. More gets 413. Negative, the
- * default, is no limit.
+ * Limits request bodies on connections accepted from now on. More gets 413. Negative is no limit.
+ * Until this is called, a body that would be held in memory is limited to 1 GiB.
  *
  * Requires: `http` is a live server.
  */
@@ -914,7 +914,8 @@ void evhttp_set_newreqcb(struct evhttp *http, int (*cb)(struct evhttp_request*, 
 /**
  * Lets `cb` write the body of each error page, be it from evhttp_send_error() or the server's own.
  *
- * It gets the request, an empty buffer, the status, and the reason if one was given. If it
+ * It gets the request, an empty buffer, the status, and the reason if one was given. For a path
+ * with no handler, the reason is a sentence of HTML that names it. If `cb`
  * returns a negative value or leaves the buffer empty, the usual page is sent.
  *
  * Requires: `http` is a live server.

@@ -26,6 +26,12 @@ pub const UNKNOWN_METHOD: u32 = if IS_2_2 { 0 } else { 0x8000 };
 pub const METHODS_BEYOND_MASK: u32 = if IS_2_2 { 0 } else { !0xffff };
 /// Whether `evhttp_connection_set_timeout` covers connecting too.
 pub const TIMEOUT_COVERS_CONNECT: bool = !IS_2_2;
+/// Whether a client's timeout of zero means the default from the next connect on, and not none.
+pub const ZERO_TIMEOUT_LAPSES: bool = !IS_2_2;
+/// Whether an error page is headed by its status and the standard phrase, with any reason below.
+pub const PAGE_SHOWS_STATUS: bool = IS_2_2;
+/// Whether `Proxy-Connection` is the library's to obey and remove, or a header like any other.
+pub const HEEDS_PROXY_CONNECTION: bool = !IS_2_2;
 
 /// A string that the program keeps alive for us, and may rewrite between our calls.
 #[derive(Clone, Copy)]

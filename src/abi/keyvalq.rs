@@ -6,6 +6,7 @@
 use std::iter;
 use std::ptr::{self, NonNull};
 
+use super::version::IS_2_2;
 use crate::error::Failed;
 use crate::mem::{CText, OutOfMemory, try_box};
 
@@ -85,9 +86,9 @@ impl HeaderList {
         Ok(())
     }
 
-    /// Appends a copy of a header, unless it would break its line.
+    /// Appends a copy of a header, unless it would break its line. libevent 2.2 wants a name too.
     pub fn add(&mut self, key: &[u8], value: &[u8]) -> Result<(), Failed> {
-        if has_line_break(key) || has_line_break(value) {
+        if has_line_break(key) || has_line_break(value) || (IS_2_2 && key.is_empty()) {
             return Err(Failed);
         }
         Ok(self.push(key, value)?)

@@ -25,6 +25,7 @@ pub type ConnectionCallback = Callback<unsafe extern "C-unwind" fn(*mut Connecti
 pub struct Connection {
     pub(super) transport: Shared<BufferEvent>,
     pub(super) limits: Cell<Limits>,
+    pub(super) has_chosen_body_limit: Cell<bool>,
     pub(super) custom_methods: Cell<Option<CustomMethods>>,
     on_close: Cell<Option<ConnectionCallback>>,
     /// The low bits of what was unsent at a filter's last write timeout, to tell whether any left.
@@ -87,6 +88,7 @@ impl Connection {
         let connection = Shared::new(Self {
             transport,
             limits: Cell::new(Limits::DEFAULT),
+            has_chosen_body_limit: Cell::new(false),
             custom_methods: Cell::new(None),
             on_close: Cell::new(None),
             unsent_at_timeout: Cell::new(0),
@@ -144,6 +146,7 @@ impl Connection {
 
     pub fn set_body_limit(&self, limit: Option<usize>) {
         self.limits.update(|limits| limits.with_body(limit));
+        self.has_chosen_body_limit.set(true);
     }
 
     /// Starts reading, or restarts the read timeout.

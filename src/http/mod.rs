@@ -15,6 +15,7 @@ mod receive;
 mod request;
 mod server;
 pub(crate) mod status;
+mod timer;
 mod transport;
 pub mod uri;
 mod verb;

@@ -1,8 +1,9 @@
 //! Moves an incoming message from a connection's input into a request, for both sides.
 
 use super::parser::{Error, Framing, Limits, Need, RequestLine, Sink, StatusLine};
+use super::request::{BodyUse, Fields, Request};
 use super::uri::{self, Uri};
-use super::{Fields, Request, Verb};
+use super::verb::Verb;
 use crate::abi::request::Bits;
 use crate::buffer::{self, Buffer};
 use crate::bufferevent::BufferEvent;
@@ -38,11 +39,17 @@ impl Request {
 
     /// How much more of the body is sure to come before the program hears of it.
     fn bytes_before_callback(&self) -> usize {
-        let is_watched = self.fields.borrow().on_chunk.is_some() || self.exchange.is_streamed();
-        match self.parser.borrow().need() {
+        let parser = self.parser.borrow();
+        let is_watched = self.body_use.get() == BodyUse::Streamed
+            || (self.has_chunk_callback() && !parser.awaits_rest_of_chunk());
+        match parser.need() {
             Need::Data(length) if !is_watched => usize::try_from(length).unwrap_or(usize::MAX),
             _ => 0,
         }
+    }
+
+    pub(super) fn has_chunk_callback(&self) -> bool {
+        self.fields.borrow().on_chunk.is_some()
     }
 
     fn receive_from(&self, input: &Buffer, limits: Limits) -> Result<Progress, Error> {
@@ -83,7 +90,7 @@ impl Request {
     fn take_data(&self, input: &Buffer, length: usize, limits: Limits) -> Result<(), Error> {
         self.parser.borrow_mut().took(length as u64, limits)?;
         self.publish_progress();
-        if self.exchange.discards_body() {
+        if self.body_use.get() == BodyUse::Discarded {
             return Ok(input.drain(length)?);
         }
         self.fields.borrow_mut().body_size += length;
@@ -125,7 +132,7 @@ impl Shared<Request> {
             let fields = self.fields.borrow();
             (fields.on_chunk, fields.argument)
         };
-        if let Some(callback) = callback.filter(|_| !self.parser.borrow().is_inside_chunk()) {
+        if let Some(callback) = callback.filter(|_| !self.parser.borrow().awaits_rest_of_chunk()) {
             callback.call(self.as_ptr(), argument);
             self.input_buffer().clear();
         }
@@ -143,11 +150,12 @@ impl Sink for Recorder<'_> {
         let method = Verb::named(line.method);
         match method {
             Some(method) => self.fields.method = method.0,
-            None => self.request.exchange.note_unknown_method(CText::new(line.method)?),
+            None => self.request.unknown_method.set(Some(CText::new(line.method)?)),
         }
         self.fields.set_version(line.version);
         self.fields.target = Some(CText::new(line.target)?);
-        let parse = if method == Some(Verb::CONNECT) { Uri::parse_authority } else { Uri::parse };
+        let parse =
+            if method == Some(Verb::CONNECT) { Uri::parse_authority } else { Uri::parse_target };
         self.fields.parsed_target = Some(try_box(parse(line.target, uri::Flags::NONCONFORMANT)?)?);
         Ok(())
     }

@@ -21,6 +21,17 @@ pub type Fields = request::Fields<Request, Connection, Uri, Buffer>;
 /// How a layer above learns of a response, or with `None` of a failure.
 pub type ResponseMethod = Method<Option<Shared<Request>>>;
 
+/// What becomes of the body that is coming in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum BodyUse {
+    /// It gathers in the input buffer, unless there is a chunk callback.
+    Kept,
+    /// The program takes each piece as it arrives.
+    Streamed,
+    /// Nobody will look at it.
+    Discarded,
+}
+
 /// `struct evhttp_request`
 #[repr(C)]
 pub struct Request {
@@ -30,6 +41,9 @@ pub struct Request {
     /// Its place in a client connection's queue.
     link: Link<Request>,
     pub(super) parser: RefCell<Parser>,
+    /// The name of a method that is not built in.
+    pub(super) unknown_method: Cell<Option<CText>>,
+    pub(super) body_use: Cell<BodyUse>,
     pub(super) on_response: Cell<Option<ResponseMethod>>,
     pub(super) exchange: Exchange,
 }
@@ -48,6 +62,8 @@ impl Request {
             life: RefCell::new(None),
             link: Link::default(),
             parser: RefCell::new(Parser::new(Kind::Request)),
+            unknown_method: Cell::new(None),
+            body_use: Cell::new(BodyUse::Kept),
             on_response: Cell::new(None),
             exchange: Exchange::default(),
         })?;
@@ -165,7 +181,7 @@ impl Shared<Request> {
 }
 
 impl Fields {
-    pub(super) fn version(&self) -> Version {
+    pub fn version(&self) -> Version {
         Version { major: self.major, minor: self.minor }
     }
 

@@ -8,6 +8,8 @@ pub const BAD_REQUEST: c_int = 400;
 pub const NOT_FOUND: c_int = 404;
 pub const TOO_LARGE: c_int = 413;
 pub const EXPECTATION_FAILED: c_int = 417;
+pub const UPGRADE_REQUIRED: c_int = 426;
+pub const FIELDS_TOO_LARGE: c_int = 431;
 pub const INTERNAL_ERROR: c_int = 500;
 pub const NOT_IMPLEMENTED: c_int = 501;
 pub const UNAVAILABLE: c_int = 503;
@@ -15,6 +17,10 @@ pub const UNAVAILABLE: c_int = 503;
 /// Whether another response follows one with this code.
 pub fn is_interim(code: c_int) -> bool {
     (100..200).contains(&code) && code != SWITCHING_PROTOCOLS
+}
+
+pub fn is_success(code: c_int) -> bool {
+    (200..300).contains(&code)
 }
 
 /// Whether a response with this code ends with its headers.

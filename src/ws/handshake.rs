@@ -4,10 +4,43 @@ use sha1_smol::Sha1;
 
 use crate::abi::keyvalq::HeaderList;
 use crate::error::Failed;
-use crate::mem::{OutOfMemory, try_copy};
+use crate::http::parser::{Version, list_items};
+use crate::http::{Request, Verb, status};
+use crate::mem::{Shared, try_copy};
 
 const KEY_SUFFIX: &[u8] = b"258EAFA5-E914-47DA-95CA-C5AB0DC85B11";
 const PROTOCOL: &[u8] = b"Sec-WebSocket-Protocol";
+const VERSION: &[u8] = b"Sec-WebSocket-Version";
+const OUR_VERSION: &[u8] = b"13";
+
+/// Why a request does not become a WebSocket.
+pub enum Refusal {
+    NoUpgrade,
+    OtherVersion,
+    /// Memory or locks are lacking.
+    Failed,
+}
+
+impl From<Failed> for Refusal {
+    fn from(_: Failed) -> Self {
+        Self::Failed
+    }
+}
+
+impl Refusal {
+    pub fn send(&self, request: &Shared<Request>) {
+        match self {
+            Self::NoUpgrade => request.send_error(status::BAD_REQUEST, None),
+            Self::OtherVersion => request.send_error_with(
+                status::UPGRADE_REQUIRED,
+                c"Upgrade Required",
+                VERSION,
+                OUR_VERSION,
+            ),
+            Self::Failed => request.send_error(status::INTERNAL_ERROR, None),
+        }
+    }
+}
 
 /// What a client asked for.
 pub struct Offer {
@@ -16,21 +49,22 @@ pub struct Offer {
 }
 
 impl Offer {
-    /// `None` if these are not the headers of a WebSocket request.
-    pub fn read(request: &HeaderList) -> Result<Option<Self>, OutOfMemory> {
+    pub fn read(request: &Request) -> Result<Self, Refusal> {
+        let headers = request.input_headers();
         let lists =
-            |name, wanted| tokens(request, name).any(|token| token.eq_ignore_ascii_case(wanted));
-        let upgrades = lists(b"Upgrade", b"websocket") && lists(b"Connection", b"upgrade");
-        let Some(key) =
-            request.find(b"Sec-WebSocket-Key").filter(|key| upgrades && !key.is_empty())
-        else {
-            return Ok(None);
-        };
-        let mut hash = Sha1::new();
-        hash.update(key.trim_ascii());
-        hash.update(KEY_SUFFIX);
-        let first_protocol = tokens(request, PROTOCOL).next().map(try_copy).transpose()?;
-        Ok(Some(Self { proof: base64(hash.digest().bytes()), first_protocol }))
+            |name, wanted| tokens(&headers, name).any(|token| token.eq_ignore_ascii_case(wanted));
+        let upgrades = request.method() == Verb::GET
+            && request.fields.borrow().version() >= Version::HTTP_1_1
+            && lists(b"Upgrade", b"websocket")
+            && lists(b"Connection", b"upgrade");
+        let key = headers.find(b"Sec-WebSocket-Key").filter(|key| upgrades && !key.is_empty());
+        let key = key.ok_or(Refusal::NoUpgrade)?;
+        // libevent's clients may name no version.
+        if headers.values(VERSION).any(|version| version != OUR_VERSION) {
+            return Err(Refusal::OtherVersion);
+        }
+        let first_protocol = tokens(&headers, PROTOCOL).next().map(try_copy).transpose();
+        Ok(Self { proof: proof_of(key), first_protocol: first_protocol.or(Err(Failed))? })
     }
 
     /// Adds the headers that accept the offer. A subprotocol that the program has chosen stays;
@@ -52,10 +86,17 @@ impl Offer {
     }
 }
 
+/// The `Sec-WebSocket-Accept` that answers `key`.
+fn proof_of(key: &[u8]) -> [u8; 28] {
+    let mut hash = Sha1::new();
+    hash.update(key.trim_ascii());
+    hash.update(KEY_SUFFIX);
+    base64(hash.digest().bytes())
+}
+
 /// The items of a comma-separated header, however many lines it takes.
 fn tokens<'a>(headers: &'a HeaderList, name: &[u8]) -> impl Iterator<Item = &'a [u8]> {
-    let items = headers.values(name).flat_map(|value| value.split(|&byte| byte == b','));
-    items.map(<[u8]>::trim_ascii).filter(|token| !token.is_empty())
+    headers.values(name).flat_map(list_items)
 }
 
 fn base64(digest: [u8; 20]) -> [u8; 28] {

@@ -18,7 +18,7 @@ use self::handshake::Offer;
 use crate::abi::Callback;
 use crate::bufferevent::{BufferEvent, Directions, Events, Finishing, Notice, Trigger, Wanted};
 use crate::error::Failed;
-use crate::http::{Request, Upgraded, status};
+use crate::http::{Request, Upgraded};
 use crate::mem::{Method, Shared, Slot};
 
 /// With more output than this waiting, only the latest ping is answered (section 5.5.3), so that a
@@ -68,17 +68,9 @@ impl WebSocket {
         on_message: Option<MessageCallback>,
         thread_safe: bool,
     ) -> Option<Shared<Self>> {
-        let offer = Offer::read(&request.input_headers());
-        let refusal = match offer {
-            Ok(Some(offer)) => match Self::take_over(request, &offer, on_message, thread_safe) {
-                Ok(socket) => return Some(socket),
-                Err(Failed) => status::INTERNAL_ERROR,
-            },
-            Ok(None) => status::BAD_REQUEST,
-            Err(_) => status::INTERNAL_ERROR,
-        };
-        request.send_error(refusal, None);
-        None
+        let accepted = Offer::read(request)
+            .and_then(|offer| Ok(Self::take_over(request, &offer, on_message, thread_safe)?));
+        accepted.inspect_err(|refusal| refusal.send(request)).ok()
     }
 
     fn take_over(

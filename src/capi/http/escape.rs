@@ -35,10 +35,8 @@ pub unsafe extern "C-unwind" fn evhttp_uriencode(
     // SAFETY: the caller vouches for `str` and `size`.
     let text = unsafe {
         match usize::try_from(size) {
-            // No object reaches the end of the address space.
-            Ok(size) if str.addr().checked_add(size).is_none_or(|end| end.cast_signed() < 0) => {
-                None
-            }
+            // The result may be three times as long, which no address space could hold.
+            Ok(size) if size.checked_mul(3).is_none() => None,
             Ok(size) => Some(bytes(str.cast(), size)),
             Err(_) => c_bytes(str),
         }

@@ -52,21 +52,18 @@ pub unsafe extern "C-unwind" fn evhttp_set_max_headers_size(
     max_headers_size: isize,
 ) {
     // SAFETY: the caller vouches for `http`.
-    unsafe { &*http }
-        .settings
-        .limits
-        .update(|limits| limits.with_head(size_limit(max_headers_size)));
+    unsafe { &*http }.settings.set_head_limit(size_limit(max_headers_size));
 }
 
-/// Limits request bodies on connections accepted from now on. More gets 413. Negative, the
-/// default, is no limit.
+/// Limits request bodies on connections accepted from now on. More gets 413. Negative is no limit.
+/// Until this is called, a body that would be held in memory is limited to 1 GiB.
 ///
 /// # Safety
 /// `http` is a live server.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn evhttp_set_max_body_size(http: *mut Server, max_body_size: isize) {
     // SAFETY: the caller vouches for `http`.
-    unsafe { &*http }.settings.limits.update(|limits| limits.with_body(size_limit(max_body_size)));
+    unsafe { &*http }.settings.set_body_limit(size_limit(max_body_size));
 }
 
 /// Answers 503 to each new connection while `max_connections` others are open. 0 or less is no limit.
@@ -154,7 +151,8 @@ pub unsafe extern "C-unwind" fn evhttp_set_newreqcb(
 
 /// Lets `cb` write the body of each error page, be it from evhttp_send_error() or the server's own.
 ///
-/// It gets the request, an empty buffer, the status, and the reason if one was given. If it
+/// It gets the request, an empty buffer, the status, and the reason if one was given. For a path
+/// with no handler, the reason is a sentence of HTML that names it. If `cb`
 /// returns a negative value or leaves the buffer empty, the usual page is sent.
 ///
 /// # Safety

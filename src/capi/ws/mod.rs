@@ -52,8 +52,8 @@ pub type ws_on_close_cb =
 /// subprotocol; otherwise the client gets the first that it offered. `Origin` is the program's to
 /// check. `options` is 0, or `BEV_OPT_THREADSAFE` to let other threads send and call `evws_close`.
 ///
-/// Returns NULL after replying 400 if the request does not ask for a WebSocket, or 500 if memory
-/// or locks are lacking.
+/// Returns NULL after replying 400 if the request is not a GET of HTTP/1.1 that asks for a
+/// WebSocket, 426 if it names a version other than 13, or 500 if memory or locks are lacking.
 ///
 /// # Safety
 /// `request` is a server's request that has not been answered.

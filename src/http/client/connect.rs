@@ -8,11 +8,10 @@ use super::{Client, ClientFlags, Failure, Phase};
 use crate::bufferevent::{Directions, Events};
 use crate::dns::{self, Resolver};
 use crate::error::Failed;
-use crate::event::{OwnedEvent, What};
 use crate::http::Request;
-use crate::http::connection::{Connection, Peer};
+use crate::http::connection::Peer;
 use crate::http::server::local_address;
-use crate::mem::{CText, List, OutOfMemory, Shared};
+use crate::mem::{CText, List, Shared};
 use crate::sys::Errno;
 use crate::sys::net::{self, SocketAddress, SocketOption};
 
@@ -74,32 +73,19 @@ pub(super) struct Retries {
     limit: Cell<Option<u32>>,
     used: Cell<u32>,
     first_delay: Cell<Duration>,
-    timer: Shared<Timer>,
 }
 
-#[derive(Default)]
-struct Timer {
-    event: OwnedEvent,
-    /// Set while the event is pending.
-    connection: Cell<Option<Shared<Connection>>>,
-}
-
-impl Retries {
-    pub fn new() -> Result<Self, OutOfMemory> {
-        Ok(Self {
+impl Default for Retries {
+    fn default() -> Self {
+        Self {
             limit: Cell::new(Some(0)),
             used: Cell::new(0),
             first_delay: Cell::new(FIRST_RETRY_DELAY),
-            timer: Shared::new(Timer::default())?,
-        })
-    }
-
-    pub fn cancel(&self) {
-        if self.timer.connection.take().is_some() {
-            self.timer.event.delete();
         }
     }
+}
 
+impl Retries {
     fn are_used_up(&self) -> bool {
         self.limit.get().is_some_and(|limit| self.used.get() >= limit)
     }
@@ -112,16 +98,6 @@ impl Retries {
         let doublings = self.used.replace(self.used.get().saturating_add(1));
         let delay = self.first_delay.get().saturating_mul(2_u32.saturating_pow(doublings));
         Some(delay.min(LONGEST_RETRY_DELAY))
-    }
-}
-
-impl Timer {
-    fn expire(this: &Shared<Self>, _: What) {
-        if let Some(connection) = this.connection.take()
-            && let Some(client) = connection.client()
-        {
-            client.attempt().unwrap_or_else(|_| client.connect_failed());
-        }
     }
 }
 
@@ -166,11 +142,9 @@ impl Client<'_> {
     }
 
     fn attempt_after(self, delay: Duration) -> Result<(), Failed> {
-        let timer = &self.state.retries.timer;
-        let base = self.transport.base().ok_or(Failed)?;
-        timer.event.bind(&base, timer, -1, What::empty(), Timer::expire);
-        timer.event.add(Some(delay.into()))?;
-        timer.connection.set(Some(self.connection.clone()));
+        self.after(delay, |client| {
+            client.attempt().unwrap_or_else(|_| client.connect_failed(Failure::Eof))
+        })?;
         self.enter(Phase::WaitingToRetry);
         Ok(())
     }
@@ -198,7 +172,7 @@ impl Client<'_> {
                     host.unwrap_or_default(),
                     port.into(),
                 )
-                .unwrap_or_else(|_| self.connect_failed());
+                .unwrap_or_else(|_| self.connect_failed(Failure::Eof));
             }
             (Remote::Unknown, None) => self.fail(Failure::Eof),
         }
@@ -231,14 +205,16 @@ impl Client<'_> {
             self.apply_timeouts();
             self.advance();
         } else if was_not_reached || events.contains(Events::TIMEOUT) {
-            self.connect_failed();
+            let timed_out = events.contains(Events::TIMEOUT) || Errno::last() == Errno::ETIMEDOUT;
+            self.connect_failed(if timed_out { Failure::Timeout } else { Failure::Eof });
         } else {
             self.fail(Failure::Eof);
         }
     }
 
-    /// Tries again later, or else completes every request without a response.
-    pub(super) fn connect_failed(self) {
+    /// Tries again later, or else fails every request. Unlike after any other failure, libevent
+    /// gives the completion callback a request, with no response in it.
+    pub(super) fn connect_failed(self, failure: Failure) {
         let errno = Errno::last();
         self.disconnect();
         if self.state.retries.take().is_some_and(|delay| self.attempt_after(delay).is_ok()) {
@@ -251,6 +227,10 @@ impl Client<'_> {
             unsent.push_back(&request);
         }
         while let Some(request) = unsent.pop_front() {
+            if !request.is_freed() {
+                errno.set();
+                request.announce_failure(failure);
+            }
             errno.set();
             request.deliver();
         }

@@ -1,13 +1,15 @@
 //! The client: a queue of requests, sent one at a time over a socket that is opened as needed.
 
 mod connect;
-mod exchange;
+mod response;
+mod send;
 mod timeouts;
 
 use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, c_int, c_uint};
 use std::ops::Deref;
 use std::ptr;
+use std::time::Duration;
 
 use bitflags::bitflags;
 
@@ -18,6 +20,7 @@ pub use timeouts::Wait;
 
 use super::connection::{Connection, Side};
 use super::parser::Version;
+use super::timer::Timer;
 use super::transport::{close_socket, close_transport};
 use super::{Request, Verb};
 use crate::abi::keyvalq::has_line_break;
@@ -25,7 +28,7 @@ use crate::abi::request::Half;
 use crate::bufferevent::{BufferEvent, Events, Notice, Options};
 use crate::error::Failed;
 use crate::event::Base;
-use crate::mem::{CText, List, Shared, try_box};
+use crate::mem::{CText, List, Method, Shared, try_box};
 use crate::sys::Errno;
 use crate::util::finally::finally;
 
@@ -70,6 +73,8 @@ pub struct ClientState {
     phase: Cell<Phase>,
     route: Route,
     retries: Retries,
+    /// For the next retry, or for a server that may never speak.
+    timer: Timer,
     timeouts: Timeouts,
     flags: Cell<ClientFlags>,
     /// The count that stands for the program's pointer, until the connection is freed.
@@ -102,7 +107,8 @@ impl Connection {
             queue: List::default(),
             phase: Cell::new(if is_connected { Phase::Idle } else { Phase::Disconnected }),
             route,
-            retries: Retries::new()?,
+            retries: Retries::default(),
+            timer: Timer::default(),
             timeouts: Timeouts::default(),
             flags: Cell::default(),
             life: RefCell::new(None),
@@ -231,7 +237,7 @@ impl<'a> Client<'a> {
         if self.state.phase.replace(Phase::Freed) == Phase::Freed {
             return;
         }
-        self.state.retries.cancel();
+        self.state.timer.cancel();
         if was_connected {
             self.announce_close();
         }
@@ -255,7 +261,7 @@ impl<'a> Client<'a> {
             (Notice::Write, Phase::Writing) if self.transport.output().is_empty() => {
                 self.await_response()
             }
-            (Notice::Read, Phase::Writing) => self.limit_early_response(),
+            (Notice::Read, Phase::Writing) => self.read_early_response(),
             (Notice::Read, Phase::Reading) => self.read_response(),
             _ => {}
         }
@@ -269,6 +275,16 @@ impl<'a> Client<'a> {
         if self.phase() != Phase::Freed {
             self.state.phase.set(phase);
         }
+    }
+
+    /// Runs `action`, which captures nothing, unless the timer is cancelled or started again first.
+    fn after<F>(self, delay: Duration, action: F) -> Result<(), Failed>
+    where
+        F: Fn(Client<'_>) + Copy + 'static,
+    {
+        let method =
+            Method::new(self.connection, move |connection, ()| _ = connection.client().map(action));
+        self.state.timer.start(&self.transport.base().ok_or(Failed)?, delay, method)
     }
 
     fn is_connected(self) -> bool {
@@ -287,7 +303,7 @@ impl<'a> Client<'a> {
         }
         match (self.phase(), self.state.queue.front()) {
             (Phase::Disconnected, Some(_)) => {
-                self.connect().unwrap_or_else(|_| self.connect_failed())
+                self.connect().unwrap_or_else(|_| self.connect_failed(Failure::Eof))
             }
             (Phase::Idle, Some(request)) => self.send(&request),
             _ => {}
@@ -299,7 +315,7 @@ impl<'a> Client<'a> {
         if matches!(self.phase(), Phase::Closing | Phase::Freed) {
             return;
         }
-        self.state.retries.cancel();
+        self.state.timer.cancel();
         let was_connected = self.is_connected();
         self.enter(Phase::Closing);
         if was_connected {
@@ -352,6 +368,14 @@ impl<'a> Client<'a> {
 }
 
 impl Shared<Request> {
+    fn announce_failure(&self, failure: Failure) {
+        let (callback, argument) = {
+            let fields = self.fields.borrow();
+            (fields.on_error, fields.argument)
+        };
+        callback.inspect(|callback| callback.call(failure as c_uint, argument));
+    }
+
     /// Runs the completion callback of a detached request, and then frees it unless the callback
     /// has kept it or sent it again.
     fn deliver(&self) {

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use libc::timeval;
 
 use super::{Client, Phase};
-use crate::abi::http_settings::TIMEOUT_COVERS_CONNECT;
+use crate::abi::http_settings::{TIMEOUT_COVERS_CONNECT, ZERO_TIMEOUT_LAPSES};
 
 /// Something that a client waits for.
 #[derive(Clone, Copy)]
@@ -45,10 +45,11 @@ impl Client<'_> {
         self.state.timeouts.are_chosen.get()
     }
 
-    /// `None` restores the defaults. So does zero, but only from the next connect: libevent takes
-    /// it to mean no timeout on the open socket.
+    /// `None` restores the defaults. Zero means no timeout, though in libevent 2.1 only on the
+    /// open socket: the next connect restores the defaults.
     pub(in crate::http) fn set_timeout(self, timeout: Option<timeval>) {
-        let lasting = timeout.filter(|time| (time.tv_sec, time.tv_usec) != (0, 0));
+        let lasting =
+            timeout.filter(|time| !ZERO_TIMEOUT_LAPSES || (time.tv_sec, time.tv_usec) != (0, 0));
         self.state.timeouts.are_chosen.set(lasting.is_some());
         let connect = TIMEOUT_COVERS_CONNECT.then_some(Wait::Connect);
         for wait in connect.into_iter().chain([Wait::Read, Wait::Write]) {

@@ -1,7 +1,7 @@
 //! Where a body ends (RFC 9112 sections 6 and 7).
 
-use super::Error;
 use super::lines::{split_once, trim};
+use super::{Error, Kind};
 
 pub const CONTENT_LENGTH: &[u8] = b"Content-Length";
 pub const TRANSFER_ENCODING: &[u8] = b"Transfer-Encoding";
@@ -26,7 +26,7 @@ impl Framing {
     where
         I: Iterator<Item = &'a [u8]>,
     {
-        match Self::declared(values)? {
+        match Self::declared(Kind::Request, values)? {
             Some(Self::UntilClose) => Err(Error::Malformed),
             declared => Ok(declared.unwrap_or(Self::EMPTY)),
         }
@@ -37,34 +37,33 @@ impl Framing {
     where
         I: Iterator<Item = &'a [u8]>,
     {
-        // A peer that gives no length, yet means to stay open, would be waited for in vain.
-        let stays_open = values(b"Connection").next().is_some_and(|options| {
-            !list_items(options).any(|option| option.eq_ignore_ascii_case(b"close"))
-        });
-        match Self::declared(values)? {
-            None | Some(Self::UntilClose) if stays_open => Ok(Self::EMPTY),
-            declared => Ok(declared.unwrap_or(Self::UntilClose)),
-        }
+        Ok(Self::declared(Kind::Response, values)?.unwrap_or(Self::UntilClose))
     }
 
-    fn declared<'a, I>(values: impl Fn(&'static [u8]) -> I) -> Result<Option<Self>, Error>
+    fn declared<'a, I>(
+        kind: Kind,
+        values: impl Fn(&'static [u8]) -> I,
+    ) -> Result<Option<Self>, Error>
     where
         I: Iterator<Item = &'a [u8]>,
     {
         let mut framing = None;
+        let mut was_chunked = false;
         for codings in values(TRANSFER_ENCODING) {
             framing.get_or_insert(Self::UntilClose);
             for coding in list_items(codings) {
-                if framing == Some(Self::Chunked) {
+                let name = split_once(coding, b';').map_or(coding, |(name, _)| trim(name));
+                let is_chunked = name.eq_ignore_ascii_case(b"chunked");
+                if is_chunked && was_chunked {
                     return Err(Error::Malformed);
                 }
-                let name = split_once(coding, b';').map_or(coding, |(name, _)| trim(name));
-                if name.eq_ignore_ascii_case(b"chunked") {
-                    framing = Some(Self::Chunked);
-                }
+                was_chunked |= is_chunked;
+                framing = Some(if is_chunked { Self::Chunked } else { Self::UntilClose });
             }
         }
-        for length in values(CONTENT_LENGTH) {
+        // A proxy may have joined a response's repeated lengths into a list.
+        let is_separator = |&byte: &u8| byte == b',' && kind == Kind::Response;
+        for length in values(CONTENT_LENGTH).flat_map(|lengths| lengths.split(is_separator)) {
             let length = Self::Length(number(trim(length), 10)?);
             if *framing.get_or_insert(length) != length {
                 return Err(Error::Malformed);

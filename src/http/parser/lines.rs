@@ -30,7 +30,7 @@ impl LineReader {
             && end <= room
         {
             *input = rest;
-            return Ok(Some(Line { raw: text, is_clean: true }));
+            return Ok(Some(Line { raw: text, is_clean: true, ends_in_crlf: true }));
         }
         self.next_in_general(input, room, too_long)
     }
@@ -54,12 +54,14 @@ impl LineReader {
             self.partial.try_extend_from_slice(line)?;
             line = &self.partial;
         }
+        let ends_in_crlf = line.ends_with(b"\r\n");
         let line = line.strip_suffix(b"\n").unwrap_or(line);
         let line = line.strip_suffix(b"\r").unwrap_or(line);
         if line.len() > room {
             return Err(too_long);
         }
-        Ok(end.map(|_| Line { raw: line, is_clean: memchr::memchr2(b'\r', 0, line).is_none() }))
+        let is_clean = || memchr::memchr2(b'\r', 0, line).is_none();
+        Ok(end.map(|_| Line { raw: line, is_clean: is_clean(), ends_in_crlf }))
     }
 }
 
@@ -67,6 +69,7 @@ impl LineReader {
 #[derive(Clone, Copy)]
 pub struct Line<'a> {
     pub raw: &'a [u8],
+    pub ends_in_crlf: bool,
     is_clean: bool,
 }
 

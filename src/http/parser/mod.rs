@@ -15,11 +15,15 @@ mod tests;
 use crate::mem::OutOfMemory;
 use fields::FieldReader;
 pub use framing::{CONTENT_LENGTH, Framing, TRANSFER_ENCODING, list_items};
-use lines::{Line, LineReader};
+use lines::{Line, LineReader, is_blank};
 pub use start_line::{RequestLine, StatusLine, Version};
 
 /// The longest line that may give a chunk's size, extensions included.
 const MAX_CHUNK_LINE: usize = 16 * 1024;
+/// The longest chunk that is worth gathering, for a reader who takes each chunk for a record.
+const MAX_WHOLE_CHUNK: u64 = 4 << 20;
+/// About what a header costs in memory beyond its text: a list entry and two more blocks.
+const FIELD_OVERHEAD: usize = 128;
 
 /// Which of the two kinds of message is being read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,6 +41,8 @@ pub enum Error {
     Malformed,
     /// The first line, headers and trailers exceed [`Limits::head`].
     HeadTooLarge,
+    /// There are more headers than [`Limits::fields`].
+    TooManyFields,
     /// The body exceeds [`Limits::body`].
     BodyTooLarge,
     /// There was no memory to hold a line or a header.
@@ -63,6 +69,11 @@ impl Limits {
     pub const NONE: Self = Self { head: usize::MAX, body: i64::MAX.unsigned_abs() };
     /// What applies until the program says otherwise.
     pub const DEFAULT: Self = Self { head: 1 << 20, ..Self::NONE };
+
+    /// The most headers: 8192, and more in proportion under a higher limit for the head.
+    pub fn fields(self) -> usize {
+        self.head.max(Self::DEFAULT.head) / FIELD_OVERHEAD
+    }
 
     /// These limits with another one, or none, for the head.
     pub fn with_head(self, head: Option<usize>) -> Self {
@@ -107,6 +118,7 @@ enum State {
     BodyUntilClose,
     ChunkSize,
     ChunkData,
+    HugeChunkData,
     ChunkEnd,
     Trailers,
     Done,
@@ -123,6 +135,7 @@ struct Message {
     kind: Kind,
     state: State,
     fields: FieldReader,
+    field_count: usize,
     head_size: usize,
     body_size: u64,
     /// Data left in a sized body or in the current chunk.
@@ -136,6 +149,7 @@ impl Parser {
             kind,
             state: State::StartLine,
             fields: FieldReader::new(),
+            field_count: 0,
             head_size: 0,
             body_size: 0,
             remaining: 0,
@@ -147,7 +161,9 @@ impl Parser {
     pub fn need(&self) -> Need {
         match self.message.state {
             State::HeadDone => Need::Framing,
-            State::SizedBody | State::ChunkData => Need::Data(self.message.remaining),
+            State::SizedBody | State::ChunkData | State::HugeChunkData => {
+                Need::Data(self.message.remaining)
+            }
             State::BodyUntilClose => Need::Data(u64::MAX),
             State::Done => Need::Nothing,
             _ => Need::Input,
@@ -191,7 +207,7 @@ impl Parser {
         message.remaining = message.remaining.saturating_sub(length);
         match (message.state, message.remaining) {
             (State::SizedBody, 0) => message.state = State::Done,
-            (State::ChunkData, 0) => message.state = State::ChunkEnd,
+            (State::ChunkData | State::HugeChunkData, 0) => message.state = State::ChunkEnd,
             (State::BodyUntilClose, _) if message.body_size > limits.body => {
                 return Err(Error::BodyTooLarge);
             }
@@ -205,8 +221,8 @@ impl Parser {
         self.message.state == State::BodyUntilClose
     }
 
-    /// Whether part of a chunk's data is still to come.
-    pub fn is_inside_chunk(&self) -> bool {
+    /// Whether part of a chunk is still to come, and the chunk is small enough to wait for.
+    pub fn awaits_rest_of_chunk(&self) -> bool {
         self.message.state == State::ChunkData
     }
 
@@ -239,38 +255,58 @@ impl Message {
         limits: Limits,
         sink: &mut impl Sink,
     ) -> Result<(), Error> {
-        // A reason phrase decides nothing, and is kept byte for byte.
-        let is_status_line = (self.state, self.kind) == (State::StartLine, Kind::Response);
-        let line = if is_status_line { line.raw } else { line.checked()? };
         match self.state {
             State::StartLine => self.take_start_line(line, sink),
-            State::Headers => {
-                self.take_field(line, next, State::HeadDone, |name, value| sink.header(name, value))
+            State::Headers => self.take_header(line.checked()?, next, limits, sink),
+            State::Trailers if !line.raw.is_empty() => {
+                self.take_field(line.checked()?, next, |_, _| Ok(()))
             }
-            State::Trailers => self.take_field(line, next, State::Done, |_, _| Ok(())),
-            _ if line.is_empty() => {
-                self.state = State::ChunkSize;
-                Ok(())
-            }
-            _ => match framing::chunk_size(line)? {
-                0 => {
-                    self.state = State::Trailers;
-                    Ok(())
-                }
-                size => self.expect(size, State::ChunkData, limits),
-            },
+            // A bare LF may end only a first line or a field (RFC 9112 section 2.2).
+            _ if !line.ends_in_crlf => Err(Error::Malformed),
+            _ => self.take_chunk_line(line.checked()?, limits),
         }
     }
 
-    fn take_start_line(&mut self, line: &[u8], sink: &mut impl Sink) -> Result<(), Error> {
+    fn take_start_line(&mut self, line: Line<'_>, sink: &mut impl Sink) -> Result<(), Error> {
         match self.kind {
-            // Some clients send a line end after a body (RFC 9112 section 2.2).
-            Kind::Request if line.is_empty() => return Ok(()),
-            Kind::Request => sink.request_line(RequestLine::parse(line)?)?,
-            Kind::Response => sink.status_line(StatusLine::parse(line)?)?,
+            // Some peers send a line end after a body (RFC 9112 sections 2.2 and 9.2).
+            _ if line.raw.is_empty() => return Ok(()),
+            Kind::Request => sink.request_line(RequestLine::parse(line.checked()?)?)?,
+            // A reason phrase decides nothing, and is kept byte for byte.
+            Kind::Response => sink.status_line(StatusLine::parse(line.raw)?)?,
         }
-        self.head_size = line.len();
+        self.head_size = line.raw.len();
         self.state = State::Headers;
+        Ok(())
+    }
+
+    fn take_header(
+        &mut self,
+        line: &[u8],
+        next: Option<u8>,
+        limits: Limits,
+        sink: &mut impl Sink,
+    ) -> Result<(), Error> {
+        match line.first() {
+            None => self.state = State::HeadDone,
+            Some(&byte) if is_blank(byte) => {}
+            Some(_) if self.field_count >= limits.fields() => return Err(Error::TooManyFields),
+            Some(_) => self.field_count += 1,
+        }
+        self.take_field(line, next, |name, value| sink.header(name, value))
+    }
+
+    /// A chunk's size, or the empty line after its data or after the trailers.
+    fn take_chunk_line(&mut self, line: &[u8], limits: Limits) -> Result<(), Error> {
+        self.state = match self.state {
+            State::Trailers => State::Done,
+            _ if line.is_empty() => State::ChunkSize,
+            _ => match framing::chunk_size(line)? {
+                0 => State::Trailers,
+                size @ ..=MAX_WHOLE_CHUNK => return self.expect(size, State::ChunkData, limits),
+                size => return self.expect(size, State::HugeChunkData, limits),
+            },
+        };
         Ok(())
     }
 
@@ -278,13 +314,9 @@ impl Message {
         &mut self,
         line: &[u8],
         next: Option<u8>,
-        after_last: State,
         emit: impl FnMut(&[u8], &[u8]) -> Result<(), Error>,
     ) -> Result<(), Error> {
         self.head_size += line.len();
-        if line.is_empty() {
-            self.state = after_last;
-        }
         self.fields.take_line(self.kind, line, next, emit)
     }
 

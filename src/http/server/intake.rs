@@ -3,14 +3,18 @@
 use std::ffi::c_int;
 
 use super::session::{Phase, Session};
-use crate::abi::http_settings::{METHODS_BEYOND_MASK, UNKNOWN_METHOD};
+use crate::abi::http_settings::{HEEDS_PROXY_CONNECTION, METHODS_BEYOND_MASK, UNKNOWN_METHOD};
 use crate::abi::request::{Bits, Flags};
 use crate::http::head::Expectation;
 use crate::http::parser::{Error, Framing, Limits, Version};
 use crate::http::receive::Progress;
+use crate::http::request::BodyUse;
 use crate::http::uri::Component;
 use crate::http::{Request, Verb, status};
 use crate::mem::Shared;
+
+/// The longest body that a server holds in memory, until the program sets a limit of its own.
+const DEFAULT_BODY_LIMIT: usize = 1 << 30;
 
 /// The status of the error page with which a request is turned away.
 struct Refusal(c_int);
@@ -19,6 +23,7 @@ impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
         Self(match error {
             Error::Malformed | Error::HeadTooLarge => status::BAD_REQUEST,
+            Error::TooManyFields => status::FIELDS_TOO_LARGE,
             Error::BodyTooLarge => status::TOO_LARGE,
             Error::OutOfMemory => status::INTERNAL_ERROR,
         })
@@ -43,7 +48,7 @@ impl Session<'_> {
             request.abort_upload();
             if self.is_reading(&request) {
                 self.identify_proxy_request(&request);
-                request.send_error(code, None);
+                request.refuse(code);
             }
         }
     }
@@ -55,9 +60,9 @@ impl Session<'_> {
 
     fn read(self, request: &Shared<Request>) -> Result<(), Refusal> {
         while self.is_reading(request) && !request.exchange.upload.is_paused() {
-            match request.receive(&self.transport, self.limits.get())? {
+            match request.receive(&self.transport, self.limits_for(request))? {
                 Progress::Head => self.admit(request)?,
-                Progress::Piece if request.exchange.discards_body() => {}
+                Progress::Piece if request.body_use.get() == BodyUse::Discarded => {}
                 Progress::Piece => request.pass_on_piece(),
                 Progress::Complete => return self.dispatch(request),
                 Progress::Waiting => {
@@ -67,6 +72,14 @@ impl Session<'_> {
             }
         }
         Ok(())
+    }
+
+    fn limits_for(self, request: &Request) -> Limits {
+        let limits = self.limits.get();
+        if self.has_chosen_body_limit.get() || request.passes_body_on() {
+            return limits;
+        }
+        limits.with_body(Some(DEFAULT_BODY_LIMIT))
     }
 
     fn await_rest(self, request: &Request) {
@@ -88,28 +101,37 @@ impl Session<'_> {
         if !self.is_reading(request) {
             return Ok(());
         }
-        let framing = {
-            let headers = request.input_headers();
-            Framing::of_request(|name| headers.values(name))?
-        };
+        let framing = request.check_head()?;
         if framing != Framing::EMPTY {
             self.prepare_for_body(request, framing)?;
         }
-        match request.begin_body(framing, self.limits.get()) {
-            Err(Error::BodyTooLarge) if self.lingers() => {
-                request.exchange.refusal.set(Some(status::TOO_LARGE));
-                request.exchange.discards_body.set(true);
-                request.exchange.upload.owes_continue.set(false);
-                request.begin_body(framing, Limits::NONE)?;
-            }
-            result => result?,
-        }
+        self.begin_body(request, framing, self.limits.get())?;
         if let Some(callback) = self.server().settings.on_headers.get()
             && request.exchange.refusal.get().is_none()
         {
             callback.call(request.as_ptr());
         }
+        // Only now is it known whether we would have to hold the body.
+        if framing != Framing::EMPTY && self.is_reading(request) && !request.passes_body_on() {
+            self.begin_body(request, framing, self.limits_for(request))?;
+            if request.exchange.refusal.get().is_none()
+                && self.server().handler_for(request).is_none()
+            {
+                request.refuse_after_body(status::NOT_FOUND);
+            }
+        }
         Ok(())
+    }
+
+    fn begin_body(self, request: &Request, framing: Framing, limits: Limits) -> Result<(), Error> {
+        match request.begin_body(framing, limits) {
+            Err(Error::BodyTooLarge) if self.lingers() => {
+                request.refuse_after_body(status::TOO_LARGE);
+                request.exchange.upload.owes_continue.set(false);
+                request.begin_body(framing, Limits::NONE)
+            }
+            result => result,
+        }
     }
 
     fn prepare_for_body(self, request: &Request, framing: Framing) -> Result<(), Refusal> {
@@ -130,7 +152,7 @@ impl Session<'_> {
     fn identify_method(self, request: &Request) -> Result<(), Refusal> {
         let allowed = self.server().settings.allowed_methods.get();
         let custom = self.custom_methods.get();
-        let known = match (request.exchange.unknown_method.take(), custom) {
+        let known = match (request.unknown_method.take(), custom) {
             (None, _) => {
                 let method = request.method();
                 // To a program written for 2.1, WebDAV's methods are unknown ones.
@@ -145,19 +167,21 @@ impl Session<'_> {
         };
         let (command, has_body) = known.unwrap_or((UNKNOWN_METHOD, false));
         request.fields.borrow_mut().method = command;
-        request.exchange.discards_body.set(!has_body);
+        if !has_body {
+            request.body_use.set(BodyUse::Discarded);
+        }
         // The bit by which 2.1 allows unknown methods is MOVE to a program that names its own.
         let is_refused = known.is_none() && custom.is_some();
         if is_refused || command & (allowed | METHODS_BEYOND_MASK) == 0 {
-            request.exchange.refusal.set(Some(status::NOT_IMPLEMENTED));
-            request.exchange.discards_body.set(true);
+            request.refuse_after_body(status::NOT_IMPLEMENTED);
         }
         Ok(())
     }
 
     fn identify_proxy_request(self, request: &Request) {
         let mut fields = request.fields.borrow_mut();
-        if let Some(scheme) = fields.target_part(Component::Scheme)
+        if HEEDS_PROXY_CONNECTION
+            && let Some(scheme) = fields.target_part(Component::Scheme)
             && let Some(host) = fields.target_part(Component::Host)
             && (scheme.eq_ignore_ascii_case(b"http") || scheme.eq_ignore_ascii_case(b"https"))
             && self.server().host_named(host).is_none()
@@ -180,9 +204,30 @@ impl Session<'_> {
             }
             match self.server().handler_for(request) {
                 Some(handler) => handler.call(request),
-                None => request.send_not_found(),
+                None => request.refuse(status::NOT_FOUND),
             }
         });
         Ok(())
+    }
+}
+
+impl Request {
+    /// Refuses a head that a proxy in front might have read differently.
+    fn check_head(&self) -> Result<Framing, Error> {
+        let headers = self.input_headers();
+        if headers.values(b"Host").nth(1).is_some() {
+            return Err(Error::Malformed);
+        }
+        Framing::of_request(|name| headers.values(name))
+    }
+
+    /// Whether the program gets the body in pieces, which are then dropped.
+    fn passes_body_on(&self) -> bool {
+        self.body_use.get() == BodyUse::Streamed || self.has_chunk_callback()
+    }
+
+    fn refuse_after_body(&self, code: c_int) {
+        self.exchange.refusal.set(Some(code));
+        self.body_use.set(BodyUse::Discarded);
     }
 }

@@ -66,8 +66,9 @@ pub struct Server {
 
 /// What the program may set at any time. Those of a virtual host are ignored.
 pub struct Settings {
-    /// This and the next four are copied to each connection as it is accepted.
-    pub limits: Cell<Limits>,
+    /// This and the next five are copied to each connection as it is accepted.
+    limits: Cell<Limits>,
+    has_chosen_body_limit: Cell<bool>,
     pub read_timeout: Cell<Option<timeval>>,
     pub write_timeout: Cell<Option<timeval>>,
     /// Whether a body that is too large is read to its end before it is refused.
@@ -88,6 +89,7 @@ impl Default for Settings {
         let content_type = KeptText::constant(c"text/html; charset=ISO-8859-1");
         Self {
             limits: Cell::new(Limits::DEFAULT),
+            has_chosen_body_limit: Cell::new(false),
             read_timeout: Cell::new(None),
             write_timeout: Cell::new(None),
             lingers: Cell::new(false),
@@ -104,6 +106,15 @@ impl Default for Settings {
 }
 
 impl Settings {
+    pub fn set_head_limit(&self, limit: Option<usize>) {
+        self.limits.update(|limits| limits.with_head(limit));
+    }
+
+    pub fn set_body_limit(&self, limit: Option<usize>) {
+        self.limits.update(|limits| limits.with_body(limit));
+        self.has_chosen_body_limit.set(true);
+    }
+
     /// Sets the timeout of both directions.
     pub fn set_timeout(&self, timeout: Option<timeval>) {
         self.read_timeout.set(timeout);

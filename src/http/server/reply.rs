@@ -5,6 +5,7 @@ use std::ffi::c_int;
 
 use super::Server;
 use super::session::{Phase, Session};
+use crate::abi::http_settings::HEEDS_PROXY_CONNECTION;
 use crate::abi::keyvalq::HeaderList;
 use crate::abi::request::{Bits, Flags, Half};
 use crate::buffer::Buffer;
@@ -197,7 +198,9 @@ impl Request {
         }
         if asked.close {
             headers.remove(CONNECTION);
-            headers.remove(PROXY_CONNECTION);
+            if HEEDS_PROXY_CONNECTION {
+                headers.remove(PROXY_CONNECTION);
+            }
         }
         let is_unannounced = || self.exchange.is_last.get() && headers.find(CONNECTION).is_none();
         if !fields.flags.contains(Flags::PROXY) && (asked.close || (is_modern && is_unannounced()))

@@ -55,30 +55,13 @@ impl SessionState {
 /// What the server knows of a request beyond its C fields.
 #[derive(Default)]
 pub struct Exchange {
-    /// The name of a method that is not built in.
-    pub(super) unknown_method: Cell<Option<CText>>,
     /// The error to answer with once the body has been read.
     pub(super) refusal: Cell<Option<c_int>>,
-    pub(super) discards_body: Cell<bool>,
     /// The connection ends with the reply, whatever the headers say.
     pub(super) is_last: Cell<bool>,
     pub(super) on_drained: Cell<Option<ConnectionCallback>>,
     pub(super) on_client_left: Cell<Option<RequestCallback>>,
     pub(super) upload: Upload,
-}
-
-impl Exchange {
-    pub fn note_unknown_method(&self, name: CText) {
-        self.unknown_method.set(Some(name));
-    }
-
-    pub fn is_streamed(&self) -> bool {
-        self.upload.is_streamed()
-    }
-
-    pub fn discards_body(&self) -> bool {
-        self.discards_body.get()
-    }
 }
 
 /// A connection, known to be a server's.
@@ -130,6 +113,7 @@ impl<'a> Session<'a> {
         server.connections.push_back(self.connection);
         server.connection_count.update(|count| count + 1);
         self.limits.set(settings.limits.get());
+        self.has_chosen_body_limit.set(settings.has_chosen_body_limit.get());
         self.custom_methods.set(settings.custom_methods.get());
         let (read, write) = (settings.read_timeout.get(), settings.write_timeout.get());
         if read.is_some() || write.is_some() {

@@ -7,7 +7,7 @@ use super::session::{Phase, Session};
 use crate::abi::Callback;
 use crate::bufferevent::Directions;
 use crate::error::Failed;
-use crate::http::Request;
+use crate::http::request::{BodyUse, Request};
 use crate::mem::Shared;
 
 /// Why a body callback runs; the values are those of `EVENTIDE_HTTP_BODY_*`.
@@ -34,10 +34,6 @@ pub struct Upload {
 }
 
 impl Upload {
-    pub fn is_streamed(&self) -> bool {
-        self.callback.get().is_some()
-    }
-
     pub fn is_paused(&self) -> bool {
         self.paused.get()
     }
@@ -52,8 +48,12 @@ impl Shared<Request> {
     /// Sends the rest of the body to `callback`, which then stands in for the handler.
     pub fn stream_body(&self, callback: BodyCallback) -> Result<(), Failed> {
         let is_reading = self.with_session(|session| session.phase() == Phase::Reading);
-        if is_reading != Some(true) || !self.parser.borrow().is_past_head() {
+        let is_due = self.parser.borrow().is_past_head() && self.exchange.refusal.get().is_none();
+        if is_reading != Some(true) || !is_due {
             return Err(Failed);
+        }
+        if self.body_use.get() == BodyUse::Kept {
+            self.body_use.set(BodyUse::Streamed);
         }
         self.exchange.upload.callback.set(Some(callback));
         Ok(())

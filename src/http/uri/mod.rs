@@ -83,6 +83,15 @@ impl Uri {
         Self::copy_of(Pieces::of_reference(text, flags).ok_or(Error::Malformed)?, flags)
     }
 
+    /// Parses the target of a request. One that starts with a slash has no host, even if a second
+    /// slash follows (RFC 9112 section 3.2.1).
+    pub fn parse_target(text: &[u8], flags: Flags) -> Result<Self, Error> {
+        if !text.starts_with(b"/") {
+            return Self::parse(text, flags);
+        }
+        Self::copy_of(Pieces::default().with_path(text, flags).ok_or(Error::Malformed)?, flags)
+    }
+
     /// Parses the `host:port` of a CONNECT request.
     pub fn parse_authority(text: &[u8], flags: Flags) -> Result<Self, Error> {
         Self::copy_of(Pieces::of_authority(text, flags).ok_or(Error::Malformed)?, flags)

@@ -33,9 +33,14 @@ impl<'a> Pieces<'a> {
         if let Some(authority) = rest.strip_prefix(b"//") {
             rest = pieces.take_authority(authority, flags)?;
         }
-        (rest, pieces.fragment) = split_at_first(b'#', rest);
-        (pieces.path, pieces.query) = split_at_first(b'?', rest);
-        pieces.checked(flags)
+        pieces.with_path(rest, flags)
+    }
+
+    /// Completes the pieces with `path[?query][#fragment]`.
+    pub fn with_path(mut self, mut rest: &'a [u8], flags: Flags) -> Option<Self> {
+        (rest, self.fragment) = split_at_first(b'#', rest);
+        (self.path, self.query) = split_at_first(b'?', rest);
+        self.checked(flags)
     }
 
     /// Splits `[userinfo@]host[:port]`, ignoring any path that follows.
