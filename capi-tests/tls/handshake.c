@@ -193,12 +193,96 @@ TEST(with_no_descriptor_it_is_idle_until_enabled_and_then_times_out)
     close_link(&link);
 }
 
-DIFFERENCE(a_tls_filter_that_is_not_reading_stops_the_reading_below)
+TEST(a_filter_that_never_reads_still_learns_of_the_end)
 {
     struct link link = {.kind = FILTER};
     make_link(&link);
     shake_hands(&link);
+    peer_sends(&link, 0, 10);
+    settle(&link);
+    close(link.peer_fd);
+    event_base_dispatch(link.base);
+    CHECK_EQ(link.event, BEV_EVENT_ERROR);
+    close_link(&link);
+}
+
+DIFFERENCE(a_tls_filter_that_never_reads_lets_little_pile_up_below)
+{
+    struct link link = {.kind = FILTER};
+    make_link(&link);
+    shake_hands(&link);
+    for (int i = 0; i < 200; i++) {
+        SSL_write(link.peer, pattern(), MEGABYTE);
+        turn(&link);
+    }
+    CHECK(evbuffer_get_length(bufferevent_get_input(link.below)) <= 256 * 1024 + RECORD);
+    bufferevent_enable(link.bev, EV_READ);
+    RUN_UNTIL(&link, SSL_write(link.peer, pattern(), MEGABYTE) > 0);
+    RUN_UNTIL(&link, input_length(&link) == MEGABYTE);
+    close_link(&link);
+}
+
+TEST(a_socket_that_never_reads_waits_after_the_handshake_until_something_comes)
+{
+    struct link link = {.max_version = TLS1_2_VERSION};
+    make_link(&link);
+    shake_hands(&link);
+    settle(&link);
+    CHECK(event_pending(&link.bev->ev_read, EV_READ, NULL));
+    peer_sends(&link, 0, 10);
     CHECK_EQ(event_base_dispatch(link.base), 1);
+    CHECK_EQ(link.reads, 0);
+    close_link(&link);
+}
+
+static size_t output_when_connected;
+
+static void note_output(struct bufferevent *bev, UNUSED short what, UNUSED void *link)
+{
+    output_when_connected = evbuffer_get_length(bufferevent_get_output(bev));
+    on_event(bev, what, link);
+}
+
+TEST(only_a_filter_has_taken_early_output_when_it_reports_the_handshake)
+{
+    FOR_EACH_KIND(kind) {
+        struct link link = {.kind = kind};
+        make_link(&link);
+        bufferevent_setcb(link.bev, NULL, NULL, note_output, &link);
+        bufferevent_write(link.bev, pattern(), 500);
+        shake_hands(&link);
+        CHECK_EQ(output_when_connected, kind == SOCKET ? 500 : 0);
+        close_link(&link);
+    }
+}
+
+static void expect_connected(struct link *link)
+{
+    CHECK_EQ(link->connects, 1);
+}
+
+DIFFERENCE(a_tls_filter_reports_the_handshake_before_data_that_came_with_it)
+{
+    struct link link = {FILTER, .serving = NEWEST_VERSION == TLS1_3_VERSION, .after_read = expect_connected};
+    make_link(&link);
+    bufferevent_enable(link.bev, EV_READ);
+    RUN_UNTIL(&link, SSL_do_handshake(link.peer) == 1);
+    peer_sends(&link, 0, 10);
+    RUN_UNTIL(&link, link.reads);
+    close_link(&link);
+}
+
+DIFFERENCE(a_tls_filter_delivers_waiting_records_from_the_loop)
+{
+    struct link link = {.kind = FILTER};
+    make_link(&link);
+    shake_hands(&link);
+    peer_sends(&link, 0, 10);
+    settle(&link);
+    bufferevent_enable(link.bev, EV_READ);
+    CHECK_EQ(link.reads, 0);
+    turn(&link);
+    CHECK_EQ(link.reads, 1);
     close_link(&link);
 }
 

@@ -308,6 +308,23 @@ TEST(rate_limits_count_the_bytes_on_the_wire)
     }
 }
 
+DIFFERENCE(a_tls_rate_limit_is_overdrawn_by_one_whole_record)
+{
+    FOR_EACH_KIND(kind) {
+        struct link link = {.kind = kind};
+        struct ev_token_bucket_cfg *config = ev_token_bucket_cfg_new(100, 100, 100, 100, MS(3600000));
+        open_link(&link);
+        bufferevent_set_rate_limit(link.bev, config);
+        bufferevent_write(link.bev, pattern(), 3 * RECORD);
+        peer_sends(&link, 0, 3 * RECORD);
+        settle(&link);
+        CHECK_EQ(output_length(&link), 2 * RECORD);
+        CHECK_EQ(input_length(&link), kind == SOCKET ? RECORD : 0);
+        close_link(&link);
+        ev_token_bucket_cfg_free(config);
+    }
+}
+
 TEST(a_rate_limit_slows_both_directions)
 {
     FOR_EACH_KIND(kind) {

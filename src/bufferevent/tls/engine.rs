@@ -18,8 +18,8 @@ use crate::util::finally::finally;
 pub(super) enum Phase {
     /// The socket kind's own `connect` is in progress.
     Connecting,
-    /// With the directions in which it waits for the transport.
-    Handshake(Directions),
+    /// With the direction in which it waits for the transport. At first that is writing.
+    Handshake(Direction),
     Open,
     /// close_notify waits for room in the transport.
     Closing,
@@ -53,6 +53,8 @@ pub struct Engine {
     stopped: Cell<Directions>,
     /// The last read found no whole record, and nothing has come since.
     lacks_record: Cell<bool>,
+    /// The connection has failed or lost its peer, and no write has succeeded since.
+    has_failed: Cell<bool>,
     /// The length of a write that the TLS library has begun, and must be offered again.
     unfinished_write: Cell<usize>,
     /// The session's traffic that rate limits have been charged for.
@@ -73,6 +75,7 @@ impl Engine {
             waits_for: Direction::BOTH.map(Cell::new),
             stopped: Cell::new(Directions::empty()),
             lacks_record: Cell::new(false),
+            has_failed: Cell::new(false),
             unfinished_write: Cell::new(0),
             is_busy: Cell::new(false),
         };
@@ -102,13 +105,14 @@ impl Engine {
         self.waits_for.iter().zip(Direction::BOTH).for_each(|(waits, own)| waits.set(own));
         self.stopped.set(Directions::empty());
         self.lacks_record.set(false);
+        self.has_failed.set(false);
         let Some(role) = self.role else { return Ok(()) };
         self.unfinished_write.set(0);
         self.with_session(|session| session.restart(role)).unwrap_or(Ok(()))
     }
 
     fn first_phase(&self) -> Phase {
-        self.role.map_or(Phase::Open, |_| Phase::Handshake(Directions::all()))
+        self.role.map_or(Phase::Open, |_| Phase::Handshake(Direction::Write))
     }
 
     pub(super) fn phase(&self) -> Phase {
@@ -124,6 +128,15 @@ impl Engine {
         matches!(self.phase(), Phase::Open | Phase::Closing)
     }
 
+    pub(super) fn note_failure(&self) {
+        self.has_failed.set(true);
+    }
+
+    /// Whether there is a peer to send close_notify to, and no record is half sent.
+    pub(super) fn can_close_cleanly(&self) -> bool {
+        self.is_open() && !self.has_failed.get() && self.unfinished_write.get() == 0
+    }
+
     pub(super) fn is_busy(&self) -> bool {
         self.is_busy.get()
     }
@@ -135,7 +148,7 @@ impl Engine {
 
     pub(super) fn renegotiate(&self) -> Result {
         self.with_session(|session| session.renegotiate()).ok_or(Failed)??;
-        self.phase.set(Phase::Handshake(Directions::all()));
+        self.phase.set(Phase::Handshake(Direction::Write));
         Ok(())
     }
 
@@ -191,16 +204,20 @@ impl Engine {
         has_work.then(|| self.waits_for[task].get())
     }
 
+    /// A handshake needs neither direction enabled, but stopping both holds it back.
+    pub(super) fn is_held(&self, bev: &BufferEvent) -> bool {
+        self.stopped.get().is_all() || bev.is_looking_up()
+    }
+
     /// The directions in which the transport is being waited for.
     pub(super) fn interest(&self, bev: &BufferEvent) -> Directions {
         let of = |task| self.waits_for(bev, task).map_or(Directions::empty(), Directions::from);
         match self.phase() {
             Phase::Open => of(Direction::Read) | of(Direction::Write),
             Phase::Closing => of(Direction::Read) | Directions::WRITE,
-            // A handshake needs neither direction enabled, but stopping both holds it back.
-            _ if self.stopped.get().is_all() || bev.is_looking_up() => Directions::empty(),
-            Phase::Connecting => Directions::all(),
-            Phase::Handshake(directions) => directions,
+            _ if self.is_held(bev) => Directions::empty(),
+            Phase::Connecting => Directions::WRITE,
+            Phase::Handshake(direction) => direction.into(),
         }
     }
 
@@ -215,7 +232,7 @@ impl Engine {
     pub(super) fn shake_hands(&self, bev: &BufferEvent) -> Step {
         let outcome = self.run(bev, Direction::Read, |session| session.handshake());
         let waits_for = self.waits_for[Direction::Read].replace(Direction::Read);
-        self.phase.set(outcome.map_or(Phase::Handshake(waits_for.into()), |()| Phase::Open));
+        self.phase.set(outcome.map_or(Phase::Handshake(waits_for), |()| Phase::Open));
         outcome
     }
 
@@ -274,6 +291,7 @@ impl Engine {
         self.unfinished_write.set(text.len());
         let count = self.run(bev, Direction::Write, |session| session.write(&text))?;
         self.unfinished_write.set(0);
+        self.has_failed.set(false);
         drop(text);
         let _ = bev.output.drain(count);
         Ok(())
@@ -340,6 +358,7 @@ impl Engine {
             Error::WantsRead | Error::WantsWrite => return Stop::Waiting,
             Error::Closed => (Events::EOF, Errno::UnknownErrno),
             Error::Broken(failure) => {
+                self.note_failure();
                 self.errors.push(failure.codes);
                 let dirty_shutdown = self.settings.dirty_shutdown();
                 (

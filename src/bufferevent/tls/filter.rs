@@ -11,12 +11,19 @@ use crate::event::Base;
 use crate::mem::{Shared, try_box};
 use crate::sys::tls::{Channel, Role, Session, Stream};
 use crate::sys::{Errno, Fd, Room};
+use crate::util::finally::finally;
+
+/// How much may pile up below while the program has never enabled reading.
+const MAX_UNASKED_INPUT: usize = 256 << 10;
 
 pub(super) struct TlsFilter {
     pub engine: Engine,
     below: Shared<BufferEvent>,
     /// Tasks that are running further up the stack, and will see to any new work.
     running: Cell<Directions>,
+    /// As in libevent, the reading below that a handshake needs goes on after it, until the program
+    /// enables or disables reading. One that only writes thus learns of the end of the connection.
+    reads_unasked: Cell<bool>,
     /// How TLS has ended. It is reported once the data before it has been.
     ending: Cell<Option<Ending>>,
     /// How the stream below has ended. It is reported after what was in it, if TLS found no end.
@@ -38,6 +45,7 @@ impl BufferEvent {
             engine,
             below: below.shared(),
             running: Cell::new(Directions::empty()),
+            reads_unasked: Cell::new(role.is_some()),
             ending: Cell::new(None),
             ending_below: Cell::new(None),
         })?;
@@ -45,8 +53,8 @@ impl BufferEvent {
         let _entered = below.enter();
         bev.stack_on(below);
         below.set_watermark(Directions::READ, 0, 0);
-        let _ = bev.enable(Directions::WRITE);
         let _ = below.enable(Directions::all());
+        let _ = bev.enable(Directions::WRITE);
         Ok(bev)
     }
 
@@ -82,17 +90,27 @@ impl Stream for Shared<BufferEvent> {
 }
 
 impl TlsFilter {
+    /// Encrypts nothing until `queue` has returned.
+    pub fn holding_output<R>(&self, bev: &BufferEvent, queue: impl FnOnce() -> R) -> R {
+        if self.running.add(Directions::WRITE) {
+            return queue();
+        }
+        let result = finally(queue, || _ = self.running.clear(Directions::WRITE));
+        self.work_quietly(bev, Directions::WRITE);
+        result
+    }
+
     /// Does all that can be done. It calls back directly, so it runs only from the loop.
     fn pump(&self, bev: &BufferEvent) {
         if self.engine.is_busy() {
             return bev.defer_work();
         }
-        if !self.engine.is_open()
-            && !self.engine.interest(bev).is_empty()
-            && self.below.leads_anywhere()
-        {
+        if !self.engine.is_open() && !self.engine.is_held(bev) && self.below.leads_anywhere() {
             match self.engine.shake_hands(bev) {
-                Ok(()) => bev.report_event(Events::CONNECTED),
+                Ok(()) => {
+                    self.write(bev);
+                    bev.report_event(Events::CONNECTED);
+                }
                 Err(stop) => self.note(stop),
             }
         }
@@ -105,8 +123,15 @@ impl TlsFilter {
     /// Lets the bufferevent below read only while we have a use for its bytes.
     fn update(&self, bev: &BufferEvent) {
         let _entered = self.below.enter();
-        let wanted = self.engine.interest(bev).contains(Directions::READ);
+        let wanted = self.engine.interest(bev).contains(Directions::READ)
+            || (self.reads_unasked.get() && self.below.input.len() < MAX_UNASKED_INPUT);
         self.below.set_paused(Direction::Read, Pause::ABOVE, !wanted);
+    }
+
+    fn note_choice(&self, directions: Directions) {
+        if directions.contains(Directions::READ) {
+            self.reads_unasked.set(false);
+        }
     }
 
     fn note(&self, stop: Stop) {
@@ -168,14 +193,19 @@ impl TlsFilter {
         if !must_wait && directions.contains(Directions::WRITE) {
             self.write(bev);
         }
-        if must_wait || self.ending.get().or(self.ending_below.get()).is_some() {
+        // As in libevent, the first write callback of a socket below starts the handshake.
+        let is_prompted =
+            || self.engine.traffic(Direction::Write) == 0 && self.below.is_armed(Direction::Write);
+        if (must_wait && !is_prompted()) || self.ending.get().or(self.ending_below.get()).is_some()
+        {
             bev.defer_work();
         }
         self.update(bev);
     }
 
     fn report_ending(&self, bev: &BufferEvent) {
-        let is_drained = || !self.engine.is_open() || !self.holds_input(bev);
+        let is_drained =
+            || !self.engine.is_open() || self.reads_unasked.get() || !self.holds_input(bev);
         let below = self.ending_below.get().filter(|_| is_drained());
         let Some(ending) = self.ending.get().or(below) else { return };
         if bev.is_read_callback_deferred() || self.running.has(Directions::READ) {
@@ -193,6 +223,9 @@ impl TlsFilter {
     fn on_event_below(&self, bev: &BufferEvent, events: Events) {
         let errno = Errno::last();
         let events = events - Events::CONNECTED;
+        if events.intersects(Events::EOF | Events::ERROR) {
+            self.engine.note_failure();
+        }
         if events.contains(Events::READING | Events::ERROR) {
             self.ending_below.set(Some(Ending(events, errno)));
         } else if events.contains(Events::EOF) {
@@ -207,12 +240,14 @@ impl TlsFilter {
 impl Transport for TlsFilter {
     fn start(&self, bev: &BufferEvent, directions: Directions) -> Result {
         self.engine.start(directions);
+        self.note_choice(directions);
         directions.each().try_for_each(|direction| bev.restart_timer(direction))?;
         self.work_quietly(bev, directions);
         Ok(())
     }
 
     fn stop(&self, bev: &BufferEvent, directions: Directions) -> Result {
+        self.note_choice(directions);
         directions.each().for_each(|direction| bev.disarm(direction));
         self.update(bev);
         Ok(())

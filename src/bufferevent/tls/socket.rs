@@ -1,4 +1,7 @@
 //! TLS on a descriptor. As in libevent, each readiness reads one record, or writes all that fits.
+//!
+//! Also as there, an event stays added until its direction is stopped, or it fires and leaves nothing
+//! to wait for. So after a handshake the loop lives on, even if reading was never enabled.
 
 use super::engine::{Ending, Engine, Phase, Step, Stop};
 use crate::bufferevent::{
@@ -48,23 +51,18 @@ impl BufferEvent {
 }
 
 impl TlsSocket {
-    /// Makes the events match what is being waited for. Timeouts run on, except those of `restart`.
-    fn update(&self, bev: &BufferEvent, restart: Directions) -> Result {
-        let (interest, has_fd) = (self.0.interest(bev), self.fd(bev) >= 0);
-        for direction in Direction::BOTH {
-            // As on a plain socket, what is enabled without a descriptor waits, and can time out.
-            let is_wanted = if has_fd {
-                interest.contains(direction.into())
-            } else {
-                self.0.is_started(bev, direction)
-            };
-            match (is_wanted, bev.is_armed(direction)) {
-                (false, false) => {}
-                (false, true) => bev.disarm(direction),
-                (true, true) if !restart.contains(direction.into()) => {}
-                (true, _) => bev.arm(direction)?,
-            }
-        }
+    fn interest(&self, bev: &BufferEvent) -> Directions {
+        if self.fd(bev) < 0 { Directions::empty() } else { self.0.interest(bev) }
+    }
+
+    /// Adds the events that are needed, and deletes those of `spent` that are not.
+    fn update(&self, bev: &BufferEvent, spent: Directions) -> Result {
+        let interest = self.interest(bev);
+        (spent - interest).each().for_each(|direction| bev.disarm(direction));
+        interest
+            .each()
+            .filter(|&direction| !bev.is_armed(direction))
+            .try_for_each(|direction| bev.arm(direction))?;
         // The descriptor will not announce what the TLS library has taken from it already.
         if self.can_read_unprompted(bev) {
             bev.defer_work();
@@ -72,16 +70,23 @@ impl TlsSocket {
         Ok(())
     }
 
+    /// Adds the event of each direction that is running, which restarts its timeout.
+    fn arm_started(&self, bev: &BufferEvent, directions: Directions) -> Result {
+        let mut started = directions.each().filter(|&direction| self.0.is_started(bev, direction));
+        started.try_for_each(|direction| bev.arm(direction))?;
+        self.update(bev, Directions::empty())
+    }
+
     fn can_read_unprompted(&self, bev: &BufferEvent) -> bool {
         self.0.waits_for(bev, Direction::Read).is_some() && self.0.holds_input(bev)
     }
 
     /// Waits for whatever comes after `step`, or reports that it was the end.
-    fn go_on(&self, bev: &BufferEvent, step: Step, restart: Directions) -> Result {
+    fn go_on(&self, bev: &BufferEvent, step: Step, spent: Directions) -> Result {
         let ending = match step {
             Err(Stop::Ended(ending)) => ending,
-            _ if self.update(bev, restart).is_ok() => return Ok(()),
-            _ => Ending(Events::ERROR, Errno::last()),
+            _ if self.update(bev, spent).is_ok() => return Ok(()),
+            _ => cannot_wait(),
         };
         self.0.end(bev, ending, Trigger::empty());
         Err(Failed)
@@ -108,11 +113,13 @@ impl TlsSocket {
     /// Takes the handshake as far as it will go, and says whether that is to its end.
     pub fn shake_hands(&self, bev: &BufferEvent) -> Result<bool> {
         let step = self.0.shake_hands(bev);
-        self.go_on(bev, step, Directions::all())?;
-        if step.is_ok() {
-            bev.report_event(Events::CONNECTED);
+        if step.is_err() {
+            return self.go_on(bev, step, Directions::all()).map(|()| false);
         }
-        Ok(step.is_ok())
+        let armed = self.arm_started(bev, Directions::all());
+        self.go_on(bev, armed.map_err(|_| Stop::Ended(cannot_wait())), Directions::empty())?;
+        bev.report_event(Events::CONNECTED);
+        Ok(true)
     }
 
     /// Runs whatever was waiting for the descriptor to be `ready`. That direction's own task goes
@@ -123,38 +130,41 @@ impl TlsSocket {
         for task in tasks[ready] {
             if self.0.waits_for(bev, task) == Some(ready) {
                 is_idle = false;
-                self.perform(bev, task);
+                self.perform(bev, task, ready.into());
             }
         }
         if is_idle {
-            // The program may have drained the output, which calls no hook.
-            let _ = self.go_on(bev, Ok(()), Directions::empty());
+            let _ = self.go_on(bev, Ok(()), ready.into());
         }
     }
 
-    fn perform(&self, bev: &BufferEvent, task: Direction) {
+    fn perform(&self, bev: &BufferEvent, task: Direction, spent: Directions) {
         let step = match task {
             Direction::Read => self.0.read_record(bev),
             Direction::Write => self.0.write_records(bev),
         };
-        if self.go_on(bev, step, Directions::empty()).is_ok()
-            && task == Direction::Read
-            && step.is_ok()
-        {
+        let has_read = task == Direction::Read && step.is_ok();
+        if self.go_on(bev, step, spent).is_ok() && has_read {
             bev.report_read();
         }
     }
 }
 
+/// An event could not be added.
+fn cannot_wait() -> Ending {
+    Ending(Events::ERROR, Errno::last())
+}
+
 impl Transport for TlsSocket {
     fn start(&self, bev: &BufferEvent, directions: Directions) -> Result {
         self.0.start(directions);
-        self.update(bev, directions)
+        self.arm_started(bev, directions)
     }
 
     fn stop(&self, bev: &BufferEvent, directions: Directions) -> Result {
         self.0.stop(directions);
-        self.update(bev, Directions::empty())
+        // Stopping the second direction also holds a handshake, whichever it waits for.
+        self.update(bev, if self.0.is_held(bev) { Directions::all() } else { directions })
     }
 
     fn output_added(&self, bev: &BufferEvent) {
@@ -196,7 +206,7 @@ impl Transport for TlsSocket {
 
     fn deferred_work(&self, bev: &BufferEvent) {
         if self.can_read_unprompted(bev) {
-            self.perform(bev, Direction::Read);
+            self.perform(bev, Direction::Read, Directions::empty());
         }
     }
 
@@ -212,7 +222,7 @@ impl Transport for TlsSocket {
             self.0.stop(Directions::all());
             return restarted;
         }
-        self.update(bev, Directions::empty())
+        self.arm_started(bev, Directions::all())
     }
 
     fn connect_started(&self, bev: &BufferEvent, connect: Connect) -> Result {
@@ -221,7 +231,7 @@ impl Transport for TlsSocket {
             return Ok(());
         }
         self.0.set_connecting(connect == Connect::InProgress);
-        self.update(bev, Directions::all())
+        self.arm_started(bev, Directions::all())
     }
 
     fn has_priority(&self) -> bool {
