@@ -1,6 +1,7 @@
 """The tests run on the installed package; ci/python installs it."""
 
 import socket
+import ssl
 import subprocess
 import sys
 import textwrap
@@ -73,3 +74,45 @@ def resolver(base):
         server.bind(("127.0.0.1", 0))
         with base.on_readable(server, answer):
             yield eventide.Resolver(base, [f"127.0.0.1:{server.getsockname()[1]}"])
+
+
+@pytest.fixture(scope="session")
+def certificate(tmp_path_factory):
+    """A file with a certificate for 127.0.0.1 that signs itself, and its key."""
+    path = tmp_path_factory.mktemp("tls") / "server.pem"
+    key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", path]
+    names = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run(["openssl", "req", "-x509", *key, *names, "-out", path], check=True, capture_output=True)
+    return path
+
+
+@pytest.fixture
+def server_tls(certificate):
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context.load_cert_chain(certificate)
+    return context
+
+
+@pytest.fixture
+def client_tls(certificate):
+    return ssl.create_default_context(cafile=certificate)
+
+
+@pytest.fixture
+def fetch(base, run_until):
+    """Returns the response, or the error."""
+
+    def fetch(port, target="/", method="GET", client=None, scheme="http", **options):
+        results = []
+        client = client or eventide.HttpClient(base)
+        url = f"{scheme}://127.0.0.1:{port}{target}"
+        client.request(method, url, results.append, on_error=results.append, **options)
+        run_until(lambda: results)
+        return results[0]
+
+    return fetch
+
+
+@pytest.fixture
+def serve(base):
+    return lambda handler=None, **options: eventide.HttpServer(base, "127.0.0.1", 0, handler, **options)

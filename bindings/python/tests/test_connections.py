@@ -121,3 +121,50 @@ def test_each_address_of_a_name_is_tried(base, listener, accepted, resolver, run
         client.write(b"x")
         run_until(lambda: accepted and accepted[0].read() == b"x")
     assert client.peer == listener.address
+
+
+def test_a_callback_that_raises_ends_only_its_own_client(base, listener, run_until, caplog):
+    def accept(connection):
+        connection.on_data = lambda _: connection.write(connection.read().decode().upper().encode())
+
+    listener.on_accept = accept
+    bad, good = (eventide.connect(base, *listener.address) for _ in range(2))
+    bad.write(b"\xff")
+    run_until(lambda: bad.closed)
+    good.write(b"a")
+    run_until(lambda: good.read() == b"A")
+    assert "UnicodeDecodeError" in caplog.text
+
+
+def test_unread_input_has_a_limit(ends, run_until):
+    connection, peer = ends
+    errors = record_close(connection)
+    connection.max_input = 1000
+    peer.sendall(bytes(1001))
+    run_until(lambda: errors)
+    assert errors[0].errno == errno.ENOBUFS
+
+
+def test_a_datagram_socket_is_refused(base):
+    with socket.socket(type=socket.SOCK_DGRAM) as sock, pytest.raises(TypeError, match="UdpSocket"):
+        eventide.Connection(base, sock)
+
+
+def test_a_unix_socket_is_served_and_its_file_removed(base, tmp_path, accepted, run_until):
+    with eventide.Listener(base, tmp_path / "socket", None, accepted.append):
+        eventide.connect(base, tmp_path / "socket").write(b"x")
+        run_until(lambda: accepted and accepted[0].read() == b"x")
+    eventide.connect(base, tmp_path / "socket")
+    with pytest.raises(FileNotFoundError):
+        base.run()
+
+
+def test_datagrams_keep_their_bounds_and_a_bad_one_stops_nothing(base, run_until, caplog):
+    answers = []
+    server = eventide.UdpSocket(base, "127.0.0.1", 0, lambda udp, data, peer: udp.send(data.decode().encode(), peer))
+    client = eventide.UdpSocket(base, "127.0.0.1", 0, lambda _, data, peer: answers.append((data, peer)))
+    for data in (b"\xff", b"", b"a" * 60000):
+        client.send(data, server.address)
+    run_until(lambda: len(answers) == 2)
+    assert answers == [(b"", server.address), (b"a" * 60000, server.address)]
+    assert "UnicodeDecodeError" in caplog.text

@@ -1,29 +1,11 @@
 import socket
+import sys
 
 import pytest
 
 import eventide
 
 UPLOAD = b"PUT / HTTP/1.1\r\nHost: a\r\nContent-Length: 6\r\n\r\nabc"
-
-
-@pytest.fixture
-def fetch(base, run_until):
-    """Returns the response, or the error."""
-
-    def fetch(port, target="/", method="GET", client=None, **options):
-        results = []
-        client = client or eventide.HttpClient(base)
-        client.request(method, f"http://127.0.0.1:{port}{target}", results.append, on_error=results.append, **options)
-        run_until(lambda: results)
-        return results[0]
-
-    return fetch
-
-
-@pytest.fixture
-def serve(base):
-    return lambda handler=None, **options: eventide.HttpServer(base, "127.0.0.1", 0, handler, **options)
 
 
 def test_a_request_and_its_response(serve, fetch):
@@ -56,13 +38,72 @@ def test_a_reply_may_come_later_and_in_pieces(base, serve, fetch):
     assert fetch(serve(handle).port).body == b"one two"
 
 
-def test_a_handler_that_raises_stops_the_loop_and_its_client_gets_500(base, serve, run_until):
-    responses = []
-    eventide.HttpClient(base).get(f"http://127.0.0.1:{serve(lambda _: 1 / 0).port}", responses.append)
-    with pytest.raises(ZeroDivisionError):
+def test_a_handler_that_raises_is_logged_and_its_client_gets_500(serve, fetch, caplog):
+    server = serve(lambda request: request.reply(str(1 / int(request.query["n"]))))
+    assert [fetch(server.port, f"/?n={n}").status for n in (0, 1)] == [500, 200]
+    assert "ZeroDivisionError" in caplog.text and "GET '/?n=0'" in caplog.text
+
+
+def test_a_handler_may_still_end_the_program(serve, fetch):
+    with pytest.raises(SystemExit):
+        fetch(serve(lambda _: sys.exit()).port)
+
+
+def test_an_async_handler_is_refused_without_asyncio(base, serve, fetch, caplog):
+    async def handle(request):
+        request.reply()
+
+    def generate(request):
+        yield
+
+    for give in (serve, serve().route("/"), base.call_soon, lambda handler: serve(on_headers=handler)):
+        with pytest.raises(TypeError, match="async"):
+            give(handle)
+    with pytest.raises(TypeError, match="generator"):
+        serve(generate)
+    assert fetch(serve(lambda request: handle(request)).port).status == 500
+    assert "eventide.asyncio" in caplog.text
+
+
+def test_the_client_keeps_a_connection_without_keeping_the_loop_running(base, serve, fetch):
+    peers, client = [], eventide.HttpClient(base)
+    server = serve(lambda request: (peers.append(request.peer), request.reply()))
+    for headers in ({}, {"Connection": "close"}, {}):
+        assert fetch(server.port, client=client, headers=headers).status == 200
+    assert peers[0] == peers[1] != peers[2]
+
+    with socket.create_server(("127.0.0.1", 0)) as other, server:
+        results = []
+        client.get(f"http://127.0.0.1:{other.getsockname()[1]}", results.append)
+        base.run(0.02)
+        peer, _ = other.accept()
+    with peer:
+        peer.sendall(b"HTTP/1.1 204 No Content\r\n\r\n")
         base.run()
-    run_until(lambda: responses)
-    assert responses[0].status == 500
+        assert results[0].status == 204
+        del client
+        base.run()
+        peer.settimeout(30)
+        assert peer.makefile("rb").read().startswith(b"GET /")
+
+
+@pytest.mark.parametrize("method", ["GET", "POST"])
+def test_only_a_safe_request_is_repeated_when_a_kept_connection_ends_under_it(base, fetch, method):
+    def answer_once(connection):
+        connection.write(b"HTTP/1.1 204 No Content\r\n\r\n")
+        connection.on_data = eventide.Connection.abort
+
+    server = eventide.Listener(base, "127.0.0.1", 0, lambda connection: setattr(connection, "on_data", answer_once))
+    client = eventide.HttpClient(base)
+    assert fetch(server.port, client=client).status == 204
+    assert isinstance(fetch(server.port, method=method, client=client), OSError) == (method == "POST")
+
+
+def test_a_server_on_a_unix_socket(base, tmp_path, run_until):
+    eventide.HttpServer(base, tmp_path / "http", None, lambda request: request.reply("local"))
+    client = eventide.connect(base, tmp_path / "http")
+    client.write(b"GET / HTTP/1.1\r\nHost: a\r\n\r\n")
+    run_until(lambda: client.input.find(b"local") > 0)
 
 
 def test_a_reply_that_is_given_up_does_not_look_complete(base, serve, fetch):
@@ -80,7 +121,7 @@ def test_a_bad_header_is_refused_and_the_request_can_still_be_answered(serve, fe
     assert "First" not in fetch(serve(handle).port).headers
 
 
-@pytest.mark.parametrize("url", ["https://127.0.0.1/", "127.0.0.1", "http:///", "http://user@127.0.0.1/"])
+@pytest.mark.parametrize("url", ["ftp://127.0.0.1/", "127.0.0.1", "http:///", "http://user@127.0.0.1/"])
 def test_a_url_that_cannot_be_fetched_is_refused(base, url):
     with pytest.raises(ValueError, match="URL"):
         eventide.HttpClient(base).get(url, print)

@@ -2,12 +2,10 @@
 
 import math
 import operator
-from typing import TypeVar
 
 from . import raw
 
 Bytes = bytes | bytearray | memoryview
-Callback = TypeVar("Callback")
 
 _LONGEST_WAIT = 2**31 - 1
 
@@ -49,10 +47,3 @@ def as_bytes(data: Bytes) -> bytes:
 
 def body_bytes(body: Bytes | str) -> bytes:
     return body.encode() if isinstance(body, str) else as_bytes(body)
-
-
-def checked_callback(callback: Callback) -> Callback:
-    """Reports the mistake where it was made, not later from the loop."""
-    if not callable(callback):
-        raise TypeError(f"a callback must be callable, not {callback!r}")
-    return callback

@@ -85,7 +85,7 @@ class Lookup(Resource):
     ) -> None:
         super().__init__(resolver.base)
         self._resolver, self._host = resolver, host
-        self._callback, self._on_error = _convert.checked_callback(callback), on_error
+        self._callback, self._on_error = resolver.base._checked(callback), on_error
         self._delivery: Timer | None = None
         name = _convert.c_string(host, "idna")
         hints = raw.addrinfo(ai_family=family, ai_socktype=socket.SOCK_STREAM)
@@ -119,7 +119,7 @@ class Lookup(Resource):
             reason = raw.evutil_gai_strerror(code).decode()
             self._base._report(socket.gaierror(code, f"{reason}: {self._host!r}"), self._on_error)
         else:
-            self._callback(addresses)
+            self._base._call(self._callback, addresses)
 
     _ON_ANSWER = trampoline(raw.evdns_getaddrinfo_cb, _on_answer)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from . import raw
-from ._convert import checked_callback, timeval
+from ._convert import timeval
 from ._errors import os_error
 from ._resource import Resource, trampoline
 
@@ -21,7 +21,7 @@ class Event(Resource):
         self, base: Base, fd: int, flags: int, callback: Callable[..., object], arguments: tuple[Any, ...]
     ) -> None:
         super().__init__(base)
-        self._callback, self._arguments = checked_callback(callback), arguments
+        self._callback, self._arguments = base._checked(callback), arguments
         self._repeats = bool(flags & raw.EV_PERSIST)
         self._timeout: raw.timeval | None = None
         # Keeps a watched file from being collected, which would close it.

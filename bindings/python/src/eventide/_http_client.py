@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import errno
+import ssl
 import string
+import sys
 import urllib.parse
 from collections.abc import Callable
 from typing import Any
@@ -14,7 +17,7 @@ from ._base import Base
 from ._buffer import add, contents
 from ._connection import Connection, connect
 from ._dns import Resolver
-from ._errors import HttpError, allocated, check_memory, os_error
+from ._errors import ClosedError, HttpError, allocated, check_memory, os_error
 from ._headers import (
     METHODS,
     HeaderItems,
@@ -24,11 +27,16 @@ from ._headers import (
     encode_headers,
     received_headers,
 )
+from ._http_pool import Channel, Origin, Pool
 from ._resource import Resource, trampoline
+from ._tls import checked_context
 
 ResponseHandler = Callable[["Response"], object]
 ErrorHandler = Callable[[OSError], object]
 
+_PORTS = {"http": 80, "https": 443}
+# Making one of these twice does no more than making it once.
+_IDEMPOTENT = {METHODS[name] for name in ("GET", "HEAD", "PUT", "DELETE", "OPTIONS")}
 _CAUSES = {
     raw.EVREQ_HTTP_INVALID_HEADER: "the response's head is malformed or too large",
     raw.EVREQ_HTTP_DATA_TOO_LONG: "the response's body is malformed or too large",
@@ -50,8 +58,9 @@ class Response:
 
 
 class HttpClient(Resource):
-    """Fetches http:// URLs, each over a connection of its own. Closing it cancels its requests.
+    """Fetches http:// and https:// URLs, and keeps connections for later requests. Closing it cancels its requests.
 
+    Certificates and host names are verified against the system's authorities, or as `tls` says.
     A request fails once it has made no progress for `timeout` seconds, or if its response's body is over
     `max_body_size`; None lifts either limit.
     """
@@ -60,6 +69,7 @@ class HttpClient(Resource):
         self,
         base: Base,
         *,
+        tls: ssl.SSLContext | None = None,
         timeout: float | None = 60,
         max_body_size: int | None = 64 * 1024 * 1024,
         resolver: Resolver | None = None,
@@ -67,7 +77,9 @@ class HttpClient(Resource):
         super().__init__(base)
         self._timeout, self._resolver = timeout, resolver
         self._time_limit, self._size_limit = _convert.timeout(timeout), _convert.size_limit(max_body_size)
+        self._tls = checked_context(tls)
         self._fetches: set[Fetch] = set()
+        self._pool = Pool()
 
     def request(
         self,
@@ -84,7 +96,7 @@ class HttpClient(Resource):
         A failure is an OSError, which goes to `on_error` or else is raised from `run`.
         """
         self._check()
-        return Fetch(self, _Message.of(method, url, headers, body), _convert.checked_callback(callback), on_error)
+        return Fetch(self, _Message.of(method, url, headers, body), self._base._checked(callback), on_error)
 
     def get(
         self, url: str, callback: ResponseHandler, *, headers: HeaderItems = (), on_error: ErrorHandler | None = None
@@ -106,14 +118,23 @@ class HttpClient(Resource):
         super().close()
         for fetch in list(self._fetches):
             fetch.cancel()
+        self._pool.close()
+
+    def __del__(self, is_finalizing: Callable[[], bool] = sys.is_finalizing) -> None:
+        # The base holds the idle connections, which nobody could use any more.
+        if not is_finalizing() and getattr(self, "_pool", None):
+            try:
+                self._pool.close()
+            except RuntimeError:
+                with contextlib.suppress(ClosedError):
+                    self._base.call_soon_threadsafe(self._pool.close)
 
 
 @dataclasses.dataclass(frozen=True)
 class _Message:
     """A request that has been checked, and waits for its connection."""
 
-    host: str
-    port: int
+    origin: Origin
     method: int
     target: bytes
     headers: list[tuple[bytes, bytes]]
@@ -122,18 +143,17 @@ class _Message:
     @classmethod
     def of(cls, method: str, url: str, headers: HeaderItems, body: _convert.Bytes | str) -> _Message:
         parts = urllib.parse.urlsplit(url)
-        if parts.scheme != "http" or not parts.hostname or "@" in parts.netloc:
+        if parts.scheme not in _PORTS or not parts.hostname or "@" in parts.netloc:
             raise ValueError(f"expected a URL such as http://host:port/path, not {url!r}")
         if method.upper() not in METHODS:
             raise ValueError(f"the method must be one of {', '.join(METHODS)}, not {method!r}")
         target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
         data = _convert.body_bytes(body)
-        defaults = {"Host": parts.netloc.encode("idna").decode(), "Connection": "close"} | default_content_type(body)
+        defaults = {"Host": parts.netloc.encode("idna").decode()} | default_content_type(body)
         if data:
             defaults["Content-Length"] = str(len(data))
         return cls(
-            parts.hostname,
-            80 if parts.port is None else parts.port,
+            Origin(parts.scheme == "https", parts.hostname, _PORTS[parts.scheme] if parts.port is None else parts.port),
             METHODS[method.upper()],
             urllib.parse.quote(target, safe=string.punctuation).encode(),
             encode_headers(headers, defaults),
@@ -149,18 +169,15 @@ class Fetch(Resource):
     ) -> None:
         super().__init__(client.base)
         self._client, self._message, self._callback, self._on_error = client, message, callback, on_error
-        self._pointer: Any = None
+        self._connection: Connection | None = None
         self._cause: int | None = None
-        # Connecting first gives the exact error and tries every address, which evhttp would not.
-        self._connection = connect(
-            client.base,
-            message.host,
-            message.port,
-            on_connect=self._send,
-            on_close=lambda _, error: self._fail(error),
-            timeout=client._timeout,
-            resolver=client._resolver,
-        )
+        self._channel = client._pool.take(message.origin)
+        # The server may be closing a connection that was idle just as the request goes out.
+        self._may_retry = self._channel is not None and message.method in _IDEMPOTENT
+        if self._channel:
+            self._send(self._channel)
+        else:
+            self._connect()
         self._attach()
         client._fetches.add(self)
 
@@ -170,29 +187,52 @@ class Fetch(Resource):
 
     def _release(self) -> None:
         self._client._fetches.discard(self)
-        self._connection.abort()
-        if self._pointer:
-            raw.evhttp_connection_free(self._pointer)
+        for part in (self._connection, self._channel):
+            if part:
+                part._destroy()
+        # A client that the program has dropped should go now, with its connections.
+        del self._client
 
-    def _send(self, connection: Connection) -> None:
-        bufferevent = connection._take_pointer()
-        connection.abort()
-        self._pointer = allocated(
-            raw.evhttp_connection_base_bufferevent_reuse_new(self._base._pointer, None, bufferevent)
+    def _connect(self) -> None:
+        """Connecting first gives the exact error, which evhttp would not."""
+        client, origin = self._client, self._message.origin
+        self._connection = connect(
+            client.base,
+            origin.host,
+            origin.port,
+            tls=(client._tls or True) if origin.is_secure else None,
+            on_connect=self._on_connect,
+            on_close=lambda _, error: self._fail(error),
+            timeout=client._timeout,
+            resolver=client._resolver,
         )
-        raw.evhttp_connection_set_read_timeout_tv(self._pointer, self._client._time_limit)
-        raw.evhttp_connection_set_write_timeout_tv(self._pointer, self._client._time_limit)
-        raw.evhttp_connection_set_max_body_size(self._pointer, self._client._size_limit)
-        raw.evhttp_connection_set_flags(self._pointer, raw.EVHTTP_CON_READ_ON_WRITE_ERROR)
+
+    def _on_connect(self, connection: Connection) -> None:
+        self._channel = Channel(connection, self._message.origin, self._client._time_limit, self._client._size_limit)
+        self._send(self._channel)
+
+    def _send(self, channel: Channel) -> None:
         request = allocated(raw.evhttp_request_new(self._ON_DONE, self._key))
         raw.evhttp_request_set_error_cb(request, self._ON_FAILURE)
         add_headers(request, self._message.headers)
         add(raw.evhttp_request_get_output_buffer(request), self._message.body)
-        check_memory(raw.evhttp_make_request(self._pointer, request, self._message.method, self._message.target))
+        check_memory(raw.evhttp_make_request(channel.pointer, request, self._message.method, self._message.target))
 
     def _fail(self, error: OSError | None) -> None:
         self.close()
         self._base._report(error or HttpError("the connection ended before the response did"), self._on_error)
+
+    def _finish(self, response: Response) -> None:
+        assert self._channel
+        has_no_body = self._message.method == METHODS["HEAD"] or response.status in (204, 304)
+        is_framed = has_no_body or "Content-Length" in response.headers or "Transfer-Encoding" in response.headers
+        if not is_framed and self._channel.may_be_truncated():
+            self._fail(HttpError("the response ended without TLS's close_notify, so it may be cut short"))
+            return
+        self._client._pool.keep(self._channel)
+        self._channel = None
+        self.close()
+        self._base._call(self._callback, response)
 
     def _on_failure(self, cause: int) -> None:
         self._cause = cause
@@ -202,8 +242,11 @@ class Fetch(Resource):
             reason = (raw.evhttp_request_get_response_code_line(request) or b"").decode("latin-1")
             body = contents(raw.evhttp_request_get_input_buffer(request))
             response = Response(status, reason, received_headers(request), body)
-            self.close()
-            self._base._call(self._callback, response)
+            self._finish(response)
+        elif self._may_retry and self._cause == raw.EVREQ_HTTP_EOF and self._channel:
+            self._channel.close()
+            self._may_retry, self._cause = False, None
+            self._connect()
         elif self._cause == raw.EVREQ_HTTP_TIMEOUT:
             self._fail(os_error(errno.ETIMEDOUT))
         else:

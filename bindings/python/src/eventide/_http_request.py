@@ -9,7 +9,7 @@ from typing import Any
 from . import raw
 from ._base import Base
 from ._buffer import Buffer, add, contents
-from ._convert import Bytes, body_bytes, checked_callback, in_range
+from ._convert import Bytes, body_bytes, in_range
 from ._headers import METHODS, HeaderItems, add_headers, default_content_type, encode_headers, received_headers
 from ._resource import Resource, trampoline
 
@@ -34,7 +34,7 @@ class Request(Resource):
         """The query's parameters, decoded. Of one that is repeated, the last value."""
         self.headers = received_headers(pointer)
         self.body: bytes = contents(raw.evhttp_request_get_input_buffer(pointer))
-        self.peer: tuple[str, int] = (pointer.contents.remote_host.decode(), pointer.contents.remote_port)
+        self.peer: tuple[str, int] = ((pointer.contents.remote_host or b"").decode(), pointer.contents.remote_port)
         self._pointer, self._unanswered = pointer, unanswered
         self._started = self._streamed = self._client_left = False
         self._on_left: Callable[[], object] | None = None
@@ -67,7 +67,7 @@ class Request(Resource):
 
     def on_client_left(self, callback: Callable[[], object]) -> None:
         """From a handler or later: calls `callback` if the client leaves before the reply is finished."""
-        self._on_left = checked_callback(callback)
+        self._on_left = self._base._checked(callback)
         if not self._client_left:
             self._check()
             if raw.eventide_http_set_client_left_cb(self._pointer, self._ON_CLIENT_LEFT, self._key) == 0:
@@ -75,7 +75,7 @@ class Request(Resource):
             if raw.evhttp_request_get_connection(self._pointer):
                 raise RuntimeError("the request's body has not arrived yet")
             self._abandon()
-        self._base.call_soon(callback)
+        self._base.call_soon(self._serve, callback)
 
     def stream_body(
         self,
@@ -88,7 +88,7 @@ class Request(Resource):
         `on_end` has to answer, now or later. After `on_abort` there is nothing left to do.
         """
         self._check()
-        callbacks = checked_callback(on_data), checked_callback(on_end), on_abort
+        callbacks = self._base._checked(on_data), self._base._checked(on_end), on_abort
         if raw.eventide_http_stream_body(self._pointer, self._ON_BODY, self._key) < 0:
             raise RuntimeError("a body can be streamed only from on_headers")
         self._on_data, self._on_end, self._on_abort = callbacks
@@ -115,10 +115,12 @@ class Request(Resource):
         else:
             raw.evhttp_send_error(self._let_go(), raw.HTTP_INTERNAL, None)
 
-    def _run(self, callback: Callable[..., object] | None, *arguments: Any) -> None:
+    def __repr__(self) -> str:
+        return f"<Request {self.method} {self.target!r}>"
+
+    def _drop_peer(self) -> None:
         """The client must not wait for ever on a callback that failed."""
-        if not self._base._call(callback, *arguments):
-            self.close()
+        self.close()
 
     def _is_wanted(self, started: bool) -> bool:
         if self._client_left:
@@ -161,17 +163,17 @@ class Request(Resource):
 
     def _on_client_left(self, _request: Any) -> None:
         self._abandon()
-        self._base._call(self._on_left)
+        self._serve(self._on_left)
 
     def _on_body(self, request: Any, what: int) -> None:
         if what == raw.EVENTIDE_HTTP_BODY_PIECE:
-            self._run(self._on_data, contents(raw.evhttp_request_get_input_buffer(request)))
+            self._serve(self._on_data, contents(raw.evhttp_request_get_input_buffer(request)))
         elif what == raw.EVENTIDE_HTTP_BODY_END:
-            self._run(self._on_end)
+            self._serve(self._on_end)
         else:
             self._client_left = True
             self._let_go()
-            self._base._call(self._on_abort)
+            self._serve(self._on_abort)
 
     _ON_CLIENT_LEFT = trampoline(raw.eventide_http_set_client_left_cb_cb, _on_client_left)
     _ON_BODY = trampoline(raw.eventide_http_body_cb, _on_body)

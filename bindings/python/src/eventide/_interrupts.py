@@ -20,9 +20,9 @@ _ROOM_FOR_SIGACTION = 256
 _sigaction = ctypes.CDLL(None).sigaction
 
 
-def call_interruptibly(callback: Callable[..., object], arguments: tuple[Any, ...]) -> None:
+def call_interruptibly(callback: Callable[..., object], arguments: tuple[Any, ...]) -> object:
     """Marks the stack: from here on the code is the program's, and a handler may raise in it."""
-    callback(*arguments)
+    return callback(*arguments)
 
 
 @contextlib.contextmanager

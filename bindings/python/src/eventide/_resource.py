@@ -8,6 +8,7 @@ trampoline that lasts as long as the class. A callback that comes too late finds
 from __future__ import annotations
 
 import itertools
+import logging
 import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
     from ._base import Base
+
+log = logging.getLogger("eventide")
 
 _keys = itertools.count(1)
 _attached: weakref.WeakValueDictionary[int, Resource] = weakref.WeakValueDictionary()
@@ -79,20 +82,38 @@ class Resource(Owner):
         if self._detach():
             self._release()
 
+    def _serve(self, callback: Callable[..., object] | None, *arguments: Any) -> None:
+        """Runs a server's callback for one peer. What that raises must not stop the service of the others."""
+        self._base._call(callback, *arguments, on_failure=self._contain)
+
+    def _contain(self, error: BaseException | None) -> None:
+        if isinstance(error, Exception):
+            log.error("Exception in a callback of %r", self, exc_info=error)
+        elif error is not None:
+            self._base._fail(error)
+        self._drop_peer()
+
+    def _drop_peer(self) -> None:
+        self._destroy()
+
     def _release(self) -> None:
         """Gives back what it holds of the library's."""
         raise NotImplementedError
 
 
-def trampoline(callback_type: Callable[..., Any], method: Callable[..., None]) -> Any:
-    """Makes a C callback, whose last argument is a resource's key, out of a method of that resource."""
+def trampoline(callback_type: Callable[..., Any], method: Callable[..., object], otherwise: object = None) -> Any:
+    """Makes a C callback, whose last argument is a resource's key, out of a method of that resource.
 
-    def enter_from_c(*arguments: Any) -> None:
+    It returns `otherwise` if the resource has gone or the method raises.
+    """
+
+    def enter_from_c(*arguments: Any) -> object:
         resource = _attached.get(arguments[-1])
         if resource is not None:
             try:
-                method(resource, *arguments[:-1])
+                return method(resource, *arguments[:-1])
             except BaseException as error:  # noqa: BLE001 - run() raises it.
                 resource._base._fail(error)
+        return otherwise
 
     return callback_type(enter_from_c)
