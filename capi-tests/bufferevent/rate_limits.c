@@ -95,6 +95,14 @@ DIFFERENCE(buckets_go_on_filling_after_the_tick_length_changes)
     close_limited();
 }
 
+DIFFERENCE(a_tick_brings_an_overfull_bucket_back_to_its_burst)
+{
+    open_limited(100, 250, MS(5));
+    bufferevent_decrement_read_limit(bev, -1000);
+    RUN_UNTIL(bufferevent_get_read_limit(bev) == 250);
+    close_limited();
+}
+
 TEST(a_new_config_clips_the_levels_and_none_lifts_the_limit)
 {
     open_limited(100, 100, NEVER);

@@ -177,7 +177,13 @@ impl Filter {
 
 impl Transport for Filter {
     fn start(&self, bev: &BufferEvent, directions: Directions) -> Result {
-        directions.each().try_for_each(|direction| bev.restart_timer(direction))?;
+        // First, since bytes that resuming brings from a pair come with a callback of their own.
+        for direction in directions.each() {
+            bev.restart_timer(direction)?;
+            if self.disabled.clear(direction.into()) && !self.source(bev, direction).is_empty() {
+                bev.defer_work();
+            }
+        }
         if directions.contains(Directions::READ) {
             self.below.resume(Direction::Read, Pause::ABOVE);
             // A full input takes no more bytes, whose arrival would have it filtered.
@@ -185,11 +191,6 @@ impl Transport for Filter {
                 self.below.trigger(Directions::READ, Trigger::DEFER);
             }
             self.input_room_made(bev);
-        }
-        for direction in directions.each() {
-            if self.disabled.clear(direction.into()) && !self.source(bev, direction).is_empty() {
-                bev.defer_work();
-            }
         }
         Ok(())
     }

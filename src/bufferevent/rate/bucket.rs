@@ -71,15 +71,12 @@ impl Bucket {
         self.set_levels(config, |direction| config.rates[direction]);
     }
 
-    /// Keeps the levels as far as a new config allows.
-    pub(super) fn clip(&self, config: &BucketConfig) {
-        self.set_levels(config, |direction| self.level(direction));
-    }
-
-    /// Clips the levels, and counts ticks of the new length from now on.
-    pub(super) fn reconfigure(&self, config: &BucketConfig, wall_time: Micros) {
-        self.last_tick.set(config.tick_at(wall_time));
-        self.clip(config);
+    /// Keeps the levels as far as `new` allows. Ticks of another length are counted from now on.
+    pub(super) fn reconfigure(&self, old: &BucketConfig, new: &BucketConfig, wall_time: Micros) {
+        if old.tick_millis != new.tick_millis {
+            self.last_tick.set(new.tick_at(wall_time));
+        }
+        self.set_levels(new, |direction| self.level(direction));
     }
 
     pub(super) fn refill(&self, config: &BucketConfig, wall_time: Micros) {

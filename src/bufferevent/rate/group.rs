@@ -71,12 +71,12 @@ impl Group {
 
     pub fn set_config(&self, config: BucketConfig) -> Result {
         let _guard = self.lock.guard();
-        let (old, new) = (self.config.replace(config).tick(), config.tick());
+        let old = self.config.replace(config);
+        self.bucket.reconfigure(&old, &config, self.base.wall_now());
+        let (old, new) = (old.tick(), config.tick());
         if (old.tv_sec, old.tv_usec) == (new.tv_sec, new.tv_usec) {
-            self.bucket.clip(&config);
             return Ok(());
         }
-        self.bucket.reconfigure(&config, self.base.wall_now());
         self.ticker.add(Some(new.into()))
     }
 

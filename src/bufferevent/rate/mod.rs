@@ -44,28 +44,41 @@ impl Meter {
         own.min(share).max(0).cast_unsigned()
     }
 
-    /// Pauses each direction that has no tokens, and resumes the others.
-    fn obey_levels(&self) -> Result {
-        let config = self.config.get();
-        let is_dry = |direction| config.is_some() && self.bucket.level(direction) <= 0;
-        for direction in Direction::BOTH {
-            self.bev.set_paused(direction, Pause::BUCKET, is_dry(direction));
+    fn is_paused(&self, direction: Direction) -> bool {
+        self.bev.paused(direction).contains(Pause::BUCKET)
+    }
+
+    /// With no tokens, pauses `direction` until a tick length from now. Otherwise starts it, which
+    /// on one that was running has the effects of enabling it again, as in libevent.
+    fn obey_level(&self, direction: Direction) -> Result {
+        if let Some(config) = self.config.get().filter(|_| self.bucket.level(direction) <= 0) {
+            self.bev.pause(direction, Pause::BUCKET);
+            let is_released = self.bev.is_released();
+            return if is_released { Ok(()) } else { self.refill.add(Some(config.tick().into())) };
         }
-        match &config {
-            Some(config) if Direction::BOTH.into_iter().any(is_dry) && !self.bev.is_released() => {
-                if self.refill.pending(What::TIMEOUT).is_empty() {
-                    self.refill.add(Some(config.tick().into()))?;
-                }
-            }
-            _ => self.refill.delete(),
+        self.bev.resume(direction, Pause::BUCKET);
+        if !Direction::BOTH.into_iter().any(|direction| self.is_paused(direction)) {
+            self.refill.delete();
         }
         Ok(())
+    }
+
+    fn spend(&self, direction: Direction, bytes: usize) {
+        if self.config.get().is_some() {
+            let has_tokens = self.bucket.take(direction, bytes.cast_signed());
+            if !has_tokens || self.is_paused(direction) {
+                let _ = self.obey_level(direction);
+            }
+        }
+        self.group.get().inspect(|group| group.spend(direction, bytes));
     }
 
     fn on_refill(meter: &Shared<Self>, _: What) {
         let _entered = meter.bev.enter();
         meter.level(Direction::Read);
-        let _ = meter.obey_levels();
+        for direction in Direction::BOTH.into_iter().filter(|&each| meter.is_paused(each)) {
+            let _ = meter.obey_level(direction);
+        }
     }
 }
 
@@ -101,17 +114,20 @@ impl BufferEvent {
 
     pub fn set_rate_limit(&self, config: Option<Shared<BucketConfig>>) -> Result {
         let _entered = self.enter();
-        if config == self.rate_limit() {
+        let is_unchanged = match config {
+            Some(_) => config == self.rate_limit(),
+            None => self.meter().is_none(),
+        };
+        if is_unchanged {
             return Ok(());
         }
         let meter = self.make_meter()?;
         match (&config, meter.config.replace(config.clone())) {
-            (Some(config), Some(_)) => meter.bucket.reconfigure(config, meter.base.wall_now()),
-            (Some(config), None) => meter.bucket.start(config, meter.base.wall_now()),
+            (Some(new), Some(old)) => meter.bucket.reconfigure(&old, new, meter.base.wall_now()),
+            (Some(new), None) => meter.bucket.start(new, meter.base.wall_now()),
             (None, _) => {}
         }
-        meter.refill.delete();
-        meter.obey_levels()
+        Direction::BOTH.into_iter().try_for_each(|direction| meter.obey_level(direction))
     }
 
     pub(super) fn is_rate_limited(&self) -> bool {
@@ -128,8 +144,9 @@ impl BufferEvent {
     pub fn take_tokens(&self, direction: Direction, amount: isize) -> Result {
         let _entered = self.enter();
         let meter = self.meter().filter(|meter| meter.config.get().is_some()).ok_or(Failed)?;
-        meter.bucket.take(direction, amount);
-        meter.obey_levels()
+        let had_tokens = meter.bucket.level(direction) > 0;
+        let has_tokens = meter.bucket.take(direction, amount);
+        if has_tokens == had_tokens { Ok(()) } else { meter.obey_level(direction) }
     }
 
     /// The most that the next transfer may move. If that is 0, the direction is now paused.
@@ -152,10 +169,7 @@ impl BufferEvent {
 
     #[inline(never)]
     fn spend_tokens(&self, direction: Direction, bytes: usize) {
-        if let Some(meter) = self.meter() {
-            let _ = self.take_tokens(direction, bytes.cast_signed());
-            meter.group.get().inspect(|group| group.spend(direction, bytes));
-        }
+        self.meter().inspect(|meter| meter.spend(direction, bytes));
     }
 
     pub fn join_group(&self, group: &Shared<Group>) -> Result {
@@ -174,9 +188,9 @@ impl BufferEvent {
         let _entered = self.enter();
         if let Some(meter) = self.meter() {
             meter.group.take().inspect(|group| group.remove(&meter));
-            for direction in Direction::BOTH {
-                self.set_paused(direction, Pause::GROUP, false);
-            }
+        }
+        for direction in Direction::BOTH {
+            self.resume(direction, Pause::GROUP);
         }
     }
 
