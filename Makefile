@@ -7,6 +7,8 @@
 # make check T=LAYER    a debug build and a few tests, quickly: see capi-tests/README.md
 # make bench            compare with libevent, libev and libuv; T selects workloads
 # make differential     compare with libevent on SEEDS (1000) random runs from FIRST (1), in each area or those in T
+# make ports            build and test for every other platform, or those in T: docs/platforms.md
+# make models           test kqueue, evport and devpoll, or those in MODELS, on models of their kernels
 # make fuzz             fuzz each parser, or those in T, for SECONDS (300)
 # make lint, make coverage, make valgrind, make sanitize, make headers, make clean
 
@@ -63,6 +65,14 @@ bench: stage
 
 differential: stage
 	@ci/differential $(STAGE) --seeds $(or $(SEEDS),1000) --first $(or $(FIRST),1) $(T)
+
+.PHONY: ports models
+ports:
+	@ci/ports $(T)
+
+models: PROFILE = dev
+models: stage
+	@ci/models $(STAGE) $(MODELS)
 
 fuzz:
 	@ci/fuzz $(or $(SECONDS),300) $(T)

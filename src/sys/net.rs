@@ -371,17 +371,7 @@ pub fn receive_from(fd: Fd, room: &mut [u8]) -> Result<(usize, SocketAddress), E
     })
 }
 
-/// The first `N` words of a socket option's value.
-fn option_words<const N: usize>(fd: Fd, level: c_int, name: c_int) -> Result<[u32; N], Errno> {
-    let mut words = [0; N];
-    let mut len = size_of_val(&words) as socklen_t;
-    // SAFETY: the pointer and length describe `words`, and the kernel fills no more than that.
-    let result =
-        unsafe { libc::getsockopt(fd, level, name, words.as_mut_ptr().cast(), &raw mut len) };
-    Errno::result(result).map(|_| words)
-}
-
-/// A socket option whose value is an `int`.
+/// A socket option whose value is an `int`. `nix` gives each its own type, and lacks several.
 #[derive(Clone, Copy)]
 pub struct SocketOption {
     level: c_int,
@@ -443,7 +433,12 @@ impl SocketOption {
 
     /// Reads the option from `fd`.
     pub fn get(self, fd: Fd) -> Result<c_int, Errno> {
-        option_words(fd, self.level, self.name).map(|[value]| value.cast_signed())
+        let (mut value, mut len): (c_int, _) = (0, Self::SIZE);
+        // SAFETY: the pointer and length describe `value`.
+        let result = unsafe {
+            libc::getsockopt(fd, self.level, self.name, (&raw mut value).cast(), &raw mut len)
+        };
+        Errno::result(result).map(|_| value)
     }
 }
 

@@ -1,22 +1,10 @@
 //! Keeping `SIGPIPE` from the program during a write that has no `MSG_NOSIGNAL`.
 
-use std::ffi::c_int;
 use std::{mem, ptr};
 
-use libc::{SIGPIPE, sigset_t};
+use nix::sys::signal::{SIGPIPE, SigSet, SigmaskHow};
 
 use super::Errno;
-
-// A cancellation point, so `pthread_cancel` unwinds out of it.
-#[cfg(not(target_vendor = "apple"))]
-unsafe extern "C-unwind" {
-    #[cfg_attr(target_os = "netbsd", link_name = "__sigtimedwait50")]
-    fn sigtimedwait(
-        set: *const sigset_t,
-        info: *mut libc::siginfo_t,
-        limit: *const libc::timespec,
-    ) -> c_int;
-}
 
 /// Runs `write`, and discards a `SIGPIPE` that it raises. `errno` is as `write` left it.
 pub fn suppressed<R>(write: impl FnOnce() -> R) -> R {
@@ -29,7 +17,7 @@ pub fn is_ignored() -> bool {
     // SAFETY: all zeros is a valid `sigaction`.
     let mut action: libc::sigaction = unsafe { mem::zeroed() };
     // SAFETY: this only reads the action into `action`.
-    unsafe { libc::sigaction(SIGPIPE, ptr::null(), &mut action) };
+    unsafe { libc::sigaction(libc::SIGPIPE, ptr::null(), &mut action) };
     action.sa_sigaction == libc::SIG_IGN
 }
 
@@ -42,12 +30,9 @@ struct Blocked {
 
 impl Blocked {
     fn new() -> Self {
-        // SAFETY: both sets are valid.
-        let was_blocked =
-            has_sigpipe(|old| unsafe { libc::pthread_sigmask(libc::SIG_BLOCK, &only(), old) });
-        // SAFETY: the set is writable.
-        let was_pending = was_blocked && has_sigpipe(|set| unsafe { libc::sigpending(set) });
-        Self { was_blocked, was_pending }
+        let old_mask = SigSet::from(SIGPIPE).thread_swap_mask(SigmaskHow::SIG_BLOCK);
+        let was_blocked = old_mask.is_ok_and(|mask| mask.contains(SIGPIPE));
+        Self { was_blocked, was_pending: was_blocked && is_pending() }
     }
 }
 
@@ -58,41 +43,38 @@ impl Drop for Blocked {
             discard();
         }
         if !self.was_blocked {
-            // SAFETY: the set is readable, and the old mask may be null.
-            unsafe { libc::pthread_sigmask(libc::SIG_UNBLOCK, &only(), ptr::null_mut()) };
+            let _ = SigSet::from(SIGPIPE).thread_unblock();
         }
         Errno::set_raw(errno);
     }
 }
 
+fn is_pending() -> bool {
+    let mut set = *SigSet::empty().as_ref();
+    // SAFETY: the set is valid and writable.
+    unsafe { libc::sigpending(&mut set) == 0 && libc::sigismember(&set, libc::SIGPIPE) == 1 }
+}
+
 #[cfg(not(target_vendor = "apple"))]
 fn discard() {
-    // SAFETY: the set is readable, the information may be null, and all zeros is no time.
-    unsafe { sigtimedwait(&only(), ptr::null_mut(), &mem::zeroed()) };
+    // A cancellation point, so `pthread_cancel` unwinds out of it.
+    unsafe extern "C-unwind" {
+        #[cfg_attr(target_os = "netbsd", link_name = "__sigtimedwait50")]
+        fn sigtimedwait(
+            set: *const libc::sigset_t,
+            info: *mut libc::siginfo_t,
+            limit: *const libc::timespec,
+        ) -> std::ffi::c_int;
+    }
+    let no_time = super::clock::to_timespec(0);
+    // SAFETY: the set and the time are readable, and the information may be null.
+    unsafe { sigtimedwait(SigSet::from(SIGPIPE).as_ref(), ptr::null_mut(), &no_time) };
 }
 
 /// macOS has no `sigtimedwait`.
 #[cfg(target_vendor = "apple")]
 fn discard() {
-    // SAFETY: the set is writable.
-    if has_sigpipe(|set| unsafe { libc::sigpending(set) }) {
-        // SAFETY: the set is readable, and the number is writable.
-        unsafe { libc::sigwait(&only(), &mut 0) };
+    if is_pending() {
+        let _ = SigSet::from(SIGPIPE).wait();
     }
-}
-
-/// The set that holds `SIGPIPE` alone.
-fn only() -> sigset_t {
-    // SAFETY: all zeros is the empty set, and it is writable.
-    unsafe {
-        let mut set = mem::zeroed();
-        libc::sigaddset(&mut set, SIGPIPE);
-        set
-    }
-}
-
-fn has_sigpipe(fill: impl FnOnce(&mut sigset_t) -> c_int) -> bool {
-    let mut set = only();
-    // SAFETY: the set is valid.
-    fill(&mut set) == 0 && unsafe { libc::sigismember(&set, SIGPIPE) } == 1
 }

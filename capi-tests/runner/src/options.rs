@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::Result;
 
 const USAGE: &str = "usage: capi-tests PREFIX [--reference | --eventide | --valgrind] [--no-python] \
-                     [--sanitize=address|thread] [--other-reference] [--models=LIBRARIES] \
+                     [--sanitize=address|thread] [--other-reference] [--model=BACK_END]... \
                      [--static] [--without-tls] [LAYER[/FILE][::PART_OF_A_NAME]]...";
 
 pub struct Options {
@@ -18,8 +18,8 @@ pub struct Options {
     pub under_valgrind: bool,
     /// What the C programs are compiled with, as a value for `-fsanitize`.
     pub sanitizer: Option<String>,
-    /// What to preload for the back ends of other systems: see `ci/models`.
-    pub models: Option<String>,
+    /// The back ends of other systems to run on, in place of Linux's: see `ci/models`.
+    pub models: Vec<String>,
     /// Whether the programs are linked with `-static`, for musl.
     pub is_static: bool,
     /// False where the platform has no TLS library at hand.
@@ -43,7 +43,7 @@ impl Options {
             on_eventide: true,
             under_valgrind: false,
             sanitizer: None,
-            models: None,
+            models: Vec::new(),
             is_static: false,
             with_tls: true,
             with_python: true,
@@ -65,8 +65,8 @@ impl Options {
                     options.sanitizer = Some(name.to_owned());
                     (options.on_reference, options.with_python) = (false, false);
                 }
-                flag if let Some(libraries) = flag.strip_prefix("--models=") => {
-                    options.models = Some(libraries.to_owned());
+                flag if let Some(name) = flag.strip_prefix("--model=") => {
+                    options.models.push(name.to_owned());
                     (options.on_reference, options.with_python) = (false, false);
                 }
                 flag if flag.starts_with('-') => return Err(USAGE.into()),

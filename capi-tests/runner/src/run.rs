@@ -40,9 +40,11 @@ pub fn c_tests(programs: &[Program], options: &Options, report: &Report) {
             "bufferevent" | "core" => BACKENDS.len() - 1,
             _ => 1,
         };
-        let backends =
-            if options.models.is_some() { &MODELLED_BACKENDS } else { &BACKENDS[..count] };
-        jobs.extend(backends.iter().map(|backend| (program, backend)));
+        if options.models.is_empty() {
+            jobs.extend(BACKENDS[..count].iter().map(|backend| (program, backend)));
+        }
+        let is_wanted = |backend: &&Backend| options.models.iter().any(|name| name == backend.0);
+        jobs.extend(MODELLED_BACKENDS.iter().filter(is_wanted).map(|backend| (program, backend)));
     }
     // At full speed, tests spend most of their time waiting for timers.
     let threads_per_processor = if is_instrumented { 1 } else { 3 };
@@ -73,7 +75,8 @@ fn command(program: &Program, backend: &Backend, options: &Options) -> Command {
     if options.sanitizer.is_some() {
         command.envs(SANITIZER_OPTIONS).env("TEST_TIME_LIMIT", "120");
     }
-    if let Some(libraries) = &options.models {
+    if !options.models.is_empty() {
+        let libraries = std::env::var_os("MODEL_LIBRARIES").unwrap_or_default();
         command.env("LD_PRELOAD", libraries).env("TEST_MODEL", backend.0);
     }
     command.envs(backend.1.iter().map(|variable| (variable, "1")));

@@ -43,7 +43,7 @@ impl Suite {
 
     fn consider(&mut self, layer: String, path: PathBuf, options: &Options) -> Result<()> {
         let file = TestFile { label: format!("{layer}/{}", stem(&path)), layer, path };
-        let lacks_models = file.layer == "models" && options.models.is_none();
+        let lacks_models = file.layer == "models" && options.models.is_empty();
         if lacks_models || options.selectors(&file.label).is_empty() {
             return Ok(());
         }
