@@ -21,6 +21,11 @@ fn choose_back_ends() {
             println!("cargo::rustc-cfg={back_end}");
         }
     }
+    // On the models, a base is woken through a pipe, as on the systems that they stand for.
+    println!("cargo::rustc-check-cfg=cfg(eventfd)");
+    if system == "linux" && !cfg!(feature = "models") {
+        println!("cargo::rustc-cfg=eventfd");
+    }
 }
 
 fn compile_c_files() {

@@ -38,7 +38,14 @@ pub struct Fields<B, Base, Event, Buffer> {
 
 impl<B, Base, Event: Default, Buffer> Default for Fields<B, Base, Event, Buffer> {
     fn default() -> Self {
-        const { assert!(size_of::<Self>() == if IS_2_2 { 376 } else { 392 }) };
+        const {
+            let size = match size_of::<usize>() {
+                8 if IS_2_2 => 376,
+                8 => 392,
+                _ => 196,
+            };
+            assert!(size_of::<Self>() == size);
+        }
         Self {
             base: Cell::new(ptr::null()),
             keeper: Slot::default(),

@@ -71,4 +71,13 @@ impl Selector for Evport {
             report(fd, from_poll(events));
         }
     }
+
+    fn open_waker(&self) -> bool {
+        true
+    }
+
+    fn wake(&self) {
+        // This fails only if the port is full of events, which end the wait as well.
+        let _ = self.port.wake();
+    }
 }

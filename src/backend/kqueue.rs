@@ -113,4 +113,13 @@ impl Selector for Kqueue {
             }
         }
     }
+
+    fn open_waker(&self) -> bool {
+        self.kernel.add_user_event().is_ok()
+    }
+
+    fn wake(&self) {
+        // This fails only if the program has closed our descriptor.
+        let _ = self.kernel.wake();
+    }
 }

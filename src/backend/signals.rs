@@ -34,7 +34,7 @@ enum Channel {
 
 impl SignalSource {
     pub fn open(use_signalfd: bool) -> Result<Self, Errno> {
-        let channel = match use_signalfd {
+        let channel = match use_signalfd && signal::HAS_SIGNALFD {
             true => Channel::SignalFd(SignalFd::new()?),
             false => fd::pipe().map(|(reader, writer)| Channel::Pipe { reader, writer })?,
         };

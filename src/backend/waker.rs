@@ -8,9 +8,9 @@ use crate::sys::{Errno, Fd};
 pub enum Waker {
     /// The selector has a way of its own.
     Native,
-    #[cfg(target_os = "linux")]
+    #[cfg(eventfd)]
     EventFd(OwnedFd),
-    #[cfg(not(target_os = "linux"))]
+    #[cfg(not(eventfd))]
     Pipe { reader: OwnedFd, writer: OwnedFd },
 }
 
@@ -20,7 +20,7 @@ impl Waker {
             return Ok(Self::Native);
         }
         let waker = cfg_select! {
-            target_os = "linux" => Self::EventFd(fd::eventfd()?),
+            eventfd => Self::EventFd(fd::eventfd()?),
             _ => fd::pipe().map(|(reader, writer)| Self::Pipe { reader, writer })?,
         };
         selector.change(waker.fd(), What::READ | What::EDGE)?;
@@ -32,9 +32,9 @@ impl Waker {
     pub fn fd(&self) -> Fd {
         match self {
             Self::Native => -1,
-            #[cfg(target_os = "linux")]
+            #[cfg(eventfd)]
             Self::EventFd(counter) => counter.raw(),
-            #[cfg(not(target_os = "linux"))]
+            #[cfg(not(eventfd))]
             Self::Pipe { reader, .. } => reader.raw(),
         }
     }
@@ -42,9 +42,9 @@ impl Waker {
     pub(super) fn wake(&self, selector: &dyn Selector) {
         let writer = match self {
             Self::Native => return selector.wake(),
-            #[cfg(target_os = "linux")]
+            #[cfg(eventfd)]
             Self::EventFd(counter) => counter,
-            #[cfg(not(target_os = "linux"))]
+            #[cfg(not(eventfd))]
             Self::Pipe { writer, .. } => writer,
         };
         // This fails only if the pipe is full, or the program has closed our descriptor.
@@ -54,7 +54,7 @@ impl Waker {
     /// Consumes the wake-ups that a wait has reported.
     pub fn reset(&self, features: Features) {
         // Edge triggering reports each write once, and an eventfd never fills: it need not be read.
-        if !(cfg!(target_os = "linux") && features.contains(Features::EDGE_TRIGGERED)) {
+        if !(cfg!(eventfd) && features.contains(Features::EDGE_TRIGGERED)) {
             let _ = fd::read(self.fd(), &mut [0; 256]);
         }
     }

@@ -184,7 +184,7 @@ pub fn set_close_on_exec(fd: Fd) -> Result<(), Errno> {
 }
 
 /// A non-blocking, close-on-exec counter that is readable while it is not zero.
-#[cfg(target_os = "linux")]
+#[cfg(eventfd)]
 pub fn eventfd() -> Result<OwnedFd, Errno> {
     // SAFETY: no memory is involved.
     OwnedFd::from_result(unsafe { libc::eventfd(0, libc::EFD_NONBLOCK | libc::EFD_CLOEXEC) })

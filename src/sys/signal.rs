@@ -1,15 +1,18 @@
 //! Catching signals: with a handler that writes to a pipe, or with a signalfd.
 
 use std::ffi::c_int;
-use std::mem::{self, offset_of};
-use std::ptr;
 use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
+use std::{mem, ptr};
+
+use nix::sys::signal::SigSet;
 
 use super::fd::{self, OwnedFd};
 use super::{Errno, Fd};
 
 /// One more than the highest signal number.
-pub const SIGNAL_LIMIT: usize = 65;
+pub const SIGNAL_LIMIT: usize = if cfg!(target_os = "linux") { 65 } else { 129 };
+
+pub const HAS_SIGNALFD: bool = cfg!(target_os = "linux");
 
 /// A signal that a process can catch.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,10 +38,15 @@ static OVERFLOWS: [AtomicI32; SIGNAL_LIMIT] = [const { AtomicI32::new(-1) }; SIG
 extern "C" fn write_to_pipe(number: c_int) {
     let Some(signal) = Signal::new(number) else { return };
     let (errno, pipe) = (Errno::last_raw(), pipe_for(signal));
-    // libc's `write` is a cancellation point, and what we interrupted may not be unwound.
     // SAFETY: the one byte is readable.
-    let write =
-        |byte: u8| unsafe { libc::syscall(libc::SYS_write, pipe, &raw const byte, 1_usize) };
+    let write = |byte: u8| unsafe {
+        cfg_select! {
+            // libc's `write` is a cancellation point, and what we interrupted may not be unwound.
+            target_os = "linux" => libc::syscall(libc::SYS_write, pipe, &raw const byte, 1_usize),
+            // Other systems promise no way around libc.
+            _ => libc::write(pipe, (&raw const byte).cast(), 1),
+        }
+    };
     if write(signal.0) != 1 {
         OVERFLOWS[signal.index()].store(pipe, SeqCst);
         // The loop may have emptied the pipe and looked for overflows since: make it look again.
@@ -69,8 +77,7 @@ pub fn install_handler(signal: Signal) -> Result<Disposition, Errno> {
     let [mut action, mut previous] = unsafe { mem::zeroed::<[libc::sigaction; 2]>() };
     action.sa_sigaction = write_to_pipe as extern "C" fn(c_int) as usize;
     action.sa_flags = libc::SA_RESTART;
-    // SAFETY: the mask is writable.
-    unsafe { libc::sigfillset(&mut action.sa_mask) };
+    action.sa_mask = *SigSet::all().as_ref();
     // SAFETY: both actions are valid, and the handler makes only async-signal-safe calls.
     Errno::result(unsafe { libc::sigaction(signal.0.into(), &action, &mut previous) })?;
     Ok(Disposition(previous))
@@ -82,8 +89,7 @@ pub fn restore(signal: Signal, disposition: &Disposition) {
 }
 
 fn set_of(signals: impl IntoIterator<Item = Signal>) -> libc::sigset_t {
-    // SAFETY: all zeroes is the empty set.
-    let mut set = unsafe { mem::zeroed() };
+    let mut set = *SigSet::empty().as_ref();
     for signal in signals {
         // SAFETY: the set is writable.
         unsafe { libc::sigaddset(&mut set, signal.0.into()) };
@@ -98,14 +104,23 @@ pub fn set_blocked(signal: Signal, blocked: bool) {
     unsafe { libc::pthread_sigmask(how, &set_of([signal]), ptr::null_mut()) };
 }
 
+#[cfg(target_os = "linux")]
+fn signalfd(fd: Fd, signals: &libc::sigset_t) -> Result<Fd, Errno> {
+    // SAFETY: the set is readable.
+    Errno::result(unsafe { libc::signalfd(fd, signals, libc::SFD_NONBLOCK | libc::SFD_CLOEXEC) })
+}
+
+#[cfg(not(target_os = "linux"))]
+fn signalfd(_: Fd, _: &libc::sigset_t) -> Result<Fd, Errno> {
+    Err(Errno::ENOSYS)
+}
+
 /// A descriptor from which blocked signals can be read.
 pub struct SignalFd(OwnedFd);
 
 impl SignalFd {
     pub fn new() -> Result<Self, Errno> {
-        let flags = libc::SFD_NONBLOCK | libc::SFD_CLOEXEC;
-        // SAFETY: the set is readable.
-        OwnedFd::from_result(unsafe { libc::signalfd(-1, &set_of([]), flags) }).map(Self)
+        OwnedFd::from_result(signalfd(-1, &set_of([]))?).map(Self)
     }
 
     pub fn raw(&self) -> Fd {
@@ -113,13 +128,12 @@ impl SignalFd {
     }
 
     pub fn set_signals(&self, signals: impl IntoIterator<Item = Signal>) -> Result<(), Errno> {
-        // SAFETY: the set is readable.
-        Errno::result(unsafe { libc::signalfd(self.raw(), &set_of(signals), 0) }).map(drop)
+        signalfd(self.raw(), &set_of(signals)).map(drop)
     }
 
     pub fn take(&self) -> Option<Signal> {
-        const { assert!(offset_of!(libc::signalfd_siginfo, ssi_signo) == 0) };
-        let mut record = [0; size_of::<libc::signalfd_siginfo>()];
+        // A `signalfd_siginfo`, which begins with the signal's number.
+        let mut record = [0; 128];
         fd::read(self.raw(), &mut record).ok()?;
         Signal::new(c_int::from_ne_bytes(*record.first_chunk()?))
     }

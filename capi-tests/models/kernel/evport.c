@@ -11,8 +11,8 @@ typedef struct {
 } port_event_t;
 
 enum { PORT_SOURCE_USER = 3, PORT_SOURCE_FD = 4 };
-/* The watch that stands for a user event. The model has room for one at a time. */
-enum { USER_EVENT = -1 };
+/* The watch that stands for a user event. Several are delivered as one. */
+enum { USER_EVENT = -1, MOST_USER_EVENTS = 16 };
 
 /*
  * An event is queued when its descriptor is ready at the association, and `fflags` remembers that.
@@ -88,7 +88,8 @@ EXPORT int port_dissociate(int port, int source, uintptr_t object)
 EXPORT int port_send(int port, int events, void *user)
 {
     struct watch *watch = watch_open(lock_port(__func__, port, PORT_SOURCE_FD), USER_EVENT, 0);
-    if (watch->queued)
+    watch->fflags = watch->queued ? watch->fflags + 1 : 1;
+    if (watch->fflags > MOST_USER_EVENTS)
         misuse("port_send: user events pile up in port %d", port);
     watch->queued = POLLIN;
     watch->flags = events;
