@@ -69,6 +69,27 @@ DIFFERENCE(a_handshake_of_another_version_or_method_is_refused)
     }
 }
 
+static void stop_on_drained(UNUSED struct evhttp *http, int remaining, void *base)
+{
+    CHECK_EQ(remaining, 0);
+    event_base_loopbreak(base);
+}
+
+EXTENSION(a_draining_server_closes_its_websockets_and_opens_no_more)
+{
+    struct site open = {0}, late = {0};
+    open_site(&open);
+    CHECK_EQ(eventide_http_drain(open.http, NULL, stop_on_drained, open.base), 0);
+    expect_close(&open, 1001);
+    close_site(&open);
+
+    send_request(&late, UPGRADE);
+    CHECK_EQ(eventide_http_drain(late.http, NULL, NULL, NULL), 0);
+    read_reply(&late);
+    CHECK_CONTAINS(late.reply, " 503 ");
+    close_site(&late);
+}
+
 static void choose_protocol(struct evhttp_request *request)
 {
     evhttp_add_header(evhttp_request_get_output_headers(request), "Sec-WebSocket-Protocol", "v1");

@@ -6,6 +6,7 @@
 
 #include <event2/buffer.h>
 #include <event2/event.h>
+#include <event2/eventide.h>
 #include <event2/http.h>
 #include <event2/ws.h>
 

@@ -48,6 +48,20 @@ struct eventide_dns_txt {
     size_t length;
 };
 
+/** How an HTTP exchange has ended. Later versions may add members at the end. */
+struct eventide_http_summary {
+    /** The status of the reply, or 0 if none was begun. */
+    int status;
+    /** 1 if the whole reply was written, or 0 if the connection ended first. */
+    int complete;
+    /** Bytes of the request's body that were read, after de-chunking. */
+    ev_uint64_t body_received;
+    /** Bytes of the reply that were written, its head and framing included. */
+    ev_uint64_t bytes_sent;
+    /** The time since the first byte of the request was read. */
+    ev_uint64_t microseconds;
+};
+
 /** To a resolve callback: `addresses` is an array of `struct eventide_dns_mx`. */
 #define EVENTIDE_DNS_MX 15
 
@@ -80,6 +94,20 @@ typedef void (*eventide_close_cb)(int error, void *arg);
 
 /** Takes a request's body; `what` is one of `EVENTIDE_HTTP_BODY_*`. */
 typedef void (*eventide_http_body_cb)(struct evhttp_request *req, unsigned int what, void *arg);
+
+/**
+ * Hears how an exchange has ended. It may read `req`, but not answer or free it. The request's
+ * target is NULL if its first line was malformed or never came.
+ */
+typedef void (*eventide_http_finished_cb)(struct evhttp_request *req,
+                                          const struct eventide_http_summary *summary,
+                                          void *arg);
+
+/**
+ * Hears that a server has drained. `remaining` is 0, or the number of connections that were still
+ * open at the deadline. It may call evhttp_free(), which closes those.
+ */
+typedef void (*eventide_http_drained_cb)(struct evhttp *http, int remaining, void *arg);
 
 /** One event that was ready. */
 struct eventide_ready {
@@ -215,6 +243,61 @@ int eventide_http_resume_body(struct evhttp_request *req);
  */
 int eventide_http_set_client_left_cb(struct evhttp_request *req, void (*cb)(struct evhttp_request*,
                                                                             void*), void *arg);
+
+/**
+ * Limits the time in which the whole head of a request must arrive, counted from the accept or
+ * from the end of the previous reply. NULL or zero, the default, is no limit.
+ *
+ * A client that has sent part of a head then gets 408. One that has sent nothing is closed
+ * silently, so this also limits TLS handshakes and idle connections.
+ *
+ * Requires: `http` is a live server, and `timeout` is NULL or readable.
+ */
+void eventide_http_set_head_deadline(struct evhttp *http, const struct timeval *timeout);
+
+/**
+ * From a handler or later, on the loop's thread: lets another thread use the request and answer it.
+ *
+ * The request loses its connection, and the library leaves it alone, even in evhttp_free(). Any one
+ * thread may read it, set its output headers, and end it with evhttp_send_reply() or
+ * evhttp_send_error(). The loop then sends the reply, if the client is still there, and frees the
+ * request. evhttp_request_free() closes the connection with no reply. One of the three must be
+ * called before the base is freed. A reply cannot be streamed.
+ *
+ * Returns 0, or -1 if the base was made before evthread_use_pthreads(), the request is not waiting
+ * for its reply, or memory runs out.
+ *
+ * Requires: `req` is a live request.
+ */
+int eventide_http_hand_off(struct evhttp_request *req);
+
+/**
+ * Calls `cb` once for each request, when its reply has been written or its connection has ended.
+ * That includes the requests that the server refuses itself. NULL removes the callback.
+ *
+ * Requires: `http` is a live server, and `cb` may be called with `arg` until evhttp_free() has returned.
+ */
+void eventide_http_set_finished_cb(struct evhttp *http,
+                                   eventide_http_finished_cb cb,
+                                   void *arg);
+
+/**
+ * Stops a server without losing a request.
+ *
+ * Connections that wait in the backlog are accepted, and the listening sockets are then freed, as by
+ * evhttp_del_accept_socket(). Each connection closes after its next reply, or once it has been idle
+ * for half a second. WebSockets are closed with status 1001. `cb`, unless NULL, is called from the
+ * loop when no connection is left, or when `timeout` has passed (NULL for no limit). Freeing the
+ * server first abandons the drain, with no callback.
+ *
+ * Returns 0, or -1 if a drain has begun already or memory runs out.
+ *
+ * Requires: `http` is a live server, `timeout` is NULL or readable, and `cb` may be called with `arg`.
+ */
+int eventide_http_drain(struct evhttp *http,
+                        const struct timeval *timeout,
+                        eventide_http_drained_cb cb,
+                        void *arg);
 
 /**
  * Runs exactly one turn of the loop: one poll, then the callbacks of the most urgent priority.

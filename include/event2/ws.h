@@ -61,7 +61,8 @@ typedef void (*ws_on_close_cb)(struct evws_connection *socket, void *arg);
  * check. `options` is 0, or `BEV_OPT_THREADSAFE` to let other threads send and call `evws_close`.
  *
  * Returns NULL after replying 400 if the request is not a GET of HTTP/1.1 that asks for a
- * WebSocket, 426 if it names a version other than 13, or 500 if memory or locks are lacking.
+ * WebSocket, 426 if it names a version other than 13, 503 if the server is draining, or 500 if
+ * memory or locks are lacking.
  *
  * Requires: `request` is a server's request that has not been answered.
  */

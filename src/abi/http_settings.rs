@@ -102,3 +102,13 @@ impl CustomMethods {
         Some((unsafe { KeptText::new(method.name) }?, method.flags & Self::HAS_BODY != 0))
     }
 }
+
+/// `struct eventide_http_summary`
+#[repr(C)]
+pub struct Summary {
+    pub status: c_int,
+    pub complete: c_int,
+    pub body_received: u64,
+    pub bytes_sent: u64,
+    pub microseconds: u64,
+}

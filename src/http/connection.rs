@@ -1,19 +1,16 @@
 //! What the connections of servers and clients have in common.
 
+use std::any::Any;
 use std::cell::Cell;
 use std::ffi::{CStr, c_void};
 
 use libc::{sockaddr, sockaddr_in6, timeval};
 
-use super::Request;
-use super::client::{Client, ClientState, Wait};
 use super::parser::Limits;
-use super::server::{Server, Session, SessionState};
 use crate::abi::Callback;
 use crate::abi::http_settings::CustomMethods;
-use crate::bufferevent::{BufferEvent, Direction, Directions, Events, Notice, Trigger, Wanted};
-use crate::event::Base;
-use crate::mem::{CText, Link, Linked, Method, OutOfMemory, Shared};
+use crate::bufferevent::{BufferEvent, Directions, Events, Notice, Trigger, Wanted};
+use crate::mem::{CText, Link, Linked, Method, OutOfMemory, Shared, try_box};
 use crate::sys::net::SocketAddress;
 
 const READ_TIMEOUT: Events = Events::TIMEOUT.union(Events::READING);
@@ -33,13 +30,12 @@ pub struct Connection {
     pub(super) peer: Peer,
     /// Its place among a server's connections.
     link: Link<Connection>,
-    side: Side,
+    side: Box<dyn Side>,
 }
 
-/// A server may have very many connections, so they do not pay for a client's state.
-pub(super) enum Side {
-    Server(SessionState),
-    Client(Box<ClientState>),
+/// The state of the client or the server whose connection it is.
+pub(super) trait Side: Any {
+    fn on_notice(&self, connection: &Shared<Connection>, notice: Notice);
 }
 
 /// The other end, by name and by address.
@@ -83,7 +79,7 @@ impl Connection {
     pub(super) fn new(
         transport: Shared<BufferEvent>,
         peer: Peer,
-        side: Side,
+        side: impl Side,
     ) -> Result<Shared<Self>, OutOfMemory> {
         let connection = Shared::new(Self {
             transport,
@@ -94,7 +90,7 @@ impl Connection {
             unsent_at_timeout: Cell::new(0),
             peer,
             link: Link::default(),
-            side,
+            side: try_box(side)?,
         })?;
         connection.take_callbacks();
         Ok(connection)
@@ -104,20 +100,10 @@ impl Connection {
         &self.transport
     }
 
-    /// The server that accepted the connection.
-    pub fn server(&self) -> Option<&Shared<Server>> {
-        match &self.side {
-            Side::Server(session) => Some(&session.server),
-            Side::Client(_) => None,
-        }
-    }
-
-    /// As in libevent, a client that was not given a base has none to show.
-    pub fn base(&self) -> Option<Shared<Base>> {
-        match &self.side {
-            Side::Client(client) if !client.was_given_base() => None,
-            _ => self.transport.base(),
-        }
+    /// Its state, if that is of this kind.
+    #[inline]
+    pub(super) fn side<T: Side>(&self) -> Option<&T> {
+        (&*self.side as &dyn Any).downcast_ref()
     }
 
     pub fn peer(&self) -> (Option<&CStr>, u16) {
@@ -219,74 +205,15 @@ impl Connection {
 }
 
 impl Shared<Connection> {
-    pub(super) fn session(&self) -> Option<Session<'_>> {
-        match &self.side {
-            Side::Server(state) => Some(Session::new(self, state)),
-            Side::Client(_) => None,
-        }
-    }
-
-    /// What only the connections of clients can do.
-    pub fn client(&self) -> Option<Client<'_>> {
-        match &self.side {
-            Side::Client(state) => Some(Client::new(self, state)),
-            Side::Server(_) => None,
-        }
-    }
-
-    /// Closes the connection and frees its requests, with only the close callback.
-    pub fn free(&self) {
-        match &self.side {
-            Side::Server(state) => Session::new(self, state).close(),
-            Side::Client(state) => Client::new(self, state).free(),
-        }
-    }
-
-    /// Sets all timeouts; `None` gives a client's defaults, also on a server's connection.
-    pub fn set_timeout(&self, timeout: Option<timeval>) {
-        match self.client() {
-            Some(client) => client.set_timeout(timeout),
-            None => self.set_socket_timeouts(
-                timeout.or(Some(Wait::Read.default_timeout())),
-                timeout.or(Some(Wait::Write.default_timeout())),
-            ),
-        }
-    }
-
-    /// Sets one timeout; `None` means none.
-    pub fn set_phase_timeout(&self, wait: Wait, timeout: Option<timeval>) {
-        let present = |direction| self.transport.raw_timeout(direction);
-        match (self.client(), wait) {
-            (Some(client), _) => client.set_phase_timeout(wait, timeout),
-            (None, Wait::Read) => self.set_socket_timeouts(timeout, present(Direction::Write)),
-            (None, Wait::Write) => self.set_socket_timeouts(present(Direction::Read), timeout),
-            (None, Wait::Connect) => {}
-        }
-    }
-
-    pub(super) fn give_up(&self, request: &Shared<Request>) {
-        match &self.side {
-            Side::Server(state) => Session::new(self, state).give_up(),
-            Side::Client(state) => Client::new(self, state).cancel(request),
-        }
-    }
-
     /// Puts our callbacks on the transport, where a program may have put its own.
     pub(super) fn take_callbacks(&self) {
-        let handler = Method::new(self, Self::on_notice);
+        let handler = Method::new(self, |this, notice| this.side.on_notice(this, notice));
         self.transport.set_handler(handler, Wanted::all());
     }
 
     pub(super) fn announce_close(&self) {
         if let Some(callback) = self.on_close.get() {
             callback.call(self.as_ptr());
-        }
-    }
-
-    fn on_notice(&self, notice: Notice) {
-        match &self.side {
-            Side::Server(state) => Session::new(self, state).on_notice(notice),
-            Side::Client(state) => Client::new(self, state).on_notice(notice),
         }
     }
 }

@@ -6,9 +6,8 @@ use std::ffi::{CStr, c_int};
 use super::connection::Connection;
 use super::head::Persistence;
 use super::parser::{Kind, Parser, Version};
-use super::server::Exchange;
 use super::uri::{Component, Uri};
-use super::{Verb, status};
+use super::verb::Verb;
 use crate::abi::keyvalq::HeaderList;
 use crate::abi::request::{self, Exposed, Flags};
 use crate::buffer::Buffer;
@@ -32,6 +31,17 @@ pub(super) enum BodyUse {
     Discarded,
 }
 
+/// The finishing call that a worker thread has made.
+#[derive(Clone, Copy)]
+pub(super) enum Answer {
+    /// The request holds the status, the headers and the body.
+    Reply,
+    /// An error page. A reason, if there is one, is in the request.
+    Error { code: c_int, has_reason: bool },
+    /// The request was freed.
+    Nothing,
+}
+
 /// `struct evhttp_request`
 #[repr(C)]
 pub struct Request {
@@ -45,7 +55,8 @@ pub struct Request {
     pub(super) unknown_method: Cell<Option<CText>>,
     pub(super) body_use: Cell<BodyUse>,
     pub(super) on_response: Cell<Option<ResponseMethod>>,
-    pub(super) exchange: Exchange,
+    /// Set while a worker thread has the request: sends it back to the loop.
+    pub(super) on_answer: Cell<Option<Method<Answer>>>,
 }
 
 impl Linked for Request {
@@ -65,7 +76,7 @@ impl Request {
             unknown_method: Cell::new(None),
             body_use: Cell::new(BodyUse::Kept),
             on_response: Cell::new(None),
-            exchange: Exchange::default(),
+            on_answer: Cell::new(None),
         })?;
         request.life.replace(Some(request.clone()));
         Ok(request)
@@ -152,30 +163,6 @@ impl Request {
         self.on_response.take();
         if !self.is_owned() {
             self.release();
-        }
-    }
-}
-
-impl Shared<Request> {
-    /// Frees the request. A connection that is still working on it gives up, silently.
-    pub fn free(&self) {
-        self.release();
-        self.on_response.take();
-        if let Some(connection) = self.connection() {
-            self.fields.borrow_mut().on_error = None;
-            connection.give_up(self);
-        }
-    }
-
-    /// Gives up on a client's request, without its completion callback. As in libevent, a
-    /// server's is answered as a bad one.
-    pub fn cancel(&self) {
-        match self.connection() {
-            Some(connection) if connection.server().is_some() => {
-                self.send_error(status::BAD_REQUEST, None)
-            }
-            Some(connection) => connection.give_up(self),
-            None => self.retire(),
         }
     }
 }

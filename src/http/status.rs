@@ -6,6 +6,7 @@ pub const CONTINUE: c_int = 100;
 pub const SWITCHING_PROTOCOLS: c_int = 101;
 pub const BAD_REQUEST: c_int = 400;
 pub const NOT_FOUND: c_int = 404;
+pub const REQUEST_TIMEOUT: c_int = 408;
 pub const TOO_LARGE: c_int = 413;
 pub const EXPECTATION_FAILED: c_int = 417;
 pub const UPGRADE_REQUIRED: c_int = 426;

@@ -1,8 +1,16 @@
-//! Closing the bufferevent of a connection, of whatever kind the program gave us.
+//! The socket under a connection: where it is bound, and how it is closed, whatever kind of
+//! bufferevent the program gave us.
 
+use std::ffi::{CStr, c_int};
+
+use crate::abi::addrinfo::{AI_ADDRCONFIG, AI_PASSIVE, AddressList, Hints};
 use crate::bufferevent::{BufferEvent, Directions};
-use crate::mem::Shared;
+use crate::error::Failed;
+use crate::mem::{Shared, Text};
+use crate::sys::net::SocketAddress;
 use crate::sys::{Fd, fd, net};
+use crate::util::address::parse_host;
+use crate::util::log::warning;
 
 /// Stops all I/O and tells the peer so, even if the program holds a duplicate of the descriptor.
 fn hang_up(transport: &BufferEvent) -> Option<Fd> {
@@ -38,4 +46,30 @@ pub fn close_transport(transport: &Shared<BufferEvent>) {
         _ = fd::close(socket);
     }
     transport.free();
+}
+
+/// The first address of `host` that a socket can be bound to. Looking a name up blocks.
+pub fn local_address(
+    host: Option<&CStr>,
+    port: u16,
+    family: c_int,
+) -> Result<SocketAddress, Failed> {
+    if let Some(address) = host.and_then(|host| parse_host(host.to_bytes(), port)) {
+        return Ok(address.into());
+    }
+    // Without `AI_ADDRCONFIG`, "localhost" could mean ::1 on a machine that does not use IPv6.
+    let flags = AI_PASSIVE | AI_ADDRCONFIG;
+    let hints = Hints { flags, family, socket_type: libc::SOCK_STREAM, protocol: 0 };
+    let mut service = Text::new();
+    write!(service, "{port}")?;
+    let found =
+        AddressList::look_up(host, Some(&service.into_c_text()?), hints).map_err(|error| {
+            warning!(
+                "cannot look up {:?} to bind to it: {:?}",
+                host.unwrap_or(c"*"),
+                error.description()
+            );
+            Failed
+        })?;
+    found.iter().next().map(|entry| entry.address).ok_or(Failed)
 }

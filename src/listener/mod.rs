@@ -189,6 +189,14 @@ impl Listener {
         Ok(())
     }
 
+    /// Accepts the connections that wait in the backlog, which closing the socket would reset.
+    pub fn accept_waiting(listener: &Shared<Self>) {
+        let _guard = listener.lock.guard();
+        if !listener.accepting.get() {
+            Self::on_readable(listener, What::READ);
+        }
+    }
+
     fn on_readable(listener: &Shared<Self>, _: What) {
         let _guard = listener.lock.guard();
         if listener.closed.get() {

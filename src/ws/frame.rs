@@ -50,6 +50,8 @@ impl Opcode {
 pub struct Status(u16);
 
 impl Status {
+    /// The server is shutting down.
+    pub const GOING_AWAY: Self = Self(1001);
     /// The peer broke the framing rules.
     pub const PROTOCOL_ERROR: Self = Self(1002);
     /// Text that is not UTF-8.

@@ -17,6 +17,7 @@ const OUR_VERSION: &[u8] = b"13";
 pub enum Refusal {
     NoUpgrade,
     OtherVersion,
+    Draining,
     /// Memory or locks are lacking.
     Failed,
 }
@@ -37,6 +38,7 @@ impl Refusal {
                 VERSION,
                 OUR_VERSION,
             ),
+            Self::Draining => request.send_error(status::UNAVAILABLE, None),
             Self::Failed => request.send_error(status::INTERNAL_ERROR, None),
         }
     }
@@ -49,7 +51,7 @@ pub struct Offer {
 }
 
 impl Offer {
-    pub fn read(request: &Request) -> Result<Self, Refusal> {
+    pub fn read(request: &Shared<Request>) -> Result<Self, Refusal> {
         let headers = request.input_headers();
         let lists =
             |name, wanted| tokens(&headers, name).any(|token| token.eq_ignore_ascii_case(wanted));
@@ -62,6 +64,9 @@ impl Offer {
         // libevent's clients may name no version.
         if headers.values(VERSION).any(|version| version != OUR_VERSION) {
             return Err(Refusal::OtherVersion);
+        }
+        if request.is_too_late_to_upgrade() {
+            return Err(Refusal::Draining);
         }
         let first_protocol = tokens(&headers, PROTOCOL).next().map(try_copy).transpose();
         Ok(Self { proof: proof_of(key), first_protocol: first_protocol.or(Err(Failed))? })

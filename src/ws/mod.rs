@@ -18,7 +18,7 @@ use self::handshake::Offer;
 use crate::abi::Callback;
 use crate::bufferevent::{BufferEvent, Directions, Events, Finishing, Notice, Trigger, Wanted};
 use crate::error::Failed;
-use crate::http::{Request, Upgraded};
+use crate::http::{Request, ServerEnd, Upgraded};
 use crate::mem::{Method, Shared, Slot};
 
 /// With more output than this waiting, only the latest ping is answered (section 5.5.3), so that a
@@ -96,7 +96,10 @@ impl WebSocket {
         })?;
         offer.accept(&mut request.output_headers())?;
         let connection =
-            request.switch_protocols(Method::new(&socket, |socket, ()| socket.end()))?;
+            request.switch_protocols(Method::new(&socket, |socket, end| match end {
+                ServerEnd::Draining => socket.close(Some(Status::GOING_AWAY)),
+                ServerEnd::Freed => socket.end(),
+            }))?;
         socket.connection.set(Some(connection));
         socket.life.set(&socket);
 

@@ -26,3 +26,17 @@ struct eventide_dns_txt {
     const char *text;
     size_t length;
 };
+
+/** How an HTTP exchange has ended. Later versions may add members at the end. */
+struct eventide_http_summary {
+    /** The status of the reply, or 0 if none was begun. */
+    int status;
+    /** 1 if the whole reply was written, or 0 if the connection ended first. */
+    int complete;
+    /** Bytes of the request's body that were read, after de-chunking. */
+    ev_uint64_t body_received;
+    /** Bytes of the reply that were written, its head and framing included. */
+    ev_uint64_t bytes_sent;
+    /** The time since the first byte of the request was read. */
+    ev_uint64_t microseconds;
+};

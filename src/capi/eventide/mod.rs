@@ -3,6 +3,7 @@
 mod close;
 pub mod dns;
 pub mod http;
+mod serving;
 mod turn;
 
 use std::ffi::c_char;

@@ -2,18 +2,16 @@
 
 use std::ffi::{c_char, c_int};
 use std::ptr;
-use std::time::Duration;
 
 use libc::timeval;
 
-use super::evhttp_cmd_type;
+use super::{duration, evhttp_cmd_type};
 use crate::bufferevent::BufferEvent;
 use crate::capi::convert::{c_bytes, c_str, status};
 use crate::dns::Resolver;
 use crate::event::Base;
 use crate::http::{Client, ClientFlags, Connection, Destination, Request, Verb};
 use crate::mem::{CText, Shared};
-use crate::sys::clock::to_micros;
 use crate::util::log::{self, warning};
 
 /// Connect to the last address again, instead of looking the host up each time.
@@ -266,10 +264,5 @@ pub unsafe extern "C-unwind" fn evhttp_connection_set_initial_retry_tv(
     tv: *const timeval,
 ) {
     // SAFETY: the caller vouches for both.
-    unsafe {
-        let micros = tv.as_ref().map(|&delay| to_micros(delay).try_into().unwrap_or(0));
-        with_client(evcon, |client| {
-            client.set_first_retry_delay(micros.map(Duration::from_micros))
-        });
-    }
+    unsafe { with_client(evcon, |client| client.set_first_retry_delay(duration(tv))) };
 }

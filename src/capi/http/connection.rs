@@ -75,7 +75,7 @@ pub unsafe extern "C-unwind" fn evhttp_connection_get_server(
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn evhttp_connection_get_base(evcon: *mut Connection) -> *mut Base {
     // SAFETY: the caller vouches for `evcon`.
-    unsafe { &*evcon }.base().map_or(ptr::null_mut(), |base| base.as_ptr())
+    unsafe { Shared::retain(evcon) }.base().map_or(ptr::null_mut(), |base| base.as_ptr())
 }
 
 /// Stores the peer's host and port: as a client was given them, or in numbers on a server. The

@@ -18,12 +18,14 @@ pub mod sockets;
 pub mod uri;
 
 use std::ffi::{c_int, c_uint, c_void};
+use std::time::Duration;
 
 use libc::timeval;
 
 use crate::abi::Foreign;
 use crate::abi::http_settings::{CustomMethod, CustomMethods};
 use crate::http::{Connection, Request};
+use crate::sys::clock::to_micros;
 
 /// Not a Rust enum, since programs add values of their own.
 pub type evhttp_cmd_type = c_uint;
@@ -54,4 +56,14 @@ fn whole_seconds(seconds: c_int) -> Option<timeval> {
 unsafe fn custom_methods(callback: evhttp_ext_method_cb) -> Option<CustomMethods> {
     // SAFETY: the caller vouches for `callback`.
     unsafe { Foreign::new(callback) }.map(CustomMethods)
+}
+
+/// A negative time counts as zero.
+///
+/// # Safety
+/// `time` is null or readable.
+pub(in crate::capi) unsafe fn duration(time: *const timeval) -> Option<Duration> {
+    // SAFETY: the caller vouches for `time`.
+    unsafe { time.as_ref() }
+        .map(|&time| Duration::from_micros(to_micros(time).try_into().unwrap_or(0)))
 }

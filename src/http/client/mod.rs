@@ -20,15 +20,16 @@ pub use timeouts::Wait;
 
 use super::connection::{Connection, Side};
 use super::parser::Version;
+use super::request::Request;
 use super::timer::Timer;
 use super::transport::{close_socket, close_transport};
-use super::{Request, Verb};
+use super::verb::Verb;
 use crate::abi::keyvalq::has_line_break;
 use crate::abi::request::Half;
 use crate::bufferevent::{BufferEvent, Events, Notice, Options};
 use crate::error::Failed;
 use crate::event::Base;
-use crate::mem::{CText, List, Method, Shared, try_box};
+use crate::mem::{CText, List, Method, Shared};
 use crate::sys::Errno;
 use crate::util::finally::finally;
 
@@ -68,7 +69,7 @@ enum Phase {
     Freed,
 }
 
-pub struct ClientState {
+struct ClientState {
     queue: List<Request>,
     phase: Cell<Phase>,
     route: Route,
@@ -87,9 +88,16 @@ pub struct ClientState {
     is_spent: Cell<bool>,
 }
 
-impl ClientState {
-    pub fn was_given_base(&self) -> bool {
-        self.was_given_base.get()
+impl Side for ClientState {
+    fn on_notice(&self, connection: &Shared<Connection>, notice: Notice) {
+        Client { connection, state: self }.on_notice(notice);
+    }
+}
+
+impl Shared<Connection> {
+    /// What only the connections of clients can do.
+    pub fn client(&self) -> Option<Client<'_>> {
+        self.side().map(|state| Client { connection: self, state })
     }
 }
 
@@ -103,7 +111,7 @@ impl Connection {
     ) -> Result<Shared<Self>, Failed> {
         let is_connected = matches!(destination, Destination::Connected);
         let (peer, route) = destination.resolve()?;
-        let state = try_box(ClientState {
+        let state = ClientState {
             queue: List::default(),
             phase: Cell::new(if is_connected { Phase::Idle } else { Phase::Disconnected }),
             route,
@@ -116,18 +124,17 @@ impl Connection {
             frees_itself: Cell::new(false),
             withholds_body: Cell::new(false),
             is_spent: Cell::new(false),
-        })?;
+        };
         let is_ours = transport.is_none();
         let transport = match transport {
             Some(transport) => transport,
             None => BufferEvent::socket(base, -1, Options::empty())?,
         };
-        let connection =
-            Self::new(transport.clone(), peer, Side::Client(state)).inspect_err(|_| {
-                if is_ours {
-                    transport.free();
-                }
-            })?;
+        let connection = Self::new(transport.clone(), peer, state).inspect_err(|_| {
+            if is_ours {
+                transport.free();
+            }
+        })?;
         if let Some(client) = connection.client() {
             client.state.life.replace(Some(connection.clone()));
             client.apply_timeouts();
@@ -151,9 +158,9 @@ impl Deref for Client<'_> {
     }
 }
 
-impl<'a> Client<'a> {
-    pub(super) fn new(connection: &'a Shared<Connection>, state: &'a ClientState) -> Self {
-        Self { connection, state }
+impl Client<'_> {
+    pub(super) fn given_base(self) -> Option<Shared<Base>> {
+        self.transport.base().filter(|_| self.state.was_given_base.get())
     }
 
     /// Whether no request is queued.
@@ -172,7 +179,7 @@ impl<'a> Client<'a> {
 
     /// Gives a base to a connection that has no socket and was not given another.
     pub fn set_base(self, base: &Shared<Base>) -> Result<(), Failed> {
-        match self.base() {
+        match self.given_base() {
             Some(given) if given == *base => return Ok(()),
             None if self.is_disconnected() => self.transport.set_base(base)?,
             _ => return Err(Failed),
@@ -248,7 +255,7 @@ impl<'a> Client<'a> {
         self.state.life.take();
     }
 
-    pub(super) fn on_notice(self, notice: Notice) {
+    fn on_notice(self, notice: Notice) {
         match (notice, self.phase()) {
             (Notice::Event(events), Phase::Connecting) => self.on_connect_event(events),
             (Notice::Event(events), _) if events == Events::CONNECTED => {}

@@ -8,7 +8,9 @@ use crate::bufferevent::{Directions, Events};
 use crate::http::head::CONNECTION;
 use crate::http::parser::{Error, Framing, Kind, Need, Parser, TRANSFER_ENCODING, Version};
 use crate::http::receive::Progress;
-use crate::http::{Request, Verb, status};
+use crate::http::request::Request;
+use crate::http::status;
+use crate::http::verb::Verb;
 use crate::mem::Shared;
 
 /// How long a server that gives no length, yet may stay open, must be silent to have finished.

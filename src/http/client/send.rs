@@ -9,7 +9,8 @@ use crate::bufferevent::Directions;
 use crate::error::Failed;
 use crate::http::head::{self, Digits, Expectation, PROXY_CONNECTION};
 use crate::http::parser::{CONTENT_LENGTH, TRANSFER_ENCODING};
-use crate::http::{Request, Verb};
+use crate::http::request::Request;
+use crate::http::verb::Verb;
 
 /// How long a body waits for `100 Continue`, which a server need not send (RFC 9110 section 10.1.1).
 const CONTINUE_WAIT: Duration = Duration::from_secs(1);

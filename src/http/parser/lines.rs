@@ -14,6 +14,10 @@ impl LineReader {
         Self { partial: Vec::new() }
     }
 
+    pub fn is_inside_line(&self) -> bool {
+        self.partial.last().is_some_and(|&byte| byte != b'\n')
+    }
+
     /// Takes the next line from the front of `input`; or keeps all of `input` for later. A line
     /// longer than `room` gives `too_long` without waiting for its end.
     #[inline]

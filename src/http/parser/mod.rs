@@ -216,6 +216,16 @@ impl Parser {
         Ok(())
     }
 
+    /// Whether more than empty lines has been read.
+    pub fn has_begun(&self) -> bool {
+        self.message.state != State::StartLine || self.lines.is_inside_line()
+    }
+
+    /// Bytes of decoded body so far.
+    pub fn body_size(&self) -> u64 {
+        self.message.body_size
+    }
+
     /// Whether the end of the stream would complete the message.
     pub fn ends_at_close(&self) -> bool {
         self.message.state == State::BodyUntilClose

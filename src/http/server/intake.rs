@@ -5,12 +5,14 @@ use std::ffi::c_int;
 use super::session::{Phase, Session};
 use crate::abi::http_settings::{HEEDS_PROXY_CONNECTION, METHODS_BEYOND_MASK, UNKNOWN_METHOD};
 use crate::abi::request::{Bits, Flags};
+use crate::error::Failed;
 use crate::http::head::Expectation;
 use crate::http::parser::{Error, Framing, Limits, Version};
 use crate::http::receive::Progress;
-use crate::http::request::BodyUse;
+use crate::http::request::{BodyUse, Request};
+use crate::http::status;
 use crate::http::uri::Component;
-use crate::http::{Request, Verb, status};
+use crate::http::verb::Verb;
 use crate::mem::Shared;
 
 /// The longest body that a server holds in memory, until the program sets a limit of its own.
@@ -31,6 +33,27 @@ impl From<Error> for Refusal {
 }
 
 impl Session<'_> {
+    /// Starts the time that the client has for the head of its next request.
+    pub(super) fn limit_wait_for_head(self) -> Result<(), Failed> {
+        if self.server().drain.has_begun() {
+            return self.close_unless_used();
+        }
+        self.start_head_deadline()
+    }
+
+    pub(super) fn start_head_deadline(self) -> Result<(), Failed> {
+        let Some(delay) = self.server().settings.head_deadline.get() else { return Ok(()) };
+        self.after(delay, |session| match session.begun_request() {
+            Some(request) => request.refuse(status::REQUEST_TIMEOUT),
+            None => session.close(),
+        })
+    }
+
+    /// The present request, if any of it has arrived.
+    pub(super) fn begun_request(self) -> Option<Shared<Request>> {
+        self.request().filter(|request| request.parser.borrow().has_begun())
+    }
+
     /// Works through the input, as far as the end of one request.
     pub(super) fn read_request(self) {
         if self.phase() != Phase::Reading {
@@ -44,8 +67,9 @@ impl Session<'_> {
                 Err(_) => return self.close(),
             },
         };
+        self.note_arrival(&request);
         if let Err(Refusal(code)) = self.read(&request) {
-            request.abort_upload();
+            self.abort_upload(&request);
             if self.is_reading(&request) {
                 self.identify_proxy_request(&request);
                 request.refuse(code);
@@ -59,11 +83,11 @@ impl Session<'_> {
     }
 
     fn read(self, request: &Shared<Request>) -> Result<(), Refusal> {
-        while self.is_reading(request) && !request.exchange.upload.is_paused() {
+        while self.is_reading(request) && !self.exchange().upload.is_paused() {
             match request.receive(&self.transport, self.limits_for(request))? {
                 Progress::Head => self.admit(request)?,
                 Progress::Piece if request.body_use.get() == BodyUse::Discarded => {}
-                Progress::Piece => request.pass_on_piece(),
+                Progress::Piece => self.pass_on_piece(request),
                 Progress::Complete => return self.dispatch(request),
                 Progress::Waiting => {
                     self.await_rest(request);
@@ -83,7 +107,7 @@ impl Session<'_> {
     }
 
     fn await_rest(self, request: &Request) {
-        if request.exchange.upload.owes_continue.take() {
+        if self.exchange().upload.owes_continue.take() {
             self.send_continue(request);
         }
         if !self.is_listening() {
@@ -93,6 +117,7 @@ impl Session<'_> {
 
     /// Decides what to do about the body of a request whose headers are in.
     fn admit(self, request: &Shared<Request>) -> Result<(), Refusal> {
+        self.timer().cancel();
         self.identify_method(request)?;
         self.identify_proxy_request(request);
         if !request.announce_headers() {
@@ -107,17 +132,17 @@ impl Session<'_> {
         }
         self.begin_body(request, framing, self.limits.get())?;
         if let Some(callback) = self.server().settings.on_headers.get()
-            && request.exchange.refusal.get().is_none()
+            && self.exchange().refusal.get().is_none()
         {
             callback.call(request.as_ptr());
         }
         // Only now is it known whether we would have to hold the body.
         if framing != Framing::EMPTY && self.is_reading(request) && !request.passes_body_on() {
             self.begin_body(request, framing, self.limits_for(request))?;
-            if request.exchange.refusal.get().is_none()
+            if self.exchange().refusal.get().is_none()
                 && self.server().handler_for(request).is_none()
             {
-                request.refuse_after_body(status::NOT_FOUND);
+                self.refuse_after_body(request, status::NOT_FOUND);
             }
         }
         Ok(())
@@ -126,22 +151,27 @@ impl Session<'_> {
     fn begin_body(self, request: &Request, framing: Framing, limits: Limits) -> Result<(), Error> {
         match request.begin_body(framing, limits) {
             Err(Error::BodyTooLarge) if self.lingers() => {
-                request.refuse_after_body(status::TOO_LARGE);
-                request.exchange.upload.owes_continue.set(false);
+                self.refuse_after_body(request, status::TOO_LARGE);
+                self.exchange().upload.owes_continue.set(false);
                 request.begin_body(framing, Limits::NONE)
             }
             result => result,
         }
     }
 
+    fn refuse_after_body(self, request: &Request, code: c_int) {
+        self.exchange().refusal.set(Some(code));
+        request.body_use.set(BodyUse::Discarded);
+    }
+
     fn prepare_for_body(self, request: &Request, framing: Framing) -> Result<(), Refusal> {
         let version = request.fields.borrow().version();
         // HTTP/1.0 has no chunks, so what follows them cannot be trusted (RFC 9112 section 6.1).
-        request.exchange.is_last.set(framing == Framing::Chunked && version < Version::HTTP_1_1);
+        self.exchange().is_last.set(framing == Framing::Chunked && version < Version::HTTP_1_1);
         match Expectation::of(&request.input_headers(), version) {
             Expectation::Nothing => {}
             Expectation::Continue => {
-                request.exchange.upload.owes_continue.set(self.transport.input().is_empty());
+                self.exchange().upload.owes_continue.set(self.transport.input().is_empty());
             }
             Expectation::Unknown => return Err(Refusal(status::EXPECTATION_FAILED)),
         }
@@ -173,7 +203,7 @@ impl Session<'_> {
         // The bit by which 2.1 allows unknown methods is MOVE to a program that names its own.
         let is_refused = known.is_none() && custom.is_some();
         if is_refused || command & (allowed | METHODS_BEYOND_MASK) == 0 {
-            request.refuse_after_body(status::NOT_IMPLEMENTED);
+            self.refuse_after_body(request, status::NOT_IMPLEMENTED);
         }
         Ok(())
     }
@@ -191,7 +221,7 @@ impl Session<'_> {
     }
 
     fn dispatch(self, request: &Shared<Request>) -> Result<(), Refusal> {
-        if let Some(code) = request.exchange.refusal.get() {
+        if let Some(code) = self.exchange().refusal.get() {
             return Err(Refusal(code));
         }
         self.enter(Phase::Handling);
@@ -199,7 +229,7 @@ impl Session<'_> {
         // The program may take its time, and may take the transport too. One that replies at once
         // enables both directions again before the kernel has heard anything.
         self.transport.while_disabled(|| {
-            if request.finish_upload() {
+            if self.finish_upload(request) {
                 return;
             }
             match self.server().handler_for(request) {
@@ -224,10 +254,5 @@ impl Request {
     /// Whether the program gets the body in pieces, which are then dropped.
     fn passes_body_on(&self) -> bool {
         self.body_use.get() == BodyUse::Streamed || self.has_chunk_callback()
-    }
-
-    fn refuse_after_body(&self, code: c_int) {
-        self.exchange.refusal.set(Some(code));
-        self.body_use.set(BodyUse::Discarded);
     }
 }

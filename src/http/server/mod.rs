@@ -1,8 +1,11 @@
 //! The server: its settings, and the life of what it owns.
 
+mod drain;
+mod hand_off;
 mod intake;
 mod pages;
 mod reply;
+mod report;
 mod routing;
 mod session;
 mod sockets;
@@ -11,20 +14,23 @@ mod upload;
 
 use std::cell::{Cell, RefCell};
 use std::ffi::{c_char, c_int, c_void};
+use std::time::Duration;
 
 use libc::timeval;
 
+use drain::Drain;
 use reply::DateCache;
+use report::ReportCallback;
 use routing::Site;
 pub use routing::{Handler, RouteError};
-pub(super) use session::{Exchange, Session, SessionState};
 pub use sockets::BoundSocket;
-pub(super) use sockets::local_address;
-use upgrade::Tenant;
-pub use upgrade::Upgraded;
+use upgrade::Handover;
+pub use upgrade::{ServerEnd, Upgraded};
 
+use super::connection::Connection;
 use super::parser::Limits;
-use super::{Connection, Request, Verb};
+use super::request::Request;
+use super::verb::Verb;
 use crate::abi::Callback;
 use crate::abi::http_settings::{CustomMethods, KeptText, Returned};
 use crate::abi::request::RequestFn;
@@ -58,9 +64,10 @@ pub struct Server {
     sockets: List<BoundSocket>,
     connections: List<Connection>,
     /// Connections that now speak another protocol.
-    tenants: List<Tenant>,
+    handovers: List<Handover>,
     /// The length of those two lists.
     connection_count: Cell<usize>,
+    drain: Drain,
     date: DateCache,
 }
 
@@ -74,6 +81,8 @@ pub struct Settings {
     /// Whether a body that is too large is read to its end before it is refused.
     pub lingers: Cell<bool>,
     pub custom_methods: Cell<Option<CustomMethods>>,
+    /// How long a connection may wait for the whole head of its next request.
+    pub head_deadline: Cell<Option<Duration>>,
     pub allowed_methods: Cell<u32>,
     pub default_content_type: Cell<Option<KeptText>>,
     pub max_connections: Cell<Option<usize>>,
@@ -81,6 +90,7 @@ pub struct Settings {
     pub make_error_page: Cell<Option<PageMaker>>,
     pub on_new_request: Cell<Option<RequestCallback<c_int>>>,
     pub on_headers: Cell<Option<RequestCallback>>,
+    pub on_finished: Cell<Option<ReportCallback>>,
 }
 
 impl Default for Settings {
@@ -94,6 +104,7 @@ impl Default for Settings {
             write_timeout: Cell::new(None),
             lingers: Cell::new(false),
             custom_methods: Cell::new(None),
+            head_deadline: Cell::new(None),
             allowed_methods: Cell::new(allowed),
             default_content_type: Cell::new(Some(content_type)),
             max_connections: Cell::new(None),
@@ -101,6 +112,7 @@ impl Default for Settings {
             make_error_page: Cell::new(None),
             on_new_request: Cell::new(None),
             on_headers: Cell::new(None),
+            on_finished: Cell::new(None),
         }
     }
 }
@@ -139,8 +151,9 @@ impl Server {
             base,
             sockets: List::default(),
             connections: List::default(),
-            tenants: List::default(),
+            handovers: List::default(),
             connection_count: Cell::new(0),
+            drain: Drain::default(),
             date: DateCache::default(),
         })?;
         server.life.replace(Some(server.clone()));
@@ -160,14 +173,15 @@ impl Shared<Server> {
     /// Closes the sockets and connections, and frees the virtual hosts.
     pub fn free(&self) {
         self.life.take();
+        self.drain.abandon();
         while let Some(socket) = self.sockets.front() {
             self.unbind(&socket);
         }
         while let Some(connection) = self.connections.front() {
-            connection.free();
+            connection.session().inspect(|session| session.close());
         }
-        while let Some(tenant) = self.tenants.pop_front() {
-            tenant.evict();
+        while let Some(handover) = self.handovers.pop_front() {
+            handover.tell(ServerEnd::Freed);
         }
         self.site.clear();
     }

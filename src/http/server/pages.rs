@@ -9,8 +9,9 @@ use crate::buffer::Buffer;
 use crate::error::Failed;
 use crate::http::head::{CLOSE, CONNECTION, CONTENT_TYPE};
 use crate::http::parser::Version;
+use crate::http::request::Request;
+use crate::http::status;
 use crate::http::uri::escape_html;
-use crate::http::{Request, status};
 use crate::mem::{CText, OutOfMemory, Shared, Text};
 
 /// Why a request gets an error page.
@@ -26,6 +27,9 @@ enum Cause<'a> {
 impl Shared<Request> {
     /// Sends an error page in place of any headers set so far, and closes the connection.
     pub fn send_error(&self, code: c_int, reason: Option<&CStr>) {
+        if self.is_handed_off() {
+            return self.post_error(code, reason);
+        }
         self.send_page(code, reason.map_or(Cause::Status, Cause::Reason), None);
     }
 
@@ -45,8 +49,8 @@ impl Shared<Request> {
     }
 
     fn send_page(&self, code: c_int, cause: Cause<'_>, header: Option<(&[u8], &[u8])>) {
-        self.exchange.is_last.set(true);
         self.finish(|session| {
+            session.exchange().is_last.set(true);
             // A copy, since the reason may be a string of the request's that is about to go.
             let (detail, is_reason) = match cause {
                 Cause::Status => (None, false),

@@ -3,7 +3,6 @@
 use std::cell::{Cell, RefCell};
 use std::ffi::c_int;
 
-use super::Server;
 use super::session::{Phase, Session};
 use crate::abi::http_settings::HEEDS_PROXY_CONNECTION;
 use crate::abi::keyvalq::HeaderList;
@@ -16,7 +15,9 @@ use crate::http::head::{
     self, CLOSE, CONNECTION, CONTENT_TYPE, Digits, KEEP_ALIVE, PROXY_CONNECTION,
 };
 use crate::http::parser::{CONTENT_LENGTH, Need, TRANSFER_ENCODING, Version};
-use crate::http::{Fields, Request, Verb, status};
+use crate::http::request::{Fields, Request};
+use crate::http::status;
+use crate::http::verb::Verb;
 use crate::mem::{CText, OutOfMemory, Shared, Text};
 use crate::sys::clock;
 use crate::util::date::Date;
@@ -51,6 +52,9 @@ pub(super) enum Extent {
 impl Shared<Request> {
     /// Sends the output buffer and `body`, and frees the request once they are written.
     pub fn send_reply(&self, code: c_int, reason: Option<&[u8]>, body: Option<&Buffer>) {
+        if self.is_handed_off() {
+            return self.post_reply(code, reason, body);
+        }
         self.finish(|session| {
             self.set_status(code, reason)?;
             session.queue_reply(self, body)
@@ -81,7 +85,7 @@ impl Shared<Request> {
                 return;
             }
             session.send(self, Phase::Streaming, || session.queue_chunk(self, data));
-            self.exchange.on_drained.set(on_drained);
+            session.exchange().on_drained.set(on_drained);
         });
     }
 
@@ -107,7 +111,7 @@ impl Shared<Request> {
                 session.send(self, Phase::Finishing, || queue(session));
             } else {
                 // A second head would pass for body. Closing shows that the reply is cut short.
-                self.exchange.is_last.set(true);
+                session.exchange().is_last.set(true);
                 session.send(self, Phase::Finishing, || Ok(()));
             }
         });
@@ -118,7 +122,7 @@ impl Shared<Request> {
         self.fields.borrow_mut().bits.insert(Bits::USER_DONE);
         self.with_session(|session| (session.phase() != Phase::Finishing).then(|| action(session)))
             .unwrap_or_else(|| {
-                self.free();
+                self.free_unanswered();
                 None
             })
     }
@@ -134,16 +138,6 @@ impl Request {
         Ok(())
     }
 
-    /// Whether the connection closes after the reply to this request.
-    pub(super) fn ends_connection(&self) -> bool {
-        let fields = self.fields.borrow();
-        let asked = fields.persistence(&fields.input_headers);
-        let said_close = || asked.close || fields.persistence(&fields.output_headers).close;
-        self.exchange.is_last.get()
-            || asked.lapses(fields.version())
-            || (Verb(fields.method) != Verb::CONNECT && said_close())
-    }
-
     /// Empties `body` if the client would take it for the next reply. After CONNECT and 101 it
     /// belongs to the tunnel.
     fn discard_if_forbidden(&self, body: &Buffer) {
@@ -155,7 +149,8 @@ impl Request {
     }
 
     /// Adds the headers that the program may leave to us.
-    fn complete_headers(&self, server: &Server, extent: Extent) -> Result<(), OutOfMemory> {
+    fn complete_headers(&self, session: Session<'_>, extent: Extent) -> Result<(), OutOfMemory> {
+        let (server, is_last) = (session.server(), &session.exchange().is_last);
         let fields = &mut *self.fields.borrow_mut();
         let asked = fields.persistence(&fields.input_headers);
         let (version, has_body) = (fields.version(), !fields.is_bodiless());
@@ -171,7 +166,7 @@ impl Request {
         if let Extent::Streamed = extent {
             fields.bits.set(Bits::CHUNKED, needs_length && is_modern);
             if needs_length && !is_modern {
-                self.exchange.is_last.set(true);
+                is_last.set(true);
             } else if needs_length && !says_chunked {
                 headers.push(TRANSFER_ENCODING, b"chunked")?;
             }
@@ -180,7 +175,7 @@ impl Request {
             server.date.add_to(headers)?;
         }
         let is_kept_1_0 = version == Version::HTTP_1_0 && asked.keep_alive;
-        if is_kept_1_0 && !self.exchange.is_last.get() {
+        if is_kept_1_0 && !is_last.get() {
             headers.push(CONNECTION, KEEP_ALIVE)?;
         }
         if let Extent::Whole(length) = extent
@@ -202,7 +197,7 @@ impl Request {
                 headers.remove(PROXY_CONNECTION);
             }
         }
-        let is_unannounced = || self.exchange.is_last.get() && headers.find(CONNECTION).is_none();
+        let is_unannounced = || is_last.get() && headers.find(CONNECTION).is_none();
         if !fields.flags.contains(Flags::PROXY) && (asked.close || (is_modern && is_unannounced()))
         {
             headers.push(CONNECTION, CLOSE)?;
@@ -231,22 +226,33 @@ impl Fields {
 }
 
 impl Session<'_> {
+    /// Whether the connection closes after the reply to `request`.
+    pub(super) fn ends_after(self, request: &Request) -> bool {
+        let fields = request.fields.borrow();
+        let asked = fields.persistence(&fields.input_headers);
+        let said_close = || asked.close || fields.persistence(&fields.output_headers).close;
+        self.exchange().is_last.get()
+            || asked.lapses(fields.version())
+            || (Verb(fields.method) != Verb::CONNECT && said_close())
+    }
+
     /// A reply has one head, apart from interim ones.
     fn may_begin_reply(self, request: &Request) -> bool {
         match self.phase() {
             Phase::Reading | Phase::Handling => true,
             Phase::Streaming => request.response_code() < 200,
-            Phase::Finishing | Phase::Closed => false,
+            Phase::HandedOff | Phase::Finishing | Phase::Closed => false,
         }
     }
 
     /// What every send call does around its bytes, after which the connection is in `phase`.
     fn send(self, request: &Request, phase: Phase, queue: impl FnOnce() -> Result<(), Failed>) {
         if self.phase() == Phase::Reading {
-            request.exchange.upload.forget();
+            self.timer().cancel();
+            self.exchange().upload.forget();
             // What is left of the request must not be taken for the next one.
             if request.parser.borrow().need() != Need::Nothing {
-                request.exchange.is_last.set(true);
+                self.exchange().is_last.set(true);
             }
         }
         // In this phase we ignore the write notices that a filter gives as we go.
@@ -258,7 +264,7 @@ impl Session<'_> {
         match queued {
             Ok(()) => self.expect_write_notice(),
             Err(Failed) => {
-                request.exchange.is_last.set(true);
+                self.exchange().is_last.set(true);
                 self.report_broken();
             }
         }
@@ -267,7 +273,7 @@ impl Session<'_> {
     pub(super) fn send_continue(self, request: &Request) {
         let protocol = head::protocol(request.fields.borrow().version());
         self.enable(Directions::WRITE);
-        if self.transport.output().append_all(&[&protocol, b" 100 Continue\r\n\r\n"]).is_err() {
+        if self.queue_all(&[&protocol, b" 100 Continue\r\n\r\n"]).is_err() {
             self.report_broken();
         }
     }
@@ -284,26 +290,39 @@ impl Session<'_> {
         }
         self.queue_head(request, Extent::Whole(body.len()))?;
         request.discard_if_forbidden(&body);
-        Ok(self.transport.output().append_buffer(&body)?)
+        self.queue_buffer(&body)
     }
 
     fn queue_head(self, request: &Request, extent: Extent) -> Result<(), Failed> {
-        request.complete_headers(self.server(), extent)?;
+        if self.server().drain.has_begun() && !status::is_interim(request.response_code()) {
+            self.exchange().is_last.set(true);
+        }
+        request.complete_headers(self, extent)?;
         let head = request.fields.borrow().reply_head()?;
         self.queue(&head)
     }
 
     fn queue_chunk(self, request: &Request, data: &Buffer) -> Result<(), Failed> {
-        let output = self.transport.output();
         if data.is_empty() || !request.fields.borrow().bits.contains(Bits::CHUNKED) {
-            return Ok(output.append_buffer(data)?);
+            return self.queue_buffer(data);
         }
-        output.append_all(&[Digits::hexadecimal(data.len()).as_bytes(), b"\r\n"])?;
-        output.append_buffer(data)?;
+        self.queue_all(&[Digits::hexadecimal(data.len()).as_bytes(), b"\r\n"])?;
+        self.queue_buffer(data)?;
         self.queue(b"\r\n")
     }
 
     pub(super) fn queue(self, bytes: &[u8]) -> Result<(), Failed> {
+        self.count_queued(bytes.len());
         Ok(self.transport.output().append(bytes)?)
+    }
+
+    fn queue_all(self, parts: &[&[u8]]) -> Result<(), Failed> {
+        self.count_queued(parts.iter().map(|part| part.len()).sum());
+        Ok(self.transport.output().append_all(parts)?)
+    }
+
+    fn queue_buffer(self, data: &Buffer) -> Result<(), Failed> {
+        self.count_queued(data.len());
+        Ok(self.transport.output().append_buffer(data)?)
     }
 }

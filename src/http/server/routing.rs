@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 
 use super::{RequestCallback, Server};
 use crate::error::Failed;
-use crate::http::Request;
+use crate::http::request::Request;
 use crate::http::uri::{Component, Plus, decode};
 use crate::mem::{List, Method, OutOfMemory, Shared, TryGrow, try_copy};
 

@@ -3,16 +3,20 @@
 use std::cell::{Cell, RefCell};
 use std::ffi::c_int;
 use std::ops::Deref;
+use std::time::Duration;
 
+use super::report::{Outcome, Tally};
 use super::upload::Upload;
 use super::{RequestCallback, Server};
 use crate::abi::request::{Bits, Flags, Half};
 use crate::bufferevent::{Directions, Events, Notice, Trigger};
 use crate::error::Failed;
-use crate::http::connection::{Connection, ConnectionCallback};
+use crate::http::connection::{Connection, ConnectionCallback, Side};
+use crate::http::request::Request;
+use crate::http::status;
+use crate::http::timer::Timer;
 use crate::http::transport::close_transport;
-use crate::http::{Request, status};
-use crate::mem::{CText, OutOfMemory, Shared};
+use crate::mem::{CText, Method, OutOfMemory, Shared};
 
 /// With this much of the next requests waiting, reading stops until the present one is answered.
 const MAX_PIPELINED: usize = 64 * 1024;
@@ -23,6 +27,8 @@ pub(super) enum Phase {
     Reading,
     /// The program has the request, and has sent nothing.
     Handling,
+    /// A worker thread has it, and nothing else may touch it.
+    HandedOff,
     /// It has sent part of the reply.
     Streaming,
     /// It has queued all of the reply.
@@ -30,11 +36,14 @@ pub(super) enum Phase {
     Closed,
 }
 
-pub struct SessionState {
-    pub server: Shared<Server>,
+pub(super) struct SessionState {
+    server: Shared<Server>,
     /// Made when its first byte arrives, so an idle connection has none.
     request: RefCell<Option<Shared<Request>>>,
+    exchange: Exchange,
     phase: Cell<Phase>,
+    /// Limits the wait for the head of a request.
+    timer: Timer,
     lingers: bool,
     /// The client has shut down its sending side.
     saw_eof: Cell<bool>,
@@ -45,23 +54,58 @@ impl SessionState {
         Self {
             server: server.clone(),
             request: RefCell::new(None),
+            exchange: Exchange::default(),
             phase: Cell::new(Phase::Reading),
+            timer: Timer::default(),
             lingers: server.settings.lingers.get(),
             saw_eof: Cell::new(false),
         }
     }
 }
 
-/// What the server knows of a request beyond its C fields.
+impl Side for SessionState {
+    fn on_notice(&self, connection: &Shared<Connection>, notice: Notice) {
+        Session { connection, state: self }.on_notice(notice);
+    }
+}
+
+/// What the server knows of the present request, beyond its C fields.
 #[derive(Default)]
-pub struct Exchange {
+pub(super) struct Exchange {
     /// The error to answer with once the body has been read.
-    pub(super) refusal: Cell<Option<c_int>>,
+    pub refusal: Cell<Option<c_int>>,
     /// The connection ends with the reply, whatever the headers say.
-    pub(super) is_last: Cell<bool>,
-    pub(super) on_drained: Cell<Option<ConnectionCallback>>,
-    pub(super) on_client_left: Cell<Option<RequestCallback>>,
-    pub(super) upload: Upload,
+    pub is_last: Cell<bool>,
+    pub on_drained: Cell<Option<ConnectionCallback>>,
+    pub on_client_left: Cell<Option<RequestCallback>>,
+    pub upload: Upload,
+    pub tally: Cell<Tally>,
+}
+
+impl Exchange {
+    fn reset(&self) {
+        let Self { refusal, is_last, on_drained, on_client_left, upload, tally } = self;
+        refusal.take();
+        is_last.take();
+        on_drained.take();
+        on_client_left.take();
+        upload.reset();
+        tally.take();
+    }
+}
+
+impl Connection {
+    /// The server that accepted the connection.
+    pub fn server(&self) -> Option<&Shared<Server>> {
+        self.side().map(|state: &SessionState| &state.server)
+    }
+}
+
+impl Shared<Connection> {
+    #[inline]
+    pub(in crate::http) fn session(&self) -> Option<Session<'_>> {
+        self.side().map(|state| Session { connection: self, state })
+    }
 }
 
 /// A connection, known to be a server's.
@@ -80,8 +124,12 @@ impl Deref for Session<'_> {
 }
 
 impl<'a> Session<'a> {
-    pub fn new(connection: &'a Shared<Connection>, state: &'a SessionState) -> Self {
-        Self { connection, state }
+    pub(super) fn exchange(self) -> &'a Exchange {
+        &self.state.exchange
+    }
+
+    pub(super) fn timer(self) -> &'a Timer {
+        &self.state.timer
     }
 
     pub(super) fn server(self) -> &'a Shared<Server> {
@@ -97,6 +145,15 @@ impl<'a> Session<'a> {
         if self.phase() != Phase::Closed {
             self.state.phase.set(phase);
         }
+    }
+
+    /// Runs `action`, which captures nothing, unless the timer is cancelled or started again first.
+    pub(super) fn after<F>(self, delay: Duration, action: F) -> Result<(), Failed>
+    where
+        F: Fn(Session<'_>) + Copy + 'static,
+    {
+        let method = Method::new(self.connection, move |this, ()| _ = this.session().map(action));
+        self.timer().start(&self.transport.base().ok_or(Failed)?, delay, method)
     }
 
     pub(super) fn lingers(self) -> bool {
@@ -141,13 +198,27 @@ impl<'a> Session<'a> {
             fields.remote_port = self.peer.port;
             fields.argument = self.server().as_ptr().cast();
         }
+        self.exchange().reset();
         self.state.request.replace(Some(request.clone()));
         Ok(request)
+    }
+
+    /// Takes the request from the connection, and leaves it to the program.
+    pub(super) fn detach_request(self) -> Option<Shared<Request>> {
+        self.state.request.take().inspect(|request| request.detach())
+    }
+
+    pub(super) fn attach_request(self, request: &Shared<Request>) {
+        request.fields.borrow_mut().connection = Some(self.connection.clone());
+        self.state.request.replace(Some(request.clone()));
     }
 
     /// Gets ready for the next request. The caller sees to any input that is waiting.
     fn await_request(self) {
         self.enter(Phase::Reading);
+        if self.limit_wait_for_head().is_err() {
+            return self.close();
+        }
         if let Some(callback) = self.server().settings.on_new_request.get() {
             let verdict = self.begin_request().map(|request| callback.call(request.as_ptr()));
             if matches!(verdict, Ok(-1) | Err(OutOfMemory)) {
@@ -171,7 +242,7 @@ impl<'a> Session<'a> {
         if may_read { Directions::all() } else { Directions::WRITE }
     }
 
-    pub fn on_notice(self, notice: Notice) {
+    fn on_notice(self, notice: Notice) {
         match (notice, self.phase()) {
             (_, Phase::Closed) => {}
             (Notice::Read, Phase::Reading) => self.read_request(),
@@ -188,10 +259,8 @@ impl<'a> Session<'a> {
     }
 
     fn on_event(self, events: Events) {
-        let is_watching = self.phase() == Phase::Handling
-            && self
-                .request()
-                .is_some_and(|request| request.exchange.on_client_left.get().is_some());
+        let is_watching =
+            self.phase() == Phase::Handling && self.exchange().on_client_left.get().is_some();
         if events == Events::CONNECTED || self.excuses_timeout(events) {
             // A TLS handshake has ended, or nothing has happened.
         } else if is_watching && events == Events::TIMEOUT | Events::READING {
@@ -211,8 +280,7 @@ impl<'a> Session<'a> {
         if self.is_listening() {
             self.listen();
         }
-        if let Some(callback) = self.request().and_then(|request| request.exchange.on_drained.get())
-        {
+        if let Some(callback) = self.exchange().on_drained.get() {
             callback.call(self.as_ptr());
         }
     }
@@ -227,7 +295,8 @@ impl<'a> Session<'a> {
         if let Some(callback) = callback.filter(|_| !request.is_freed()) {
             callback.call(request.as_ptr(), argument);
         }
-        let is_last = request.ends_connection();
+        self.report(&request, Outcome::Sent);
+        let is_last = self.ends_after(&request);
         request.detach();
         request.release();
         drop(request);
@@ -253,22 +322,20 @@ impl<'a> Session<'a> {
 
     /// The program has freed the request.
     pub fn give_up(self) {
-        if let Some(request) = self.request() {
-            request.exchange.on_client_left.take();
-            request.exchange.upload.forget();
-        }
+        self.exchange().on_client_left.take();
+        self.exchange().upload.forget();
         if self.phase() != Phase::Finishing {
             self.lose_client();
         }
     }
 
     /// Closes the connection, but leaves the program a request that it has yet to answer.
-    fn lose_client(self) {
+    pub(super) fn lose_client(self) {
         if matches!(self.phase(), Phase::Handling | Phase::Streaming)
-            && let Some(request) = self.state.request.take()
+            && let Some(request) = self.detach_request()
         {
-            request.detach();
-            if let Some(callback) = request.exchange.on_client_left.take() {
+            self.report(&request, Outcome::Cut);
+            if let Some(callback) = self.exchange().on_client_left.take() {
                 callback.call(request.as_ptr());
             }
         }
@@ -280,13 +347,14 @@ impl<'a> Session<'a> {
             return;
         }
         if let Some(request) = self.request() {
-            request.abort_upload();
+            self.abort_upload(&request);
+            self.report(&request, Outcome::Cut);
         }
         self.announce_close();
         if let Some(request) = self.state.request.take() {
             request.retire();
         }
-        self.server().connection_count.update(|count| count - 1);
+        self.server().count_closed();
         close_transport(&self.transport);
     }
 
@@ -294,8 +362,7 @@ impl<'a> Session<'a> {
     pub(super) fn hand_over(self) -> Result<(), Failed> {
         self.leave_server()?;
         self.transport.clear_callbacks();
-        if let Some(request) = self.state.request.take() {
-            request.detach();
+        if let Some(request) = self.detach_request() {
             request.release();
         }
         Ok(())
@@ -305,6 +372,7 @@ impl<'a> Session<'a> {
         if self.state.phase.replace(Phase::Closed) == Phase::Closed {
             return Err(Failed);
         }
+        self.timer().cancel();
         self.server().connections.remove(self.connection);
         Ok(())
     }
@@ -331,7 +399,7 @@ impl Shared<Request> {
                 (Phase::Streaming, _) => {}
                 _ => return Err(Failed),
             }
-            self.exchange.on_client_left.set(callback);
+            session.exchange().on_client_left.set(callback);
             Ok(())
         };
         self.with_session(watch).unwrap_or(Err(Failed))

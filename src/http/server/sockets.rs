@@ -4,19 +4,18 @@ use std::cell::Cell;
 use std::ffi::{CStr, c_int};
 use std::net::SocketAddr;
 
-use super::{Server, SessionState, TransportMaker};
-use crate::abi::addrinfo::{AI_ADDRCONFIG, AI_PASSIVE, AddressList, Hints};
+use super::session::SessionState;
+use super::{Server, TransportMaker};
 use crate::bufferevent::{self, BufferEvent};
 use crate::error::Failed;
 use crate::event::{self, Base};
-use crate::http::connection::{Connection, Peer, Side};
-use crate::http::transport::close_transport;
+use crate::http::connection::{Connection, Peer};
+use crate::http::transport::{close_transport, local_address};
 use crate::listener::{Accepted, Listener, Options};
 use crate::mem::{CText, Link, Linked, Method, OutOfMemory, Shared, Text};
 use crate::sys::net::SocketAddress;
 use crate::sys::{Fd, fd, netdb};
-use crate::util::address::{Presentation, parse_host};
-use crate::util::log::warning;
+use crate::util::address::Presentation;
 
 const BACKLOG: c_int = 128;
 const ALREADY_LISTENING: c_int = 0;
@@ -51,7 +50,7 @@ impl Server {
         socket.listener.close();
     }
 
-    fn base_or_current(&self) -> Result<Shared<Base>, Failed> {
+    pub(super) fn base_or_current(&self) -> Result<Shared<Base>, Failed> {
         self.base.clone().or_else(event::current_base).ok_or(Failed)
     }
 }
@@ -118,7 +117,7 @@ impl BoundSocket {
         transport: &Shared<BufferEvent>,
         address: &SocketAddress,
     ) -> Result<(), OutOfMemory> {
-        let side = Side::Server(SessionState::new(&self.server));
+        let side = SessionState::new(&self.server);
         let connection = Connection::new(transport.clone(), peer_at(address)?, side)?;
         connection.session().inspect(|session| session.start());
         Ok(())
@@ -151,30 +150,4 @@ fn append_zone(host: &mut Text, zone: u32) -> Result<(), OutOfMemory> {
         Some(name) => host.append(name),
         None => write!(host, "{zone}"),
     }
-}
-
-/// The first address of `host` that a socket can be bound to. Looking a name up blocks.
-pub(in crate::http) fn local_address(
-    host: Option<&CStr>,
-    port: u16,
-    family: c_int,
-) -> Result<SocketAddress, Failed> {
-    if let Some(address) = host.and_then(|host| parse_host(host.to_bytes(), port)) {
-        return Ok(address.into());
-    }
-    // Without `AI_ADDRCONFIG`, "localhost" could mean ::1 on a machine that does not use IPv6.
-    let flags = AI_PASSIVE | AI_ADDRCONFIG;
-    let hints = Hints { flags, family, socket_type: libc::SOCK_STREAM, protocol: 0 };
-    let mut service = Text::new();
-    write!(service, "{port}")?;
-    let found =
-        AddressList::look_up(host, Some(&service.into_c_text()?), hints).map_err(|error| {
-            warning!(
-                "cannot look up {:?} to bind to it: {:?}",
-                host.unwrap_or(c"*"),
-                error.description()
-            );
-            Failed
-        })?;
-    found.iter().next().map(|entry| entry.address).ok_or(Failed)
 }

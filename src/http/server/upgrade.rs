@@ -1,28 +1,39 @@
 //! Hands a connection over to another protocol.
 
 use super::Server;
+use super::report::Outcome;
 use super::session::{Phase, Session};
 use crate::bufferevent::{BufferEvent, Directions};
 use crate::error::Failed;
+use crate::http::request::Request;
+use crate::http::status;
 use crate::http::transport::close_transport;
-use crate::http::{Request, status};
 use crate::mem::{Link, Linked, Method, Shared};
 
-/// A server's note of a connection that it has handed over.
-pub(super) struct Tenant {
-    on_server_free: Method,
-    link: Link<Tenant>,
+/// What a server tells the protocol to which it has handed a connection.
+#[derive(Clone, Copy)]
+pub enum ServerEnd {
+    /// Wind the connection up.
+    Draining,
+    /// Drop the [`Upgraded`] now.
+    Freed,
 }
 
-impl Linked for Tenant {
+/// A server's note of a connection that it has handed over.
+pub(super) struct Handover {
+    on_server_end: Method<ServerEnd>,
+    link: Link<Handover>,
+}
+
+impl Linked for Handover {
     fn link(&self) -> &Link<Self> {
         &self.link
     }
 }
 
-impl Tenant {
-    pub fn evict(&self) {
-        self.on_server_free.call(());
+impl Handover {
+    pub fn tell(&self, end: ServerEnd) {
+        self.on_server_end.call(end);
     }
 }
 
@@ -31,7 +42,7 @@ impl Tenant {
 pub struct Upgraded {
     transport: Shared<BufferEvent>,
     server: Shared<Server>,
-    tenant: Shared<Tenant>,
+    handover: Shared<Handover>,
 }
 
 impl Upgraded {
@@ -43,35 +54,45 @@ impl Upgraded {
 
 impl Drop for Upgraded {
     fn drop(&mut self) {
-        self.server.tenants.remove(&self.tenant);
-        self.server.connection_count.update(|count| count - 1);
+        self.server.handovers.remove(&self.handover);
+        self.server.count_closed();
         close_transport(&self.transport);
     }
 }
 
 impl Shared<Request> {
+    /// Whether its server is draining, and so starts nothing that would last.
+    pub fn is_too_late_to_upgrade(&self) -> bool {
+        self.with_session(|session| session.server().drain.has_begun()) == Some(true)
+    }
+
     /// Replies 101 with the output headers, and frees the request and its connection without
-    /// the close callback. Freeing the server calls `on_server_free`, which must drop the result.
+    /// the close callback.
     ///
     /// On failure nothing has been sent, and the request is still to be answered.
-    pub fn switch_protocols(&self, on_server_free: Method) -> Result<Upgraded, Failed> {
-        self.with_session(|session| session.upgrade(self, on_server_free)).unwrap_or(Err(Failed))
+    pub fn switch_protocols(&self, on_server_end: Method<ServerEnd>) -> Result<Upgraded, Failed> {
+        self.with_session(|session| session.upgrade(self, on_server_end)).unwrap_or(Err(Failed))
     }
 }
 
 impl Session<'_> {
-    fn upgrade(self, request: &Request, on_server_free: Method) -> Result<Upgraded, Failed> {
+    fn upgrade(
+        self,
+        request: &Shared<Request>,
+        on_server_end: Method<ServerEnd>,
+    ) -> Result<Upgraded, Failed> {
         if self.phase() != Phase::Handling {
             return Err(Failed);
         }
-        let tenant = Shared::new(Tenant { on_server_free, link: Link::default() })?;
+        let handover = Shared::new(Handover { on_server_end, link: Link::default() })?;
         request.set_status(status::SWITCHING_PROTOCOLS, None)?;
         let head = request.fields.borrow().reply_head()?;
         self.enable(Directions::WRITE);
         self.queue(&head)?;
         self.set_socket_timeouts(None, None);
+        self.report(request, Outcome::Sent);
         self.hand_over()?;
-        self.server().tenants.push_back(&tenant);
-        Ok(Upgraded { transport: self.transport.clone(), server: self.server().clone(), tenant })
+        self.server().handovers.push_back(&handover);
+        Ok(Upgraded { transport: self.transport.clone(), server: self.server().clone(), handover })
     }
 }

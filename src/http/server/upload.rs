@@ -38,6 +38,12 @@ impl Upload {
         self.paused.get()
     }
 
+    pub fn reset(&self) {
+        self.callback.take();
+        self.paused.take();
+        self.owes_continue.take();
+    }
+
     /// The program has ended the upload itself, and wants to hear no more of it.
     pub fn forget(&self) {
         self.callback.take();
@@ -47,15 +53,16 @@ impl Upload {
 impl Shared<Request> {
     /// Sends the rest of the body to `callback`, which then stands in for the handler.
     pub fn stream_body(&self, callback: BodyCallback) -> Result<(), Failed> {
-        let is_reading = self.with_session(|session| session.phase() == Phase::Reading);
-        let is_due = self.parser.borrow().is_past_head() && self.exchange.refusal.get().is_none();
-        if is_reading != Some(true) || !is_due {
-            return Err(Failed);
-        }
+        let stream = |session: Session<'_>| {
+            let is_due = session.phase() == Phase::Reading
+                && self.parser.borrow().is_past_head()
+                && session.exchange().refusal.get().is_none();
+            is_due.then(|| session.exchange().upload.callback.set(Some(callback)))
+        };
+        self.with_session(stream).flatten().ok_or(Failed)?;
         if self.body_use.get() == BodyUse::Kept {
             self.body_use.set(BodyUse::Streamed);
         }
-        self.exchange.upload.callback.set(Some(callback));
         Ok(())
     }
 
@@ -70,33 +77,39 @@ impl Shared<Request> {
     }
 
     fn set_paused(&self, paused: bool, apply: impl FnOnce(Session<'_>)) -> Result<(), Failed> {
-        let upload = &self.exchange.upload;
-        upload.callback.get().ok_or(Failed)?;
-        upload.paused.set(paused);
-        self.with_session(apply).ok_or(Failed)
+        let set = |session: Session<'_>| {
+            let upload = &session.exchange().upload;
+            upload.callback.get().map(|_| {
+                upload.paused.set(paused);
+                apply(session);
+            })
+        };
+        self.with_session(set).flatten().ok_or(Failed)
     }
+}
 
-    pub(super) fn pass_on_piece(&self) {
-        match self.exchange.upload.callback.get() {
+impl Session<'_> {
+    pub(super) fn pass_on_piece(self, request: &Shared<Request>) {
+        match self.exchange().upload.callback.get() {
             Some(callback) => {
-                callback.call(self.as_ptr(), BodyEvent::Piece as c_uint);
-                self.input_buffer().clear();
+                callback.call(request.as_ptr(), BodyEvent::Piece as c_uint);
+                request.input_buffer().clear();
             }
-            None => self.announce_piece(),
+            None => request.announce_piece(),
         }
     }
 
     /// Says whether the body was streamed, in which case the program now has the request.
-    pub(super) fn finish_upload(&self) -> bool {
-        self.end_upload(BodyEvent::End)
+    pub(super) fn finish_upload(self, request: &Shared<Request>) -> bool {
+        self.end_upload(request, BodyEvent::End)
     }
 
-    pub(super) fn abort_upload(&self) {
-        self.end_upload(BodyEvent::Aborted);
+    pub(super) fn abort_upload(self, request: &Shared<Request>) {
+        self.end_upload(request, BodyEvent::Aborted);
     }
 
-    fn end_upload(&self, event: BodyEvent) -> bool {
-        let callback = self.exchange.upload.callback.take();
-        callback.map(|callback| callback.call(self.as_ptr(), event as c_uint)).is_some()
+    fn end_upload(self, request: &Shared<Request>, event: BodyEvent) -> bool {
+        let callback = self.exchange().upload.callback.take();
+        callback.map(|callback| callback.call(request.as_ptr(), event as c_uint)).is_some()
     }
 }

@@ -651,6 +651,14 @@ eventide_http_resume_body = function("eventide_http_resume_body", c_int, POINTER
 eventide_http_set_client_left_cb = function(
     "eventide_http_set_client_left_cb", c_int, POINTER(evhttp_request), eventide_http_set_client_left_cb_cb, c_void_p
 )
+eventide_http_set_head_deadline = function("eventide_http_set_head_deadline", None, POINTER(evhttp), POINTER(timeval))
+eventide_http_hand_off = function("eventide_http_hand_off", c_int, POINTER(evhttp_request))
+eventide_http_set_finished_cb = function(
+    "eventide_http_set_finished_cb", None, POINTER(evhttp), eventide_http_finished_cb, c_void_p
+)
+eventide_http_drain = function(
+    "eventide_http_drain", c_int, POINTER(evhttp), POINTER(timeval), eventide_http_drained_cb, c_void_p
+)
 eventide_base_run_turn = function("eventide_base_run_turn", c_int, POINTER(event_base), POINTER(timeval))
 eventide_record_ready = function("eventide_record_ready", None, c_int, c_short, c_void_p)
 evhttp_connection_base_new = function(

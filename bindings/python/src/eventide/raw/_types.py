@@ -125,6 +125,10 @@ class eventide_dns_txt(Structure):
     pass
 
 
+class eventide_http_summary(Structure):
+    pass
+
+
 class eventide_ready(Structure):
     pass
 
@@ -374,8 +378,17 @@ event_once_callback = callback(None, c_int, c_short, c_void_p)
 eventide_dns_srv._fields_ = [("target", c_char_p), ("port", c_uint16), ("priority", c_uint16), ("weight", c_uint16)]
 eventide_dns_mx._fields_ = [("exchange", c_char_p), ("preference", c_uint16)]
 eventide_dns_txt._fields_ = [("text", c_char_p), ("length", c_size_t)]
+eventide_http_summary._fields_ = [
+    ("status", c_int),
+    ("complete", c_int),
+    ("body_received", c_uint64),
+    ("bytes_sent", c_uint64),
+    ("microseconds", c_uint64),
+]
 eventide_close_cb = callback(None, c_int, c_void_p)
 eventide_http_body_cb = callback(None, POINTER(evhttp_request), c_uint, c_void_p)
+eventide_http_finished_cb = callback(None, POINTER(evhttp_request), POINTER(eventide_http_summary), c_void_p)
+eventide_http_drained_cb = callback(None, POINTER(evhttp), c_int, c_void_p)
 eventide_ready._fields_ = [("fd", c_int), ("what", c_int)]
 eventide_ready_list._fields_ = [("entries", POINTER(eventide_ready)), ("capacity", c_size_t), ("count", c_size_t)]
 eventide_http_set_headers_cb_cb = callback(None, POINTER(evhttp_request), c_void_p)
