@@ -5,6 +5,7 @@
 # shellcheck source=ci/toolchains.sh
 . ci/toolchains.sh
 
+: "${TARGET:?}"
 triple=${TARGET%%.*}
 processor=${triple%%-*}
 glibc=${TARGET#"$triple"} glibc=${glibc#.}
