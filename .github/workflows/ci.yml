@@ -27,3 +27,51 @@ jobs:
       - run: rustup component add clippy rustfmt
       - run: ci/install-tools
       - run: make ${{ matrix.target }}
+
+  other-platforms:
+    name: ${{ matrix.triple }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    container:
+      image: rust:1.95-bookworm
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { triple: aarch64-unknown-linux-gnu, debian: arm64 }
+          - { triple: armv7-unknown-linux-gnueabihf, debian: armhf }
+          - { triple: i686-unknown-linux-gnu, debian: i386 }
+          - { triple: s390x-unknown-linux-gnu, debian: s390x }
+          - { triple: x86_64-unknown-linux-musl }
+          - { triple: x86_64-unknown-netbsd }
+    steps:
+      - uses: actions/checkout@v4
+      - run: ci/install-tools ${{ matrix.debian }}
+      - run: make check TARGET=${{ matrix.triple }} T=--eventide
+
+  # The C suite is written for Linux. These two jobs build natively, and run the example on kqueue.
+  macos:
+    runs-on: macos-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - run: brew install bash pkgconf
+      - run: rustup default 1.95
+      - run: make install PREFIX="$RUNNER_TEMP/eventide"
+      - run: ci/native-example "$RUNNER_TEMP/eventide" kqueue
+
+  freebsd:
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - uses: vmactions/freebsd-vm@v1
+        with:
+          usesh: true
+          prepare: pkg install -y bash curl gmake pkgconf
+          run: |
+            set -e
+            curl --fail --silent https://sh.rustup.rs | sh -s -- -y --profile minimal --default-toolchain 1.95
+            . "$HOME/.cargo/env"
+            gmake stage PROFILE=dev
+            ci/native-example target/stage/2.1-dev kqueue
