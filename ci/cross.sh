@@ -43,7 +43,10 @@ wrap() {
 use_zig() {
     local name=${triple/-unknown/} zig
     need_python_packages ziglang==0.17.1 cargo-zigbuild==0.24.1
-    zig=(env "PYTHONPATH=$packages/python/ziglang==0.17.1" "$packages/python/cargo-zigbuild==0.24.1/bin/cargo-zigbuild" zig)
+    # env would take the = in the folder's name for an assignment.
+    mkdir -p "$folder"
+    ln -sf "$packages/python/cargo-zigbuild==0.24.1/bin/cargo-zigbuild" "$folder"
+    zig=(env "PYTHONPATH=$packages/python/ziglang==0.17.1" "$folder/cargo-zigbuild" zig)
     CC=$(wrap cc "${zig[@]}" cc -- -fno-sanitize=all -target "${name/apple-darwin/macos}")
     AR=$(wrap ar "${zig[@]}" ar --)
     export AR NM=nm LD=ld OBJCOPY=objcopy
