@@ -67,7 +67,7 @@ proptest! {
     fn a_resolver_reads_what_a_server_answers(name in NAME, all in vec(any::<[u8; 4]>(), 1..100)) {
         let answer = record(&name, TYPE_A, all.as_flattened(), DataKind::Addresses(4));
         let found = addresses_in(&respond(&name, vec![answer], 512), &name).unwrap();
-        prop_assert_eq!(found, &all[..all.len().min(MAX_ADDRESSES_PER_REPLY)]);
+        prop_assert_eq!(found, all.get(..MAX_ADDRESSES_PER_REPLY).unwrap_or(&all));
     }
 
     #[test]
