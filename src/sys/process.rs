@@ -3,6 +3,8 @@
 use std::ffi::{CStr, c_int};
 use std::fmt;
 
+use nix::unistd::{getegid, geteuid, getgid, getuid};
+
 use super::Errno;
 
 /// Whether starting the program gave it rights that its caller lacks, by a setuid or setgid bit,
@@ -24,12 +26,13 @@ fn gained_privileges() -> bool {
 
 /// Passes the value of an environment variable to `read`.
 ///
-/// A program that gained privileges has none, because its caller chose them.
+/// A program that gained privileges has none, because its caller chose them. As in libevent,
+/// neither has one that is acting as another user or group.
 pub fn with_env<R>(name: &CStr, read: impl FnOnce(&CStr) -> R) -> Option<R> {
     // SAFETY: `name` is a C string.
     #[allow(clippy::disallowed_methods)]
     let value = unsafe { libc::getenv(name.as_ptr()) };
-    if value.is_null() || gained_privileges() {
+    if value.is_null() || gained_privileges() || getuid() != geteuid() || getgid() != getegid() {
         return None;
     }
     // SAFETY: `getenv` gave a C string, which lasts until the program changes its environment.
