@@ -10,7 +10,7 @@ use crate::{Result, in_parallel, output_of, platform};
 
 const COMPILER_FLAGS: &str = "-g -Wall -Wextra -Werror -pthread -Icapi-tests -MD";
 /// `--as-needed` keeps libssl out of the programs that do not call it.
-const LIBRARIES: &str = "-Wl,--as-needed -levent_pthreads -levent -lm";
+const LIBRARIES: &str = "-Wl,--as-needed -levent_pthreads -levent -lm -ldl";
 const TLS_LIBRARIES: &str = "-levent_openssl -lssl -lcrypto";
 /// For the files whose name has `mbedtls` in it. The reference has no such library.
 const MBEDTLS_LIBRARIES: &str = "-levent_mbedtls -lmbedtls -lmbedx509 -lmbedcrypto";
