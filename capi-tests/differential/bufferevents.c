@@ -48,12 +48,6 @@ static bool ends_in_undeferred_filter(const struct stack *stack)
     return stack->height > 1 && !(stack->options[stack->height - 1] & BEV_OPT_DEFER_CALLBACKS);
 }
 
-static bool waits_to_write(void)
-{
-    return is_on_socket && stacks[0].height > 0 &&
-           event_pending(&stacks[0].layers[0]->ev_write, EV_WRITE, NULL);
-}
-
 static size_t input_length(struct bufferevent *bev)
 {
     return evbuffer_get_length(bufferevent_get_input(bev));
@@ -109,8 +103,6 @@ static void on_read(struct bufferevent *bev, void *argument)
 {
     struct stack *stack = argument;
     trace("  s%d can read %s", number_of(stack), shown_buffer(bufferevent_get_input(bev)));
-    if (is_full(bev) && waits_to_write())
-        stop_at("a write waits among repeated read callbacks");
     if (is_full(bev) || one_in(2))
         take_input(stack, one_in(2) ? 1024 : 1 + below(10));
     continue_in_callback();
@@ -174,10 +166,21 @@ static int any_options(void)
     return (one_in(2) ? BEV_OPT_CLOSE_ON_FREE : 0) | (one_in(3) ? BEV_OPT_DEFER_CALLBACKS : 0);
 }
 
+/* The directions in which bytes wait for a filter. libevent leaves them there when it is enabled. */
+static short waiting_directions(struct bufferevent *bev)
+{
+    struct bufferevent *under = bufferevent_get_underlying(bev);
+    if (!under)
+        return 0;
+    return (input_length(under) > 0 ? EV_READ : 0) |
+           (evbuffer_get_length(bufferevent_get_output(bev)) > 0 ? EV_WRITE : 0);
+}
+
 static void push_filter(struct stack *stack)
 {
     /* libevent crashes if a filter's write callback leads straight into the filter above. */
-    if (stack->height == TALLEST || ends_in_undeferred_filter(stack))
+    if (stack->height == TALLEST || ends_in_undeferred_filter(stack) ||
+        waiting_directions(top_of(stack)))
         return;
     bufferevent_setwatermark(top_of(stack), EV_READ, 0, 0);
     struct filter *filter = malloc(sizeof *filter);
@@ -241,9 +244,10 @@ static void read_bytes(void)
 
 static void enable(void)
 {
-    short directions = any_directions();
+    struct bufferevent *bev = top_of(target);
+    short directions = any_directions() & ~waiting_directions(bev);
     trace("s%d enables %x", number_of(target), directions);
-    trace("enabled: %d", bufferevent_enable(top_of(target), directions));
+    trace("enabled: %d", bufferevent_enable(bev, directions));
 }
 
 static void disable(void)
@@ -296,9 +300,6 @@ static void flush(void)
 
 static void trigger(void)
 {
-    /* Whether a write comes before or after a deferred callback differs. */
-    if (waits_to_write())
-        return;
     int options =
         (one_in(2) ? BEV_TRIG_IGNORE_WATERMARKS : 0) | (one_in(2) ? BEV_TRIG_DEFER_CALLBACKS : 0);
     bool is_event = one_in(3);
@@ -306,8 +307,6 @@ static void trigger(void)
         is_event ? ONE_OF(BEV_EVENT_CONNECTED, BEV_EVENT_ERROR, BEV_EVENT_EOF) : any_directions();
     trace("s%d triggers %x with options %x", number_of(target), what, options);
     (is_event ? bufferevent_trigger_event : bufferevent_trigger)(top_of(target), what, options);
-    if (is_on_socket && depth == 0)
-        settle(base);
 }
 
 static void change_callbacks(void)
@@ -322,9 +321,10 @@ static void grow(void)
 
 static void free_stack(void)
 {
+    /* libevent lets a freed pair go on sending until the loop has run. */
     for (int i = 0; i < target->height && !is_on_socket; i++)
         if (evbuffer_get_length(bufferevent_get_output(target->layers[i])) > 0)
-            stop_at("a pair is freed with output unsent");
+            return;
     while (target->height > 0)
         free_top(target);
 }
@@ -374,8 +374,6 @@ static void set_up(void)
     if (is_on_socket) {
         open_socket_pair(0, ends);
         bottoms[0] = bufferevent_socket_new(base, ends[0], options);
-        /* Eventide writes just before it polls, so libevent is made to put writing first too. */
-        wait_hooks.hides_reads = waits_to_write;
     } else {
         bufferevent_pair_new(base, options, bottoms);
     }

@@ -48,12 +48,6 @@ static size_t any_size(void)
     return below(one_in(2) ? 12 : largest_size);
 }
 
-/* Inside a move's callback, even a change of no bytes makes libevent tell the other buffer. */
-static size_t any_change(void)
-{
-    return any_size() + (depth > 0);
-}
-
 static const char *any_bytes(void)
 {
     return source + below(SOURCE_SIZE / 2);
@@ -69,14 +63,14 @@ static size_t any_offset(const struct subject *subject)
 static void add(void)
 {
     struct subject *to = &PICK(subjects);
-    size_t size = any_change();
+    size_t size = any_size();
     trace("add %zu to b%d: %d", size, number_of(to), evbuffer_add(to->buffer, any_bytes(), size));
 }
 
 static void prepend(void)
 {
     struct subject *to = &PICK(subjects);
-    size_t size = any_change();
+    size_t size = any_size();
     trace("prepend %zu to b%d: %d", size, number_of(to),
           evbuffer_prepend(to->buffer, any_bytes(), size));
 }
@@ -211,7 +205,7 @@ static void share(void)
 static void drain(void)
 {
     struct subject *from = &PICK(subjects);
-    size_t size = depth > 0 ? any_change() : any_offset(from);
+    size_t size = any_offset(from);
     trace("drain %zu of b%d: %d", size, number_of(from), evbuffer_drain(from->buffer, size));
 }
 

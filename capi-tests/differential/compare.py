@@ -7,12 +7,13 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-SEEDS_PER_PROCESS = 250
+SEEDS_PER_PROCESS = 125
 LINES_AFTER = 4
 
 
@@ -30,7 +31,7 @@ class Driver:
     def traces(self, area: str, seeds: range) -> Iterator[str]:
         """One trace for each seed. After a crash, a new process takes the seeds that are left."""
         while seeds:
-            result = self.run(area, seeds.start, min(len(seeds), SEEDS_PER_PROCESS))
+            result = self.run(area, seeds.start, len(seeds))
             traces = f"\n{result.stdout}".split("\nseed ")[1:] or [""]
             if result.returncode != 0:
                 traces[-1] += f"exit status {result.returncode} with {self.run('--library').stdout}"
@@ -48,7 +49,8 @@ class Tally:
 def build(folder: Path) -> Path:
     program = folder / "driver"
     flags = ["-O1", "-g", "-Wall", "-Wextra", "-Werror", "-U_FORTIFY_SOURCE", "-o", str(program)]
-    subprocess.run([os.environ.get("CC", "cc"), *flags, *sorted(HERE.glob("*.c")), "-levent", "-ldl"], check=True)
+    libraries = ["-levent", "-levent_openssl", "-lssl", "-lcrypto", "-ldl"]
+    subprocess.run([os.environ.get("CC", "cc"), *flags, *sorted(HERE.glob("*.c")), *libraries], check=True)
     return program
 
 
@@ -87,9 +89,20 @@ def show_difference(area: str, seed: int, expected: list[str], actual: list[str]
             print(f"{label:>8} | {line}")
 
 
-def compare(area: str, seeds: range, reference: Driver, eventide: Driver, options: argparse.Namespace) -> Tally:
+def play(area: str, seeds: range, pair: tuple[Driver, Driver], pool: Executor) -> Iterator[tuple[int, str, str]]:
+    """Each seed with its two traces, in order."""
+
+    def play_batch(start: int) -> list[tuple[int, str, str]]:
+        batch = seeds[start : start + SEEDS_PER_PROCESS]
+        return list(zip(batch, pair[0].traces(area, batch), pair[1].traces(area, batch), strict=True))
+
+    for results in pool.map(play_batch, range(0, len(seeds), SEEDS_PER_PROCESS)):
+        yield from results
+
+
+def compare(area: str, results: Iterator[tuple[int, str, str]], options: argparse.Namespace) -> Tally:
     tally = Tally()
-    for seed, expected, actual in zip(seeds, reference.traces(area, seeds), eventide.traces(area, seeds), strict=True):
+    for seed, expected, actual in results:
         tally.lines += expected.count("\n")
         last_line = expected.rpartition("\n")[2]
         if (same := first_difference(expected, actual)) is not None:
@@ -110,14 +123,16 @@ def main() -> int:
     parser.add_argument("--show", type=int, default=3, help="how many differences to print, in each area")
     parser.add_argument("--context", type=int, default=15, help="how many lines to print before a difference")
     parser.add_argument("--driver", type=Path, help="a driver that is built already")
+    parser.add_argument("--control", action="store_true", help="compare libevent with itself, to check the driver")
     options = parser.parse_intermixed_args()
 
     seeds = range(options.first, options.first + options.seeds)
     failed = False
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
         reference, eventide = drivers(options.driver or build(Path(folder)), options.prefix)
+        pair = (reference, reference if options.control else eventide)
         for area in options.areas or reference.run("--areas").stdout.split():
-            tally = compare(area, seeds, reference, eventide, options)
+            tally = compare(area, play(area, seeds, pair, pool), options)
             print(f"{area}: {len(seeds) - len(tally.failures)} of {len(seeds)} seeds agree, over {tally.lines} lines")
             for difference, count in tally.stops.most_common():
                 print(f"    {count} stopped early: {difference}")

@@ -15,6 +15,9 @@ static const struct {
     {"buffers", play_buffers},
     {"bufferevents", play_bufferevents},
     {"streams", play_streams},
+    {"sockets", play_sockets},
+    {"rate_limits", play_rate_limits},
+    {"tls", play_tls},
     {"http_server", play_http_server},
     {"http_client", play_http_client},
     {"uris", play_uris},
@@ -45,6 +48,13 @@ unsigned below(unsigned limit)
 bool one_in(unsigned odds)
 {
     return below(odds) == 0;
+}
+
+void swap_random_state(uint64_t *state)
+{
+    uint64_t own = random_state;
+    random_state = *state;
+    *state = own;
 }
 
 static unsigned weight_of(const struct action *actions, size_t index)
@@ -99,12 +109,12 @@ bool stopped(void)
     return is_stopped;
 }
 
-static uint64_t hash(const unsigned char *bytes, size_t length)
+uint64_t hash(const void *bytes, size_t length)
 {
     uint64_t sum = 0;
     for (size_t at = 0; at < length; at += sizeof sum) {
         uint64_t word = 0;
-        memcpy(&word, bytes + at, length - at < sizeof word ? length - at : sizeof word);
+        memcpy(&word, (const char *)bytes + at, smaller(length - at, sizeof word));
         sum = (sum ^ sum >> 29 ^ word) * 0x9e3779b97f4a7c15;
     }
     return sum;

@@ -25,10 +25,18 @@
 #define UNUSED __attribute__((unused))
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
+static inline size_t smaller(size_t one, size_t other)
+{
+    return one < other ? one : other;
+}
+
 void play_events(void);
 void play_buffers(void);
 void play_bufferevents(void);
 void play_streams(void);
+void play_sockets(void);
+void play_rate_limits(void);
+void play_tls(void);
 void play_http_server(void);
 void play_http_client(void);
 void play_uris(void);
@@ -39,6 +47,9 @@ void play_dns_server(void);
 
 unsigned below(unsigned limit);
 bool one_in(unsigned odds);
+
+/* Exchanges the generator's state with `*state`, so that a part can have a sequence of its own. */
+void swap_random_state(uint64_t *state);
 
 #define PICK(array) ((array)[below(COUNT(array))])
 #define ONE_OF(...) PICK(((const long[]){__VA_ARGS__}))
@@ -58,6 +69,7 @@ void trace(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Tracing counts as progress too. A loop that makes none for long is taken to be spinning. */
 void note_progress(void);
 unsigned long progress(void);
+uint64_t hash(const void *bytes, size_t length);
 /* Bytes as printable text, or as a hash if they are many. Good for the next few calls. */
 const char *shown(const void *bytes, size_t length);
 const char *shown_text(const char *text_or_null);
@@ -76,14 +88,16 @@ void pass_time(int64_t microseconds);
 struct timeval duration(int64_t microseconds);
 
 struct wait_hooks {
+    /* The loop is about to ask the kernel what is ready. */
+    void (*before_poll)(void);
     /* The loop is about to sleep. */
     void (*before_sleep)(void);
-    /* The loop's poll is about to return. */
+    /* The loop has been told what is ready, which begins a turn. */
     void (*after_poll)(void);
-    /* Whether this poll must keep quiet about readable descriptors. */
-    bool (*hides_reads)(void);
     /* Stands in for a TCP connect: puts a connected socket at `fd`, or refuses. */
     bool (*connects)(int fd);
+    /* The area copes with any order between descriptors, so poll and select may report them all. */
+    bool takes_any_order;
 };
 extern struct wait_hooks wait_hooks;
 

@@ -77,12 +77,15 @@ static void stop_at_timer_differences(void)
     for (struct slot *slot = slots; slot < slots + SLOTS; slot++) {
         if (!is_due(slot->deadline))
             continue;
-        if (is_ready_or_active(slot->event))
-            stop_at("ready as the timeout expires");
-        if (slot->has_common_timeout)
+        if (is_ready_or_active(slot->event)) {
+            /* libevent would report the timeout alone. Another thread could make this call now. */
+            trace("e%d loses its timer: %d", number_of(slot), event_remove_timer(slot->event));
+            slot->deadline = NEVER;
+        } else if (slot->has_common_timeout) {
             common++;
-        else
+        } else {
             due[count++] = slot->deadline;
+        }
     }
     for (int i = 0; i < once_count; i++) {
         if (is_due(once_deadlines[i])) {

@@ -28,11 +28,6 @@ static int number_of(const struct side *side)
     return (int)(side - sides);
 }
 
-static size_t smaller(size_t one, size_t other)
-{
-    return one < other ? one : other;
-}
-
 static size_t waiting(const struct side *side)
 {
     return evbuffer_get_length(bufferevent_get_input(side->top));

@@ -25,11 +25,13 @@ struct wait_hooks wait_hooks;
 static int64_t elapsed;
 static unsigned long progress_at_last_poll;
 static unsigned silent_polls;
+static int epoll_fd;
 
 void reset_waiting(void)
 {
     wait_hooks = (struct wait_hooks){0};
     elapsed = progress_at_last_poll = silent_polls = 0;
+    epoll_fd = -1;
 }
 
 int64_t now_us(void)
@@ -72,9 +74,10 @@ time_t time(time_t *result)
     return result ? *result = now : now;
 }
 
-static bool hides_reads(void)
+static void begin_wait(void)
 {
-    return wait_hooks.hides_reads && wait_hooks.hides_reads();
+    if (wait_hooks.before_poll)
+        wait_hooks.before_poll();
 }
 
 static bool woken_before_sleep(int ready, int64_t timeout)
@@ -112,15 +115,19 @@ static int by_descriptor(const void *left, const void *right)
            ((const struct epoll_event *)right)->data.fd;
 }
 
+int epoll_ctl(int fd, int operation, int target, struct epoll_event *event)
+{
+    epoll_fd = fd;
+    return (int)syscall(SYS_epoll_ctl, fd, operation, target, event);
+}
+
 int epoll_wait(int fd, struct epoll_event *events, int capacity, int timeout_ms)
 {
+    begin_wait();
     int ready = epoll_pwait(fd, events, capacity, 0, NULL);
     if (woken_before_sleep(ready, timeout_ms))
         ready = epoll_pwait(fd, events, capacity, 0, NULL);
     qsort(events, ready, sizeof *events, by_descriptor);
-    if (hides_reads())
-        for (int i = 0; i < ready; i++)
-            events[i].events &= EPOLLOUT;
     return finish_wait(ready, timeout_ms * INT64_C(1000));
 }
 
@@ -131,26 +138,42 @@ static int by_number(const void *left, const void *right)
 
 static int poll_and_choose(struct pollfd *fds, nfds_t count, int64_t timeout)
 {
+    begin_wait();
     int ready = ppoll(fds, count, &NO_WAIT, NULL);
     if (woken_before_sleep(ready, timeout))
         ready = ppoll(fds, count, &NO_WAIT, NULL);
     struct pollfd *rivals[MOST_READY];
     size_t rival_count = 0;
-    for (nfds_t i = 0; i < count; i++)
+    for (nfds_t i = 0; i < count && !wait_hooks.takes_any_order; i++)
         if (fds[i].revents && fds[i].fd >= FIRST_DRIVER_FD)
             rivals[rival_count++] = &fds[i];
     qsort(rivals, rival_count, sizeof *rivals, by_number);
-    for (size_t i = 0; i < rival_count; i++) {
+    for (size_t i = 0; i < rival_count; i++)
         if (i != progress() % rival_count)
             rivals[i]->revents = 0;
-        else if (hides_reads())
-            rivals[i]->revents &= POLLOUT;
-    }
     return finish_wait(ready, timeout);
 }
 
+/*
+ * Eventide's epoll back end asks about sockets with new output by a `poll` that ends with the epoll
+ * descriptor. If only sockets are ready, that is the turn's whole wait; else `epoll_wait` follows.
+ */
+static int probe(struct pollfd *fds, nfds_t count)
+{
+    begin_wait();
+    int ready = ppoll(fds, count, &NO_WAIT, NULL);
+    return ready > 0 && !fds[count - 1].revents ? finish_wait(ready, 0) : ready;
+}
+
+/* glibc 2.36 declares that `poll` only writes to `fds`, and GCC believes it. */
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
 int poll(struct pollfd *fds, nfds_t count, int timeout_ms)
 {
+    if (count > 0 && fds[count - 1].fd == epoll_fd)
+        return probe(fds, count);
     return poll_and_choose(fds, count, timeout_ms * INT64_C(1000));
 }
 
@@ -185,7 +208,7 @@ int select(int limit, fd_set *restrict reads, fd_set *restrict writes,
     return ready;
 }
 
-/* No connection is made over IP, whose timing is real. */
+/* The libraries make no connection over IP, whose timing is real. */
 int connect(int fd, __CONST_SOCKADDR_ARG address, socklen_t length)
 {
     if (address.__sockaddr__->sa_family == AF_UNIX)
