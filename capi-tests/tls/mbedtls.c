@@ -3,6 +3,7 @@
 #include "conversation.c"
 #include "ending.c"
 #include "handshake.c"
+#include "https.c"
 #include "pace.c"
 #include "transfer.c"
 

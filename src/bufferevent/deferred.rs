@@ -54,8 +54,8 @@ impl BufferEvent {
         self.agenda.task.schedule_teardown(base, self.priority(), self.this.get(), Self::tear_down);
     }
 
-    pub(super) fn is_read_callback_deferred(&self) -> bool {
-        self.agenda.due.has(Due::READ_CALLBACK)
+    pub(super) fn is_callback_deferred(&self, direction: Direction) -> bool {
+        self.agenda.due.has([Due::READ_CALLBACK, Due::WRITE_CALLBACK][direction])
     }
 
     /// Drops the callbacks that are due, so that news of one connection does not reach the next.

@@ -2,6 +2,7 @@
 //! bufferevent the program gave us.
 
 use std::ffi::{CStr, c_int};
+use std::time::Duration;
 
 use crate::abi::addrinfo::{AI_ADDRCONFIG, AI_PASSIVE, AddressList, Hints};
 use crate::bufferevent::{BufferEvent, Directions};
@@ -23,6 +24,7 @@ fn hang_up(transport: &BufferEvent) -> Option<Fd> {
 
 /// Closes the socket under `transport`, and leaves every layer empty and ready for another.
 pub fn close_socket(transport: &Shared<BufferEvent>) {
+    transport.try_close_notify();
     let socket = hang_up(transport);
     transport.set_read_ahead(0);
     for layer in transport.layers() {
@@ -37,8 +39,18 @@ pub fn close_socket(transport: &Shared<BufferEvent>) {
     }
 }
 
-/// Frees `transport`, and sees to it that its socket is closed exactly once.
+/// Like [`abort_transport`], but TLS sends close_notify first (RFC 9112 section 9.8).
 pub fn close_transport(transport: &Shared<BufferEvent>) {
+    // The end of a long reply may have left no room for it in the socket.
+    const WAIT_FOR_ROOM: Duration = Duration::from_secs(30);
+    let must_wait = transport.try_close_notify() && transport.closes_fd();
+    if !must_wait || transport.close_gracefully(Some(WAIT_FOR_ROOM.into()), None).is_err() {
+        abort_transport(transport);
+    }
+}
+
+/// Frees `transport`, and sees to it that its socket is closed exactly once.
+pub fn abort_transport(transport: &Shared<BufferEvent>) {
     let socket = hang_up(transport).filter(|_| !transport.closes_fd());
     if let Some(socket) = socket {
         // What is below may be the program's to free, and must not close the number again.

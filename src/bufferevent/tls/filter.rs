@@ -193,11 +193,7 @@ impl TlsFilter {
         if !must_wait && directions.contains(Directions::WRITE) {
             self.write(bev);
         }
-        // As in libevent, the first write callback of a socket below starts the handshake.
-        let is_prompted =
-            || self.engine.traffic(Direction::Write) == 0 && self.below.is_armed(Direction::Write);
-        if (must_wait && !is_prompted()) || self.ending.get().or(self.ending_below.get()).is_some()
-        {
+        if must_wait || self.ending.get().or(self.ending_below.get()).is_some() {
             bev.defer_work();
         }
         self.update(bev);
@@ -208,7 +204,11 @@ impl TlsFilter {
             || !self.engine.is_open() || self.reads_unasked.get() || !self.holds_input(bev);
         let below = self.ending_below.get().filter(|_| is_drained());
         let Some(ending) = self.ending.get().or(below) else { return };
-        if bev.is_read_callback_deferred() || self.running.has(Directions::READ) {
+        // As on a socket, close_notify is noticed only while reading.
+        if ending.0 == Events::READING | Events::EOF && !bev.is_running(Direction::Read) {
+            return;
+        }
+        if bev.is_callback_deferred(Direction::Read) || self.running.has(Directions::READ) {
             return bev.defer_work();
         }
         self.forget_endings();

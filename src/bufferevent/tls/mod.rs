@@ -15,7 +15,7 @@ pub use settings::Flags;
 
 use self::filter::TlsFilter;
 use self::socket::TlsSocket;
-use super::{BufferEvent, Failed, Kind, Result};
+use super::{BufferEvent, Direction, Failed, Kind, Result};
 use crate::buffer::FdKind;
 use crate::sys::Errno;
 
@@ -43,6 +43,11 @@ impl BufferEvent {
             }
             None => queue(),
         }
+    }
+
+    /// Whether a write callback is still to come, if this is a TLS bufferevent.
+    pub fn is_sending_over_tls(&self) -> Option<bool> {
+        self.with_tls(|_| self.unsent() > 0 || self.is_callback_deferred(Direction::Write))
     }
 
     /// Sends close_notify at once, if this is a working TLS connection that has sent all its output.

@@ -63,7 +63,7 @@ impl Client<'_> {
         // In this phase we ignore the write notices that a filter gives as we go.
         self.enter(Phase::Reading);
         self.enable(Directions::all());
-        let queued = queue();
+        let queued = self.transport.queue_message(queue);
         if self.phase() == Phase::Reading {
             self.enter(Phase::Writing);
             match queued {

@@ -259,7 +259,7 @@ impl Session<'_> {
         self.enter(Phase::Handling);
         self.take_callbacks();
         self.enable(self.directions_while_replying());
-        let queued = queue();
+        let queued = self.transport.queue_message(queue);
         self.enter(phase);
         match queued {
             Ok(()) => self.expect_write_notice(),

@@ -15,7 +15,7 @@ use crate::http::connection::{Connection, ConnectionCallback, Side};
 use crate::http::request::Request;
 use crate::http::status;
 use crate::http::timer::Timer;
-use crate::http::transport::close_transport;
+use crate::http::transport::{abort_transport, close_transport};
 use crate::mem::{CText, Method, OutOfMemory, Shared};
 
 /// With this much of the next requests waiting, reading stops until the present one is answered.
@@ -265,13 +265,22 @@ impl<'a> Session<'a> {
             // A TLS handshake has ended, or nothing has happened.
         } else if is_watching && events == Events::TIMEOUT | Events::READING {
             self.listen();
-        } else if self.phase() == Phase::Finishing && events - Events::READING == Events::EOF {
+        } else if events - Events::READING == Events::EOF && self.is_reply_flowing() {
             // A client that only shut down its sending side still wants the reply.
             self.state.saw_eof.set(true);
             self.disable(Directions::READ);
             self.enable(Directions::WRITE);
         } else {
             self.lose_client();
+        }
+    }
+
+    /// close_notify ends only its sender's side (RFC 8446 section 6.1), so with TLS a stream goes on
+    /// until it falls idle. After that nothing would show that the client has left.
+    fn is_reply_flowing(self) -> bool {
+        match self.phase() {
+            Phase::Streaming => self.transport.is_sending_over_tls() == Some(true),
+            phase => phase == Phase::Finishing,
         }
     }
 
@@ -282,6 +291,12 @@ impl<'a> Session<'a> {
         }
         if let Some(callback) = self.exchange().on_drained.get() {
             callback.call(self.as_ptr());
+        }
+        if self.state.saw_eof.get()
+            && self.phase() == Phase::Streaming
+            && self.transport.is_sending_over_tls() == Some(false)
+        {
+            self.lose_client();
         }
     }
 
@@ -343,6 +358,9 @@ impl<'a> Session<'a> {
     }
 
     pub fn close(self) {
+        // close_notify would make a reply that only the close delimits look whole.
+        let end_transport =
+            if self.phase() == Phase::Streaming { abort_transport } else { close_transport };
         if self.leave_server().is_err() {
             return;
         }
@@ -355,7 +373,7 @@ impl<'a> Session<'a> {
             request.retire();
         }
         self.server().count_closed();
-        close_transport(&self.transport);
+        end_transport(&self.transport);
     }
 
     /// Ends HTTP on the connection and frees the request, but leaves the transport open.
