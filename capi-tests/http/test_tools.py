@@ -1,9 +1,11 @@
 """The server against curl, wrk and Python's client; the client against Python's server; the examples."""
 
+import hashlib
 import http.client
 import http.server
 import random
 import re
+import signal
 import socket
 import subprocess
 import threading
@@ -12,7 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from tls.peers import LOOPBACK, PATIENCE, free_port
+from tls.peers import LOOPBACK, PATIENCE, Identity, free_port
 
 BODY = random.Random(1).randbytes(3_000_000)
 
@@ -23,14 +25,18 @@ def listening(program):
     port = free_port()
     with subprocess.Popen([program, str(port)], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as server:
         try:
-            deadline = time.monotonic() + PATIENCE
-            while not accepts(port):
-                assert server.poll() is None and time.monotonic() < deadline
-                time.sleep(0.01)
+            wait_until(lambda: accepts(port))
             yield server, port
             assert server.poll() is None, "the server ended by itself"
         finally:
             server.terminate()
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 def accepts(port):
@@ -139,3 +145,31 @@ def test_the_long_poll_example_cancels_for_a_client_that_leaves(compile_c):
         with socket.create_connection((LOOPBACK, port)) as impatient:
             impatient.sendall(b"GET /20 HTTP/1.1\r\n\r\n")
         assert [server.stderr.readline() for _ in range(2)] == [b"answered\n", b"cancelled\n"]
+
+
+def test_the_https_service_loses_no_request_when_it_is_stopped_under_load(compile_c, tmp_path):
+    packages = ["libevent_openssl", "libevent_pthreads", "openssl"]
+    program = compile_c("examples/https_service.c", packages=packages, flags=["-pthread"])
+    identity, port, log = Identity.make(tmp_path), free_port(), tmp_path / "log"
+    url = f"https://{LOOPBACK}:{port}/"
+    with log.open("w") as output, subprocess.Popen([program, *identity, str(port)], stdout=output) as server:
+        try:
+            wait_until(lambda: accepts(port))
+            command = ["curl", "-sS", "--noproxy", "*", "--cacert", identity.certificate, "--data-binary", "@-", url]
+            assert run(*command, given=BODY).stdout.decode() == hashlib.sha256(BODY).hexdigest()
+            command = ["wrk", "-t1", "-c20", f"-d{PATIENCE}", f"--timeout={PATIENCE}", url]
+            with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as wrk:
+                wait_until(lambda: log.stat().st_size > 20_000)
+                server.terminate()
+                assert server.wait(PATIENCE) == 0
+                # Every reply has been written. This lets wrk read the last ones.
+                time.sleep(0.5)
+                wrk.send_signal(signal.SIGINT)
+                report = wrk.communicate()[0]
+        finally:
+            server.kill()
+    exchanges = log.read_text().splitlines()[1:]
+    assert all(line.startswith("200 sent ") for line in exchanges)
+    assert int(re.search(r"(\d+) requests in", report)[1]) == len(exchanges)
+    # wrk goes on connecting, and counts each refusal as a failed connect or write.
+    assert "Non-2xx" not in report and not re.search(r"(read|timeout) [1-9]", report), report

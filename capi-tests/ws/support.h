@@ -27,7 +27,7 @@ struct site {
     struct evhttp *http;
     struct evws_connection *socket;
     int port, client;
-    int messages, closes;
+    int messages, closes, close_status;
     /* The last message. */
     int kind;
     struct evbuffer *message;
@@ -55,6 +55,7 @@ static inline void on_close(struct evws_connection *socket, void *arg)
     evws_send_text(socket, "too late");
     site->socket = NULL;
     site->closes++;
+    site->close_status = eventide_ws_get_close_status(socket);
 }
 
 static inline void on_request(struct evhttp_request *request, void *arg)

@@ -11,6 +11,7 @@
 #include <event2/event-config.h>
 #include <event2/util.h>
 #include <event2/visibility.h>
+#include <event2/ws.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -21,7 +22,10 @@ struct evdns_base;
 struct evdns_request;
 struct event_base;
 struct evhttp;
+struct evhttp_connection;
 struct evhttp_request;
+struct evkeyvalq;
+struct evws_connection;
 struct timeval;
 
 /** A server of a service (RFC 2782). */
@@ -108,6 +112,14 @@ typedef void (*eventide_http_finished_cb)(struct evhttp_request *req,
  * open at the deadline. It may call evhttp_free(), which closes those.
  */
 typedef void (*eventide_http_drained_cb)(struct evhttp *http, int remaining, void *arg);
+
+/**
+ * Hears how a client's handshake has ended. `socket` is NULL if it failed. `response` is the
+ * server's, or NULL if none came, and lasts only for the call.
+ */
+typedef void (*eventide_ws_open_cb)(struct evws_connection *socket,
+                                    struct evhttp_request *response,
+                                    void *arg);
 
 /** One event that was ready. */
 struct eventide_ready {
@@ -316,6 +328,69 @@ int eventide_base_run_turn(struct event_base *base, const struct timeval *limit)
  * Requires: `list` points to such a list, whose `entries` have room for `capacity`.
  */
 void eventide_record_ready(int fd, short what, void *list);
+
+/**
+ * Opens a WebSocket to `uri`, a path and query, over a client's HTTP connection, whose lookup,
+ * timeouts, retries and TLS apply to the handshake.
+ *
+ * `headers`, unless NULL, are copied into the request. `Host` is added if they lack it. `options` is
+ * as for evws_new_session().
+ *
+ * `open_cb` is called once, possibly inside this call, and before any message. Whatever the outcome,
+ * `evcon` is then freed. Calling evhttp_connection_free() before that cancels, with no callback.
+ *
+ * Returns 0, or -1 if `open_cb` is NULL, `evcon` has a request queued, a header or `uri` holds a line
+ * break, or the request cannot be made. `evcon` is then still the caller's.
+ *
+ * Requires: `evcon` is a live connection, `uri` is a C string, `headers` is NULL or a list, and both callbacks
+ * may be called with `arg`.
+ */
+int eventide_ws_connect(struct evhttp_connection *evcon,
+                        const char *uri,
+                        const struct evkeyvalq *headers,
+                        eventide_ws_open_cb open_cb,
+                        ws_on_msg_cb message_cb,
+                        void *arg,
+                        int options);
+
+/**
+ * Sends `len` bytes of text, which may hold NULs, as one message.
+ *
+ * Returns 0, or -1 if they are not UTF-8, the WebSocket is closing, or memory runs out, which
+ * closes it.
+ *
+ * Requires: `socket` is a live WebSocket, and `text` points to `len` bytes.
+ */
+int eventide_ws_send_text(struct evws_connection *socket, const char *text, size_t len);
+
+/**
+ * Pings the peer after each `interval`, and ends the WebSocket if nothing arrives within `timeout`
+ * of a ping. A ping waits behind unsent messages, so a peer that stops reading is dropped too. If
+ * either time is NULL, pinging stops.
+ *
+ * Returns 0, or -1 if the WebSocket has ended or memory runs out.
+ *
+ * Requires: `socket` is a live WebSocket, each time is NULL or readable, and this is the thread of its loop.
+ */
+int eventide_ws_set_keepalive(struct evws_connection *socket,
+                              const struct timeval *interval,
+                              const struct timeval *timeout);
+
+/**
+ * Returns the status with which the peer has closed, or 1005 if its close frame had none. Returns 0
+ * if it has not: the WebSocket is open, was closed from this end, or has lost its connection.
+ *
+ * Requires: `socket` is a live WebSocket, as it is in its close callback.
+ */
+int eventide_ws_get_close_status(struct evws_connection *socket);
+
+/**
+ * Returns how many bytes have been sent but not yet written to the socket, which shows how far the
+ * peer has fallen behind. It counts frame headers, and what waits in any filter.
+ *
+ * Requires: `socket` is a live WebSocket.
+ */
+size_t eventide_ws_get_unsent(struct evws_connection *socket);
 
 #ifdef __cplusplus
 }

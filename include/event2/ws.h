@@ -1,5 +1,5 @@
 /*
- * WebSocket (RFC 6455) for the HTTP server.
+ * WebSocket (RFC 6455) for the HTTP server. <event2/eventide.h> adds a client.
  *
  * The library answers pings, joins fragments and completes the closing handshake. A client that
  * breaks the protocol is closed with status 1002, one whose text is not UTF-8 with 1007, and one
@@ -106,7 +106,7 @@ void evws_connection_set_closecb(struct evws_connection *socket, ws_on_close_cb 
  * Calls the close callback and frees the WebSocket at once. Unsent messages are dropped, and no
  * close frame is sent.
  *
- * Requires: `socket` is a live WebSocket, and this is the thread of its server's loop.
+ * Requires: `socket` is a live WebSocket, and this is the thread of its loop.
  */
 void evws_connection_free(struct evws_connection *socket);
 

@@ -34,5 +34,7 @@ mod verb;
 pub use client::{Client, ClientFlags, Destination, Failure, Wait};
 pub use connection::Connection;
 pub use request::{Fields, Request};
-pub use server::{BoundSocket, Handler, RouteError, Server, ServerEnd, Upgraded};
+pub use server::{BoundSocket, Handler, RouteError, Server, ServerEnd};
+pub use timer::Timer;
+pub use transport::Upgraded;
 pub use verb::Verb;

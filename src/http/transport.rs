@@ -7,7 +7,7 @@ use std::time::Duration;
 use crate::abi::addrinfo::{AI_ADDRCONFIG, AI_PASSIVE, AddressList, Hints};
 use crate::bufferevent::{BufferEvent, Directions};
 use crate::error::Failed;
-use crate::mem::{Shared, Text};
+use crate::mem::{Method, Shared, Text};
 use crate::sys::net::SocketAddress;
 use crate::sys::{Fd, fd, net};
 use crate::util::address::parse_host;
@@ -58,6 +58,26 @@ pub fn abort_transport(transport: &Shared<BufferEvent>) {
         _ = fd::close(socket);
     }
     transport.free();
+}
+
+/// A connection that no longer speaks HTTP. Its bufferevent has no callbacks or timeouts, and holds
+/// whatever the peer sent after the handshake. Dropping this frees it and closes the socket.
+pub struct Upgraded {
+    transport: Shared<BufferEvent>,
+    on_close: Option<Method>,
+}
+
+impl Upgraded {
+    pub(super) fn new(transport: &Shared<BufferEvent>, on_close: Option<Method>) -> Self {
+        Self { transport: transport.clone(), on_close }
+    }
+}
+
+impl Drop for Upgraded {
+    fn drop(&mut self) {
+        self.on_close.as_ref().inspect(|method| method.call(()));
+        close_transport(&self.transport);
+    }
 }
 
 /// The first address of `host` that a socket can be bound to. Looking a name up blocks.

@@ -1,16 +1,16 @@
-//! Turns a client's bytes into whole messages and control frames.
+//! Turns the peer's bytes into whole messages and control frames.
 
 #![forbid(unsafe_code)]
 
 use std::mem;
 
-use super::frame::{self, Header, MAX_HEADER, Opcode, Status};
+use super::frame::{self, Header, MAX_HEADER, Opcode, Sender, Status};
 use crate::mem::TryGrowVec;
 
 /// The longest message, however many frames it comes in.
 pub const MAX_MESSAGE: usize = 10 << 20;
 
-/// Something that the client has finished saying.
+/// Something that the peer has finished saying.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Item {
     /// A text or binary message.
@@ -23,6 +23,7 @@ pub enum Item {
 /// that a frame merely announces costs nothing.
 #[derive(Default)]
 pub struct Decoder {
+    sender: Sender,
     header: [u8; MAX_HEADER],
     header_len: usize,
     /// The frame whose payload is arriving. Its length counts down.
@@ -36,6 +37,10 @@ pub struct Decoder {
 }
 
 impl Decoder {
+    pub fn new(sender: Sender) -> Self {
+        Self { sender, ..Self::default() }
+    }
+
     /// Consumes `bytes` up to the end of the next item, or else all of them.
     ///
     /// An error gives the status to close with; the decoder is of no use after it.
@@ -65,7 +70,8 @@ impl Decoder {
         let held = mem::take(&mut self.header_len);
         let offered = bytes.len().min(MAX_HEADER - held);
         self.header[held..held + offered].copy_from_slice(&bytes[..offered]);
-        let Some((header, size)) = Header::parse(&self.header[..held + offered])? else {
+        let Some((header, size)) = Header::parse(&self.header[..held + offered], self.sender)?
+        else {
             self.header_len = held + offered;
             *bytes = &bytes[offered..];
             return Ok(None);

@@ -2,6 +2,8 @@
 
 #![forbid(unsafe_code)]
 
+use crate::mem::{OutOfMemory, TryGrowVec};
+
 const FINAL: u8 = 0x80;
 const EXTENSION_BITS: u8 = 0x70;
 const OPCODE_BITS: u8 = 0x0f;
@@ -14,6 +16,16 @@ const EIGHT_BYTE_LENGTH: u8 = 127;
 pub const MAX_HEADER: usize = 2 + 8 + 4;
 /// The longest payload of a close, ping or pong frame.
 pub const MAX_CONTROL_PAYLOAD: usize = 125;
+
+/// Which end a frame comes from. A client masks its frames, and a server does not.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Sender {
+    /// The end that connected.
+    #[default]
+    Client,
+    /// The end that accepted.
+    Server,
+}
 
 /// What a frame carries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,13 +78,18 @@ impl Status {
         matches!(code, 1000..=1003 | 1007..=1014 | 3000..=4999).then_some(Self(code))
     }
 
+    /// The number.
+    pub fn code(self) -> u16 {
+        self.0
+    }
+
     /// The payload of a close frame with this status.
     pub fn to_bytes(self) -> [u8; 2] {
         self.0.to_be_bytes()
     }
 }
 
-/// The header of a frame from a client.
+/// The header of a frame that is coming in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Header {
     /// What the frame carries.
@@ -81,20 +98,21 @@ pub struct Header {
     pub is_final: bool,
     /// The length of the payload.
     pub length: u64,
-    /// The key that the payload is XORed with.
+    /// The key that the payload is XORed with; zero if it has none.
     pub mask: [u8; 4],
 }
 
 impl Header {
     /// Parses the header at the start of `bytes`, giving its size too, or `None` if it is not all there.
-    pub fn parse(bytes: &[u8]) -> Result<Option<(Self, usize)>, Status> {
+    pub fn parse(bytes: &[u8], sender: Sender) -> Result<Option<(Self, usize)>, Status> {
         let [first, second, rest @ ..] = bytes else { return Ok(None) };
         let opcode = Opcode::from_bits(first & OPCODE_BITS).ok_or(Status::PROTOCOL_ERROR)?;
         let is_final = first & FINAL != 0;
         let short_length = second & LENGTH_BITS;
         let bad_control =
             opcode.is_control() && (!is_final || usize::from(short_length) > MAX_CONTROL_PAYLOAD);
-        if first & EXTENSION_BITS != 0 || second & MASKED == 0 || bad_control {
+        let is_masked = second & MASKED != 0;
+        if first & EXTENSION_BITS != 0 || is_masked != (sender == Sender::Client) || bad_control {
             return Err(Status::PROTOCOL_ERROR);
         }
 
@@ -111,7 +129,8 @@ impl Header {
         if i64::try_from(length).is_err() {
             return Err(Status::PROTOCOL_ERROR);
         }
-        let Some((&mask, rest)) = rest.split_first_chunk() else { return Ok(None) };
+        let mask = if is_masked { rest.split_first_chunk() } else { Some((&[0; 4], rest)) };
+        let Some((&mask, rest)) = mask else { return Ok(None) };
         Ok(Some((Self { opcode, is_final, length, mask }, bytes.len() - rest.len())))
     }
 }
@@ -127,6 +146,23 @@ pub fn encode_header(opcode: Opcode, length: usize, room: &mut [u8; MAX_HEADER])
     room[1] = marker;
     room[2..2 + width].copy_from_slice(&(length as u64).to_be_bytes()[8 - width..]);
     &room[..2 + width]
+}
+
+/// A client's whole frame, which is final and masked.
+pub fn encode_masked(
+    opcode: Opcode,
+    payload: &[u8],
+    mut mask: [u8; 4],
+) -> Result<Vec<u8>, OutOfMemory> {
+    let mut frame = Vec::new();
+    frame.try_reserve(MAX_HEADER + payload.len())?;
+    frame.try_extend_from_slice(encode_header(opcode, payload.len(), &mut [0; MAX_HEADER]))?;
+    frame[1] |= MASKED;
+    frame.try_extend_from_slice(&mask)?;
+    let start = frame.len();
+    frame.try_extend_from_slice(payload)?;
+    unmask(&mut frame[start..], &mut mask);
+    Ok(frame)
 }
 
 /// Unmasks a piece of a payload, and turns `mask` to where the next piece starts.

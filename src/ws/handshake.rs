@@ -1,4 +1,4 @@
-//! The opening handshake (RFC 6455, section 4.2).
+//! The opening handshake (RFC 6455, section 4).
 
 use sha1_smol::Sha1;
 
@@ -7,8 +7,11 @@ use crate::error::Failed;
 use crate::http::parser::{Version, list_items};
 use crate::http::{Request, Verb, status};
 use crate::mem::{Shared, try_copy};
+use crate::util::random;
 
 const KEY_SUFFIX: &[u8] = b"258EAFA5-E914-47DA-95CA-C5AB0DC85B11";
+const KEY: &[u8] = b"Sec-WebSocket-Key";
+const ACCEPT: &[u8] = b"Sec-WebSocket-Accept";
 const PROTOCOL: &[u8] = b"Sec-WebSocket-Protocol";
 const VERSION: &[u8] = b"Sec-WebSocket-Version";
 const OUR_VERSION: &[u8] = b"13";
@@ -53,13 +56,10 @@ pub struct Offer {
 impl Offer {
     pub fn read(request: &Shared<Request>) -> Result<Self, Refusal> {
         let headers = request.input_headers();
-        let lists =
-            |name, wanted| tokens(&headers, name).any(|token| token.eq_ignore_ascii_case(wanted));
         let upgrades = request.method() == Verb::GET
             && request.fields.borrow().version() >= Version::HTTP_1_1
-            && lists(b"Upgrade", b"websocket")
-            && lists(b"Connection", b"upgrade");
-        let key = headers.find(b"Sec-WebSocket-Key").filter(|key| upgrades && !key.is_empty());
+            && names_upgrade(&headers);
+        let key = headers.find(KEY).filter(|key| upgrades && !key.is_empty());
         let key = key.ok_or(Refusal::NoUpgrade)?;
         // libevent's clients may name no version.
         if headers.values(VERSION).any(|version| version != OUR_VERSION) {
@@ -75,15 +75,7 @@ impl Offer {
     /// Adds the headers that accept the offer. A subprotocol that the program has chosen stays;
     /// otherwise the client gets its first choice, as a reply may name only one.
     pub fn accept(&self, reply: &mut HeaderList) -> Result<(), Failed> {
-        let fields: [(&[u8], &[u8]); 3] = [
-            (b"Upgrade", b"websocket"),
-            (b"Connection", b"Upgrade"),
-            (b"Sec-WebSocket-Accept", &self.proof),
-        ];
-        for (name, value) in fields {
-            while reply.remove(name) {}
-            reply.add(name, value)?;
-        }
+        set_upgrade(reply, &[(ACCEPT, &self.proof)])?;
         match &self.first_protocol {
             Some(protocol) if reply.find(PROTOCOL).is_none() => reply.add(PROTOCOL, protocol),
             _ => Ok(()),
@@ -91,12 +83,44 @@ impl Offer {
     }
 }
 
+/// Adds the headers with which a client asks for a WebSocket.
+pub fn make_offer(request: &mut HeaderList) -> Result<(), Failed> {
+    let key: [u8; 24] = base64(&random::array::<16>());
+    set_upgrade(request, &[(KEY, &key), (VERSION, OUR_VERSION)])
+}
+
+/// Whether the response to `request` accepts its offer, and adds nothing that we cannot speak.
+pub fn is_accepted(request: &Request) -> bool {
+    let fields = request.fields.borrow();
+    let (asked, reply) = (&fields.output_headers, &fields.input_headers);
+    fields.response_code == status::SWITCHING_PROTOCOLS
+        && names_upgrade(reply)
+        && asked.find(KEY).is_some_and(|key| reply.values(ACCEPT).eq([&proof_of(key)[..]]))
+        && tokens(reply, b"Sec-WebSocket-Extensions").next().is_none()
+        && reply.values(PROTOCOL).all(|chosen| tokens(asked, PROTOCOL).any(|name| name == chosen))
+}
+
+fn names_upgrade(headers: &HeaderList) -> bool {
+    let lists =
+        |name, wanted| tokens(headers, name).any(|token| token.eq_ignore_ascii_case(wanted));
+    lists(b"Upgrade", b"websocket") && lists(b"Connection", b"upgrade")
+}
+
+/// Sets the two headers that both ends send, and `more`, in place of any of the same names.
+fn set_upgrade(headers: &mut HeaderList, more: &[(&[u8], &[u8])]) -> Result<(), Failed> {
+    let upgrade: [(&[u8], &[u8]); 2] = [(b"Upgrade", b"websocket"), (b"Connection", b"Upgrade")];
+    upgrade.iter().chain(more).try_for_each(|(name, value)| {
+        while headers.remove(name) {}
+        headers.add(name, value)
+    })
+}
+
 /// The `Sec-WebSocket-Accept` that answers `key`.
 fn proof_of(key: &[u8]) -> [u8; 28] {
     let mut hash = Sha1::new();
     hash.update(key.trim_ascii());
     hash.update(KEY_SUFFIX);
-    base64(hash.digest().bytes())
+    base64(&hash.digest().bytes())
 }
 
 /// The items of a comma-separated header, however many lines it takes.
@@ -104,10 +128,10 @@ fn tokens<'a>(headers: &'a HeaderList, name: &[u8]) -> impl Iterator<Item = &'a 
     headers.values(name).flat_map(list_items)
 }
 
-fn base64(digest: [u8; 20]) -> [u8; 28] {
+fn base64<const LENGTH: usize>(data: &[u8]) -> [u8; LENGTH] {
     const DIGITS: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    let mut text = [b'='; 28];
-    for (bytes, digits) in digest.chunks(3).zip(text.chunks_mut(4)) {
+    let mut text = [b'='; LENGTH];
+    for (bytes, digits) in data.chunks(3).zip(text.chunks_mut(4)) {
         let bits = bytes
             .iter()
             .zip([16, 8, 0])

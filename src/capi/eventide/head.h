@@ -2,6 +2,7 @@
 #include <event2/event-config.h>
 #include <event2/util.h>
 #include <event2/visibility.h>
+#include <event2/ws.h>
 
 /** A server of a service (RFC 2782). */
 struct eventide_dns_srv {

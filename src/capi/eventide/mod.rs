@@ -5,6 +5,7 @@ pub mod dns;
 pub mod http;
 mod serving;
 mod turn;
+mod ws;
 
 use std::ffi::c_char;
 

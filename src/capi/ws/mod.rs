@@ -1,4 +1,4 @@
-//! WebSocket (RFC 6455) for the HTTP server.
+//! WebSocket (RFC 6455) for the HTTP server. <event2/eventide.h> adds a client.
 //!
 //! The library answers pings, joins fragments and completes the closing handshake. A client that
 //! breaks the protocol is closed with status 1002, one whose text is not UTF-8 with 1007, and one
@@ -79,7 +79,7 @@ pub unsafe extern "C-unwind" fn evws_new_session(
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn evws_send_text(socket: *mut WebSocket, text: *const c_char) {
     // SAFETY: the caller vouches for both.
-    unsafe { Shared::retain(socket).send(Opcode::Text, c_bytes(text).unwrap_or_default()) }
+    _ = unsafe { Shared::retain(socket).send(Opcode::Text, c_bytes(text).unwrap_or_default()) };
 }
 
 /// Sends `len` bytes as one binary message. Does nothing once the WebSocket is closing.
@@ -95,7 +95,7 @@ pub unsafe extern "C-unwind" fn evws_send_binary(
     // SAFETY: the caller vouches for both.
     if let (socket, Ok(data)) = unsafe { (Shared::retain(socket), checked_bytes(data.cast(), len)) }
     {
-        socket.send(Opcode::Binary, data);
+        _ = socket.send(Opcode::Binary, data);
     }
 }
 
@@ -130,7 +130,7 @@ pub unsafe extern "C-unwind" fn evws_connection_set_closecb(
 /// close frame is sent.
 ///
 /// # Safety
-/// `socket` is a live WebSocket, and this is the thread of its server's loop.
+/// `socket` is a live WebSocket, and this is the thread of its loop.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn evws_connection_free(socket: *mut WebSocket) {
     // SAFETY: the caller vouches for `socket`.

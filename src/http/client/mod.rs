@@ -22,7 +22,7 @@ use super::connection::{Connection, Side};
 use super::parser::Version;
 use super::request::Request;
 use super::timer::Timer;
-use super::transport::{close_socket, close_transport};
+use super::transport::{Upgraded, close_socket, close_transport};
 use super::verb::Verb;
 use crate::abi::keyvalq::has_line_break;
 use crate::abi::request::Half;
@@ -237,6 +237,18 @@ impl Client<'_> {
             self.state.queue.remove(request);
             request.retire();
         }
+    }
+
+    /// Frees an open connection that has no request, but leaves its transport open.
+    pub fn hand_over(self) -> Result<Upgraded, Failed> {
+        if self.phase() != Phase::Idle || !self.is_idle() {
+            return Err(Failed);
+        }
+        self.state.phase.set(Phase::Freed);
+        self.set_socket_timeouts(None, None);
+        self.transport.clear_callbacks();
+        self.state.life.take();
+        Ok(Upgraded::new(&self.transport, None))
     }
 
     pub(super) fn free(self) {

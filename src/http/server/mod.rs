@@ -25,7 +25,7 @@ use routing::Site;
 pub use routing::{Handler, RouteError};
 pub use sockets::BoundSocket;
 use upgrade::Handover;
-pub use upgrade::{ServerEnd, Upgraded};
+pub use upgrade::ServerEnd;
 
 use super::connection::Connection;
 use super::parser::Limits;

@@ -3,11 +3,11 @@
 use super::Server;
 use super::report::Outcome;
 use super::session::{Phase, Session};
-use crate::bufferevent::{BufferEvent, Directions};
+use crate::bufferevent::Directions;
 use crate::error::Failed;
 use crate::http::request::Request;
 use crate::http::status;
-use crate::http::transport::close_transport;
+use crate::http::transport::Upgraded;
 use crate::mem::{Link, Linked, Method, Shared};
 
 /// What a server tells the protocol to which it has handed a connection.
@@ -19,8 +19,9 @@ pub enum ServerEnd {
     Freed,
 }
 
-/// A server's note of a connection that it has handed over.
+/// A server's note of a connection that it has handed over, and that still counts as its own.
 pub(super) struct Handover {
+    server: Shared<Server>,
     on_server_end: Method<ServerEnd>,
     link: Link<Handover>,
 }
@@ -31,32 +32,16 @@ impl Linked for Handover {
     }
 }
 
+impl Shared<Handover> {
+    fn forget(&self, (): ()) {
+        self.server.handovers.remove(self);
+        self.server.count_closed();
+    }
+}
+
 impl Handover {
     pub fn tell(&self, end: ServerEnd) {
         self.on_server_end.call(end);
-    }
-}
-
-/// A connection that no longer speaks HTTP, but still counts as its server's. Dropping it frees
-/// the bufferevent and closes the socket.
-pub struct Upgraded {
-    transport: Shared<BufferEvent>,
-    server: Shared<Server>,
-    handover: Shared<Handover>,
-}
-
-impl Upgraded {
-    /// It has no callbacks or timeouts, and holds whatever the client sent after its request.
-    pub fn bufferevent(&self) -> &Shared<BufferEvent> {
-        &self.transport
-    }
-}
-
-impl Drop for Upgraded {
-    fn drop(&mut self) {
-        self.server.handovers.remove(&self.handover);
-        self.server.count_closed();
-        close_transport(&self.transport);
     }
 }
 
@@ -84,7 +69,8 @@ impl Session<'_> {
         if self.phase() != Phase::Handling {
             return Err(Failed);
         }
-        let handover = Shared::new(Handover { on_server_end, link: Link::default() })?;
+        let server = self.server().clone();
+        let handover = Shared::new(Handover { server, on_server_end, link: Link::default() })?;
         request.set_status(status::SWITCHING_PROTOCOLS, None)?;
         let head = request.fields.borrow().reply_head()?;
         self.enable(Directions::WRITE);
@@ -93,6 +79,6 @@ impl Session<'_> {
         self.report(request, Outcome::Sent);
         self.hand_over()?;
         self.server().handovers.push_back(&handover);
-        Ok(Upgraded { transport: self.transport.clone(), server: self.server().clone(), handover })
+        Ok(Upgraded::new(&self.transport, Some(Method::new(&handover, Shared::<Handover>::forget))))
     }
 }

@@ -609,6 +609,19 @@ event_loopexit = function("event_loopexit", c_int, POINTER(timeval))
 event_once = function("event_once", c_int, c_int, c_short, event_once_callback, c_void_p, POINTER(timeval))
 event_priority_init = function("event_priority_init", c_int, c_int)
 event_get_method = function("event_get_method", c_char_p)
+evws_new_session = function(
+    "evws_new_session", POINTER(evws_connection), POINTER(evhttp_request), ws_on_msg_cb, c_void_p, c_int
+)
+evws_send_text = function("evws_send_text", None, POINTER(evws_connection), c_char_p)
+evws_send_binary = function("evws_send_binary", None, POINTER(evws_connection), c_char_p, c_size_t)
+evws_close = function("evws_close", None, POINTER(evws_connection), c_uint16)
+evws_connection_set_closecb = function(
+    "evws_connection_set_closecb", None, POINTER(evws_connection), ws_on_close_cb, c_void_p
+)
+evws_connection_free = function("evws_connection_free", None, POINTER(evws_connection))
+evws_connection_get_bufferevent = function(
+    "evws_connection_get_bufferevent", POINTER(bufferevent), POINTER(evws_connection)
+)
 eventide_version = function("eventide_version", c_char_p)
 eventide_bufferevent_close = function(
     "eventide_bufferevent_close", c_int, POINTER(bufferevent), POINTER(timeval), eventide_close_cb, c_void_p
@@ -661,6 +674,23 @@ eventide_http_drain = function(
 )
 eventide_base_run_turn = function("eventide_base_run_turn", c_int, POINTER(event_base), POINTER(timeval))
 eventide_record_ready = function("eventide_record_ready", None, c_int, c_short, c_void_p)
+eventide_ws_connect = function(
+    "eventide_ws_connect",
+    c_int,
+    POINTER(evhttp_connection),
+    c_char_p,
+    POINTER(evkeyvalq),
+    eventide_ws_open_cb,
+    ws_on_msg_cb,
+    c_void_p,
+    c_int,
+)
+eventide_ws_send_text = function("eventide_ws_send_text", c_int, POINTER(evws_connection), c_char_p, c_size_t)
+eventide_ws_set_keepalive = function(
+    "eventide_ws_set_keepalive", c_int, POINTER(evws_connection), POINTER(timeval), POINTER(timeval)
+)
+eventide_ws_get_close_status = function("eventide_ws_get_close_status", c_int, POINTER(evws_connection))
+eventide_ws_get_unsent = function("eventide_ws_get_unsent", c_size_t, POINTER(evws_connection))
 evhttp_connection_base_new = function(
     "evhttp_connection_base_new",
     POINTER(evhttp_connection),
@@ -1026,19 +1056,6 @@ evwatch_base = function("evwatch_base", POINTER(event_base), POINTER(evwatch))
 evwatch_free = function("evwatch_free", None, POINTER(evwatch))
 evwatch_prepare_get_timeout = function(
     "evwatch_prepare_get_timeout", c_int, POINTER(evwatch_prepare_cb_info), POINTER(timeval)
-)
-evws_new_session = function(
-    "evws_new_session", POINTER(evws_connection), POINTER(evhttp_request), ws_on_msg_cb, c_void_p, c_int
-)
-evws_send_text = function("evws_send_text", None, POINTER(evws_connection), c_char_p)
-evws_send_binary = function("evws_send_binary", None, POINTER(evws_connection), c_char_p, c_size_t)
-evws_close = function("evws_close", None, POINTER(evws_connection), c_uint16)
-evws_connection_set_closecb = function(
-    "evws_connection_set_closecb", None, POINTER(evws_connection), ws_on_close_cb, c_void_p
-)
-evws_connection_free = function("evws_connection_free", None, POINTER(evws_connection))
-evws_connection_get_bufferevent = function(
-    "evws_connection_get_bufferevent", POINTER(bufferevent), POINTER(evws_connection)
 )
 
 
