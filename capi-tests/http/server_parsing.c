@@ -292,3 +292,50 @@ DIFFERENCE(the_number_of_headers_is_limited)
     ask_again("\r\n");
     stop_server();
 }
+
+/* Eventide uses the entries of one request's headers again for the next. */
+TEST(what_a_program_does_to_its_headers_leaves_later_requests_alone)
+{
+    static const char filler[] = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789abcdefgh";
+    char request[300], expected[300];
+    struct evkeyval *kept = NULL;
+    start_server(hold);
+    connect_peer();
+    for (int i = 0; i < 300; i++) {
+        int name = 1 + i % 3, value = i * 37 % 80;
+        sprintf(request, GET "%.*s: %.*s\r\nCut: short\r\nReplaced: long enough\r\n\r\n", name, "abc", value, filler);
+        sprintf(expected, "%.*s=%.*s|Cut=short|Replaced=long enough|", name, "abc", value, filler);
+        ask_again(request);
+        CHECK_STR(held_headers(), expected);
+
+        struct evkeyval *first = held->input_headers->tqh_first, *cut = first->next.tqe_next;
+        struct evkeyval *replaced = cut->next.tqe_next;
+        cut->value[i % 6] = 0;
+        free(replaced->value);
+        replaced->value = strdup(i % 2 ? "" : "exactly as!");
+        if (!kept) {
+            kept = first;
+            held->input_headers->tqh_first = cut;
+            cut->next.tqe_prev = &held->input_headers->tqh_first;
+        }
+        answer_ok();
+        EXPECT_REPLY(EMPTY_REPLY);
+    }
+    stop_server();
+    CHECK_STR(kept->key, "a");
+    free(kept->key), free(kept->value), free(kept);
+}
+
+TEST(allocation_hooks_see_every_header_freed_with_its_request)
+{
+    count_allocations();
+    start_and_ask(GET "\r\n");
+    answer_ok();
+    EXPECT_REPLY(EMPTY_REPLY);
+    long before = live_allocations();
+    ask_again(GET "A: 1\r\nB: 22\r\nC: 333\r\nD: 4444\r\n\r\n");
+    answer_ok();
+    EXPECT_REPLY(EMPTY_REPLY);
+    CHECK_EQ(live_allocations(), before);
+    stop_server();
+}

@@ -1,9 +1,12 @@
 //! Moves an incoming message from a connection's input into a request, for both sides.
 
+use std::cell::{RefCell, RefMut};
+
 use super::parser::{Error, Framing, Limits, Need, RequestLine, Sink, StatusLine};
 use super::request::{BodyUse, Fields, Request};
 use super::uri::{self, Uri};
 use super::verb::Verb;
+use crate::abi::keyvalq::SpareEntries;
 use crate::abi::request::Bits;
 use crate::buffer::{self, Buffer};
 use crate::bufferevent::BufferEvent;
@@ -30,8 +33,9 @@ impl Request {
         &self,
         transport: &BufferEvent,
         limits: Limits,
+        spare: Option<&RefCell<SpareEntries>>,
     ) -> Result<Progress, Error> {
-        let progress = self.receive_from(transport.input(), limits);
+        let progress = self.receive_from(transport.input(), limits, spare);
         let is_waiting = matches!(progress, Ok(Progress::Waiting));
         transport.set_read_ahead(if is_waiting { self.bytes_before_callback() } else { 0 });
         progress
@@ -52,14 +56,19 @@ impl Request {
         self.fields.borrow().on_chunk.is_some()
     }
 
-    fn receive_from(&self, input: &Buffer, limits: Limits) -> Result<Progress, Error> {
+    fn receive_from(
+        &self,
+        input: &Buffer,
+        limits: Limits,
+        spare: Option<&RefCell<SpareEntries>>,
+    ) -> Result<Progress, Error> {
         loop {
             let need = self.parser.borrow().need();
             match need {
                 Need::Framing => return Ok(Progress::Head),
                 Need::Nothing => return Ok(Progress::Complete),
                 _ if input.is_empty() => return Ok(Progress::Waiting),
-                Need::Input => self.parse(input, limits)?,
+                Need::Input => self.parse(input, limits, spare)?,
                 Need::Data(wanted) => {
                     let length = input.len().min(usize::try_from(wanted).unwrap_or(usize::MAX));
                     self.take_data(input, length, limits)?;
@@ -78,9 +87,15 @@ impl Request {
         Ok(())
     }
 
-    fn parse(&self, input: &Buffer, limits: Limits) -> Result<(), Error> {
+    fn parse(
+        &self,
+        input: &Buffer,
+        limits: Limits,
+        spare: Option<&RefCell<SpareEntries>>,
+    ) -> Result<(), Error> {
         let used = {
-            let mut sink = Recorder { fields: &mut self.fields.borrow_mut(), request: self };
+            let (fields, spare) = (&mut self.fields.borrow_mut(), spare.map(RefCell::borrow_mut));
+            let mut sink = Recorder { request: self, fields, spare };
             self.parser.borrow_mut().feed(&input.front(), limits, &mut sink)?
         };
         self.publish_progress();
@@ -143,6 +158,7 @@ impl Shared<Request> {
 struct Recorder<'a> {
     request: &'a Request,
     fields: &'a mut Fields,
+    spare: Option<RefMut<'a, SpareEntries>>,
 }
 
 impl Sink for Recorder<'_> {
@@ -169,7 +185,11 @@ impl Sink for Recorder<'_> {
 
     #[inline]
     fn header(&mut self, name: &[u8], value: &[u8]) -> Result<(), Error> {
-        Ok(self.fields.input_headers.push(name, value)?)
+        let headers = &mut self.fields.input_headers;
+        Ok(match &mut self.spare {
+            Some(spare) => spare.push_to(headers, name, value),
+            None => headers.push(name, value),
+        }?)
     }
 }
 

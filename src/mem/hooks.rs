@@ -30,6 +30,12 @@ pub unsafe fn install(malloc: Option<MallocFn>, realloc: Option<ReallocFn>, free
     FREE.store(free.unwrap_or(libc::free) as *mut (), Relaxed);
 }
 
+/// Whether blocks come straight from libc, so that the program is not counting them.
+pub fn are_libc() -> bool {
+    MALLOC.load(Relaxed) == libc::malloc as MallocFn as *mut ()
+        && FREE.load(Relaxed) == libc::free as FreeFn as *mut ()
+}
+
 /// An uninitialised block, for [`release`] or for the program to free.
 #[inline]
 pub fn allocate(size: usize) -> Result<NonNull<u8>, OutOfMemory> {

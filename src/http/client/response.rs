@@ -57,7 +57,7 @@ impl Client<'_> {
     /// Says whether the head of the final response is in.
     fn read_early_head(self, request: &Shared<Request>) -> Result<bool, Error> {
         while self.is_at(Phase::Writing, request)
-            && let Progress::Head = request.receive(&self.transport, self.limits.get())?
+            && let Progress::Head = request.receive(&self.transport, self.limits.get(), None)?
         {
             if !status::is_interim(request.response_code()) {
                 return Ok(true);
@@ -87,7 +87,7 @@ impl Client<'_> {
 
     fn read(self, request: &Shared<Request>) -> Result<(), Error> {
         while self.is_at(Phase::Reading, request) {
-            match request.receive(&self.transport, self.limits.get())? {
+            match request.receive(&self.transport, self.limits.get(), None)? {
                 Progress::Waiting if request.may_end_in_silence() => {
                     return self.await_silence();
                 }

@@ -84,7 +84,11 @@ impl Session<'_> {
 
     fn read(self, request: &Shared<Request>) -> Result<(), Refusal> {
         while self.is_reading(request) && !self.exchange().upload.is_paused() {
-            match request.receive(&self.transport, self.limits_for(request))? {
+            match request.receive(
+                &self.transport,
+                self.limits_for(request),
+                Some(&self.server().spare_entries),
+            )? {
                 Progress::Head => self.admit(request)?,
                 Progress::Piece if request.body_use.get() == BodyUse::Discarded => {}
                 Progress::Piece => self.pass_on_piece(request),

@@ -33,6 +33,7 @@ use super::request::Request;
 use super::verb::Verb;
 use crate::abi::Callback;
 use crate::abi::http_settings::{CustomMethods, KeptText, Returned};
+use crate::abi::keyvalq::SpareEntries;
 use crate::abi::request::RequestFn;
 use crate::buffer::Buffer;
 use crate::bufferevent::BufferEvent;
@@ -69,6 +70,7 @@ pub struct Server {
     connection_count: Cell<usize>,
     drain: Drain,
     date: DateCache,
+    spare_entries: RefCell<SpareEntries>,
 }
 
 /// What the program may set at any time. Those of a virtual host are ignored.
@@ -155,6 +157,7 @@ impl Server {
             connection_count: Cell::new(0),
             drain: Drain::default(),
             date: DateCache::default(),
+            spare_entries: RefCell::default(),
         })?;
         server.life.replace(Some(server.clone()));
         Ok(server)
@@ -162,6 +165,18 @@ impl Server {
 
     pub fn connection_count(&self) -> usize {
         self.connection_count.get()
+    }
+
+    /// Takes the header entries of a request that the program will not see again.
+    fn recycle(&self, request: &Request) {
+        // A program may have cut a string short, so only the size of the head bounds its block.
+        const LARGEST_HEAD: usize = 4096;
+        if request.parser.borrow().head_size() <= LARGEST_HEAD {
+            let (mut spare, mut fields) =
+                (self.spare_entries.borrow_mut(), request.fields.borrow_mut());
+            spare.collect(&mut fields.input_headers);
+            spare.collect(&mut fields.output_headers);
+        }
     }
 
     fn is_freed(&self) -> bool {
@@ -184,5 +199,6 @@ impl Shared<Server> {
             handover.tell(ServerEnd::Freed);
         }
         self.site.clear();
+        self.spare_entries.take();
     }
 }

@@ -5,7 +5,7 @@ use std::ffi::c_int;
 
 use super::session::{Phase, Session};
 use crate::abi::http_settings::HEEDS_PROXY_CONNECTION;
-use crate::abi::keyvalq::HeaderList;
+use crate::abi::keyvalq::{HeaderList, SpareEntries};
 use crate::abi::request::{Bits, Flags, Half};
 use crate::buffer::Buffer;
 use crate::bufferevent::Directions;
@@ -30,7 +30,11 @@ pub(super) struct DateCache {
 }
 
 impl DateCache {
-    fn add_to(&self, headers: &mut HeaderList) -> Result<(), OutOfMemory> {
+    fn add_to(
+        &self,
+        headers: &mut HeaderList,
+        spare: &mut SpareEntries,
+    ) -> Result<(), OutOfMemory> {
         let now = clock::wall().div_euclid(clock::MICROS_PER_SECOND);
         let mut text = self.text.borrow_mut();
         if self.second.take() != Some(now) {
@@ -38,7 +42,7 @@ impl DateCache {
             write!(text, "{}", Date::from_unix(now))?;
         }
         self.second.set(Some(now));
-        headers.push(b"Date", &text)
+        spare.push_to(headers, b"Date", &text)
     }
 }
 
@@ -155,7 +159,8 @@ impl Request {
         let asked = fields.persistence(&fields.input_headers);
         let (version, has_body) = (fields.version(), !fields.is_bodiless());
         let is_modern = version >= Version::HTTP_1_1;
-        let headers = &mut fields.output_headers;
+        let (headers, spare) =
+            (&mut *fields.output_headers, &mut *server.spare_entries.borrow_mut());
         let needs_length = has_body && headers.find(CONTENT_LENGTH).is_none();
         let coding = headers.find(TRANSFER_ENCODING);
         let (has_coding, says_chunked) = (
@@ -168,28 +173,28 @@ impl Request {
             if needs_length && !is_modern {
                 is_last.set(true);
             } else if needs_length && !says_chunked {
-                headers.push(TRANSFER_ENCODING, b"chunked")?;
+                spare.push_to(headers, TRANSFER_ENCODING, b"chunked")?;
             }
         }
         if is_modern && headers.find(b"Date").is_none() {
-            server.date.add_to(headers)?;
+            server.date.add_to(headers, spare)?;
         }
         let is_kept_1_0 = version == Version::HTTP_1_0 && asked.keep_alive;
         if is_kept_1_0 && !is_last.get() {
-            headers.push(CONNECTION, KEEP_ALIVE)?;
+            spare.push_to(headers, CONNECTION, KEEP_ALIVE)?;
         }
         if let Extent::Whole(length) = extent
             && (is_modern || is_kept_1_0)
             && needs_length
             && !has_coding
         {
-            headers.push(CONTENT_LENGTH, Digits::decimal(length).as_bytes())?;
+            spare.push_to(headers, CONTENT_LENGTH, Digits::decimal(length).as_bytes())?;
         }
         if has_body
             && headers.find(CONTENT_TYPE).is_none()
             && let Some(content_type) = server.settings.default_content_type.get()
         {
-            headers.push(CONTENT_TYPE, content_type.bytes())?;
+            spare.push_to(headers, CONTENT_TYPE, content_type.bytes())?;
         }
         if asked.close {
             headers.remove(CONNECTION);
@@ -200,7 +205,7 @@ impl Request {
         let is_unannounced = || is_last.get() && headers.find(CONNECTION).is_none();
         if !fields.flags.contains(Flags::PROXY) && (asked.close || (is_modern && is_unannounced()))
         {
-            headers.push(CONNECTION, CLOSE)?;
+            spare.push_to(headers, CONNECTION, CLOSE)?;
         }
         Ok(())
     }

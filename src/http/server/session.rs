@@ -312,6 +312,7 @@ impl<'a> Session<'a> {
         }
         self.report(&request, Outcome::Sent);
         let is_last = self.ends_after(&request);
+        self.server().recycle(&request);
         request.detach();
         request.release();
         drop(request);

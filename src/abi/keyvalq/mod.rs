@@ -3,9 +3,12 @@
 //! Programs walk and edit it with the `TAILQ` macros, and free or replace its strings, so each
 //! entry, key and value is a block of its own and nothing about the list is cached.
 
+mod spare;
+
 use std::iter;
 use std::ptr::{self, NonNull};
 
+pub use self::spare::SpareEntries;
 use super::version::IS_2_2;
 use crate::error::Failed;
 use crate::mem::{CText, OutOfMemory, try_box};
@@ -77,13 +80,19 @@ impl HeaderList {
     /// Appends a copy of any pair.
     #[inline]
     pub fn push(&mut self, key: &[u8], value: &[u8]) -> Result<(), OutOfMemory> {
-        let back = if self.first.is_none() { &raw mut self.first } else { self.end };
         let (key, value) = (Some(CText::new(key)?), Some(CText::new(value)?));
-        let entry = NonNull::from(Box::leak(try_box(Entry { next: None, back, key, value })?));
+        self.push_entry(try_box(Entry { next: None, back: ptr::null_mut(), key, value })?);
+        Ok(())
+    }
+
+    #[inline]
+    fn push_entry(&mut self, mut entry: Box<Entry>) {
+        let back = if self.first.is_none() { &raw mut self.first } else { self.end };
+        (entry.next, entry.back) = (None, back);
+        let entry = NonNull::from(Box::leak(entry));
         // SAFETY: `back` is our own field, or that of our last entry.
         unsafe { back.write(Some(entry)) };
         self.end = entry.as_ptr().cast();
-        Ok(())
     }
 
     /// Appends a copy of a header, unless it would break its line. libevent 2.2 wants a name too.
@@ -134,11 +143,18 @@ impl HeaderList {
 
     /// Frees all pairs.
     pub fn clear(&mut self) {
+        self.take_entries(drop);
+    }
+
+    #[inline]
+    fn take_entries(&mut self, mut take: impl FnMut(Box<Entry>)) {
         let mut next = self.first.take();
         self.end = &raw mut self.first;
         while let Some(entry) = next {
             // SAFETY: each entry is a box, and the list has let go of it.
-            next = unsafe { Box::from_raw(entry.as_ptr()) }.next;
+            let entry = unsafe { Box::from_raw(entry.as_ptr()) };
+            next = entry.next;
+            take(entry);
         }
     }
 
@@ -158,6 +174,5 @@ impl Drop for HeaderList {
 
 /// Whether `text` holds a CR or an LF.
 pub fn has_line_break(text: &[u8]) -> bool {
-    // Without an early exit this is vectorised in place, which suits texts that are short.
-    text.iter().fold(false, |found, byte| found | matches!(byte, b'\r' | b'\n'))
+    memchr::memchr2(b'\r', b'\n', text).is_some()
 }
