@@ -13,6 +13,7 @@ use crate::abi::event_layout::Kind;
 use crate::backend::Report;
 use crate::diagnostics::{Activity, Cause};
 use crate::error::Failed;
+use crate::mem::large;
 use crate::sync;
 use crate::sys::Errno;
 use crate::sys::clock::Micros;
@@ -35,6 +36,8 @@ pub enum Outcome {
 
 impl Base {
     pub fn run(&self, flags: LoopFlags) -> Result<Outcome, Failed> {
+        let keeps_running = !flags.intersects(LoopFlags::ONCE | LoopFlags::NONBLOCK);
+        let _spare_blocks = keeps_running.then(large::Keeper::begin);
         self.run_as_loop(|running| running.run_turns(flags))
     }
 

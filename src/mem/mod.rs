@@ -4,6 +4,7 @@ mod embedded;
 mod fallible;
 mod field;
 pub mod hooks;
+pub mod large;
 mod list;
 mod method;
 mod shared;

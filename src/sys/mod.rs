@@ -31,6 +31,7 @@ pub mod event_port;
 pub mod fd;
 pub mod file_range;
 pub mod fork;
+pub mod global;
 #[cfg(kqueue)]
 pub mod kqueue;
 pub mod log_file;

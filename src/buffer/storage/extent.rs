@@ -15,7 +15,7 @@ use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 use super::source::{OnDisk, Reference, Source};
 use crate::buffer::{Error, Result};
-use crate::mem::{OutOfMemory, hooks};
+use crate::mem::{OutOfMemory, hooks, large};
 use crate::sys::{self, Room};
 
 /// The capacity of a small buffer's first extent. It is libevent's, which programs can observe.
@@ -222,6 +222,12 @@ impl Extent {
         self.data.get().wrapping_add(self.len())
     }
 
+    /// Of an extent that has no source.
+    #[inline]
+    fn capacity(&self) -> usize {
+        self.end().addr() + self.room() - self.payload().addr()
+    }
+
     #[inline]
     fn grow(&self, count: usize) {
         self.len.update(|len| len + count);
@@ -266,12 +272,15 @@ impl Drop for User {
         if extent.users.load(Acquire) != 1 && extent.users.fetch_sub(1, AcqRel) != 1 {
             return;
         }
-        if extent.has_source {
-            // SAFETY: that was the last count.
-            unsafe { destroy_with_source(self.0) }
-        } else {
-            // SAFETY: that was the last count.
-            unsafe { hooks::release(self.0) }
+        // SAFETY: that was the last count, and each block goes back where it came from.
+        unsafe {
+            if extent.has_source {
+                destroy_with_source(self.0);
+            } else if extent.capacity() >= large::LEAST_SIZE {
+                large::release(self.0.cast(), size_of::<Extent>() + extent.capacity());
+            } else {
+                hooks::release(self.0);
+            }
         }
     }
 }
@@ -294,21 +303,26 @@ impl OwnedExtent {
     /// An empty extent with room for `len` bytes, and usually some to spare.
     #[inline(always)]
     pub fn with_room(len: usize) -> Result<Self, OutOfMemory> {
-        const LARGEST_POWER: usize = 64 * 1024;
         Self::with_capacity(match len {
             ..=FIRST_CAPACITY => FIRST_CAPACITY,
-            _ if len <= LARGEST_POWER => len.next_power_of_two().max(2048),
-            // Rounding up in proportion keeps a buffer that grows and is pulled up in turn linear.
-            _ => len.checked_next_multiple_of(1 << (len.ilog2() - 3)).ok_or(OutOfMemory)?,
+            _ if len < large::LEAST_SIZE => len.next_power_of_two().max(2048),
+            _ => len,
         })
     }
 
+    /// An empty extent with this much room, or if that is large up to an eighth more.
     #[inline(always)]
-    pub fn with_capacity(capacity: usize) -> Result<Self, OutOfMemory> {
-        if capacity > isize::MAX.cast_unsigned() / 2 {
+    pub fn with_capacity(mut capacity: usize) -> Result<Self, OutOfMemory> {
+        let block = if capacity < large::LEAST_SIZE {
+            hooks::allocate(size_of::<Extent>() + capacity)?
+        } else if capacity <= isize::MAX.cast_unsigned() / 2 {
+            // Few sizes make for reuse, and keep a buffer that grows and is pulled up in turn linear.
+            capacity = capacity.next_multiple_of(1 << (capacity.ilog2() - 3));
+            large::allocate(size_of::<Extent>() + capacity)?
+        } else {
             return Err(OutOfMemory);
-        }
-        let block = hooks::allocate(size_of::<Extent>() + capacity)?.cast::<Extent>();
+        };
+        let block = block.cast::<Extent>();
         // SAFETY: the block is new, and its capacity follows the header.
         Ok(unsafe { Self::new(block, block.as_ptr().add(1).cast(), 0, capacity, false) })
     }

@@ -80,10 +80,14 @@ impl Queue {
 
     /// Appends `other`. Draining can shrink only a buffer's first extents, so sparse ones must not
     /// get in behind others.
-    #[inline]
+    #[inline(always)]
     pub fn join(&mut self, mut other: Self) {
-        if !self.is_empty() && other.iter().take(2).any(Extent::is_sparse) {
-            other.shrink_front();
+        if let Some(first) = other.first().filter(|_| !self.is_empty()) {
+            // SAFETY: the queue owns its extents. In a ring of one, the next is the first again.
+            let second = unsafe { first.next.get().as_ref() };
+            if first.is_sparse() || second.is_sparse() {
+                other.shrink_front();
+            }
         }
         self.append(other);
     }

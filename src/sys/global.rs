@@ -7,7 +7,7 @@ use std::ops::Deref;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU32, AtomicUsize, fence};
 
-use crate::sys::fork::once_in_this_process;
+use super::fork::once_in_this_process;
 
 /// A value behind a mutex. A child of `fork` finds the mutex free and the value whole, whatever
 /// the parent's other threads were doing with it.
