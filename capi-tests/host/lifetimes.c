@@ -42,6 +42,33 @@ TEST(a_thread_that_has_freed_its_buffers_keeps_none_of_their_memory)
     CHECK(heap_in_use() - heap < 16384);
 }
 
+static void free_a_burst(UNUSED int fd, UNUSED short what, void *heap)
+{
+    static char piece[1 << 20];
+    for (int round = 0; round < 3; round++) {
+        struct evbuffer *buffers[40];
+        for (size_t i = 0; i < COUNT_OF(buffers); i++) {
+            memset(piece, (int)i, sizeof piece);
+            CHECK_EQ(evbuffer_add(buffers[i] = evbuffer_new(), piece, sizeof piece >> i % 5), 0);
+        }
+        for (size_t i = 0; i < COUNT_OF(buffers); i++) {
+            CHECK_EQ(evbuffer_pullup(buffers[i], -1)[(sizeof piece >> i % 5) - 1], i);
+            evbuffer_free(buffers[i]);
+        }
+        CHECK(heap_in_use() - *(long *)heap < 7 << 20);
+    }
+}
+
+TEST(little_of_a_burst_is_kept_while_a_loop_runs_and_none_afterwards)
+{
+    struct event_base *base = event_base_new();
+    long heap = heap_in_use();
+    event_base_once(base, -1, EV_TIMEOUT, free_a_burst, &heap, NULL);
+    CHECK_EQ(event_base_dispatch(base), 1);
+    CHECK(heap_in_use() - heap < 16384);
+    event_base_free(base);
+}
+
 #ifdef EVENTIDE_VERSION
 /* An allocator that holds its lock across fork, as real ones do. */
 static pthread_mutex_t heap_lock = PTHREAD_MUTEX_INITIALIZER;

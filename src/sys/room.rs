@@ -101,7 +101,7 @@ impl<'a> Room<'a> {
     pub fn put(&mut self, bytes: &[u8]) {
         let count = bytes.len().min(self.remaining());
         // SAFETY: there is room for `count` bytes, and nothing else uses it.
-        unsafe { super::bytes::copy(bytes.as_ptr(), self.as_mut_ptr(), count) };
+        unsafe { self.as_mut_ptr().copy_from_nonoverlapping(bytes.as_ptr(), count) };
         self.filled += count;
     }
 }

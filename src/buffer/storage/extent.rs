@@ -16,7 +16,7 @@ use std::sync::atomic::{AtomicU32, AtomicUsize};
 use super::source::{OnDisk, Reference, Source};
 use crate::buffer::{Error, Result};
 use crate::mem::{OutOfMemory, hooks, large};
-use crate::sys::{self, Room};
+use crate::sys::Room;
 
 /// The capacity of a small buffer's first extent. It is libevent's, which programs can observe.
 pub const FIRST_CAPACITY: usize = 976;
@@ -164,7 +164,7 @@ impl Extent {
         let end = self.end();
         self.grow(fitting.len());
         // SAFETY: that was room, to which nothing else refers.
-        unsafe { sys::bytes::copy(fitting.as_ptr(), end, fitting.len()) };
+        unsafe { end.copy_from_nonoverlapping(fitting.as_ptr(), fitting.len()) };
         rest
     }
 
