@@ -264,3 +264,16 @@ TEST(ev_timeout_holds_the_deadline_and_the_tag_of_a_token)
     add(probe, token);
     CHECK(field->tv_sec == now.tv_sec + 7 && field->tv_usec == (now.tv_usec | token->tv_usec));
 }
+
+DIFFERENCE(common_timeouts_that_are_due_together_run_by_deadline)
+{
+    start();
+    const struct timeval *brief = event_base_init_common_timeout(base, MS(10));
+    timer('a', brief);
+    timer('b', event_base_init_common_timeout(base, MS(20)));
+    advance_ms(15);
+    timer('c', brief);
+    advance_ms(15);
+    CHECK_EQ(run(), 1);
+    CHECK_STR(trace, "abc");
+}

@@ -116,11 +116,10 @@ impl Base {
     /// Fails while anything is active, and for a count outside 1 to 255.
     pub fn set_priority_count(&self, count: c_int) -> Result<(), Failed> {
         let count = u8::try_from(count).ok().filter(|&count| count > 0).ok_or(Failed)?;
-        let mut base = self.lock();
+        let base = self.lock();
         if base.active_count.get() > 0 {
             return Err(Failed);
         }
-        base.active.set_priority_count(count)?;
         self.priority_count.store(count, Relaxed);
         Ok(())
     }
@@ -196,13 +195,14 @@ impl Locked<'_> {
     /// Waits until the event's callback has returned, if another thread is in it.
     #[inline]
     pub fn await_callback(&mut self, event: Handle) {
-        if self.running.event == Some(event) {
-            self.await_running_callback();
+        if let Some(returned) = &self.base.callback_returned
+            && self.running.event == Some(event)
+        {
+            self.await_running_callback(returned);
         }
     }
 
-    fn await_running_callback(&mut self) {
-        let Some(returned) = &self.base.callback_returned else { return };
+    fn await_running_callback(&mut self, returned: &Condition) {
         if self.is_loop_thread() {
             return;
         }

@@ -65,8 +65,8 @@ impl Pool {
 
     /// The number that the event's bucket was given in [`Self::push`].
     #[inline(always)]
-    pub fn bucket_of(&self, event: Handle) -> usize {
-        self.chunks[event.timer_slot.get() / SLOTS_PER_CHUNK].bucket as usize
+    pub fn bucket_of(&self, event: Handle) -> Option<usize> {
+        Some(self.chunks.get(event.timer_slot.get() / SLOTS_PER_CHUNK)?.bucket as usize)
     }
 
     #[inline(always)]

@@ -24,7 +24,10 @@ impl Locked<'_> {
     /// Runs the most urgent queue that has more than internal tasks, and says whether there was one.
     pub fn run_most_urgent_queue(&mut self) -> bool {
         let mut made_callback = false;
-        while !made_callback && let Some(priority) = self.active.most_urgent() {
+        while !made_callback
+            && self.active_count.get() > 0
+            && let Some(priority) = self.active.most_urgent()
+        {
             self.running.priority = priority;
             self.running.ends_turn = false;
             made_callback = match self.base.limits.is_none() && self.base.probe.is_none() {
@@ -45,18 +48,11 @@ impl Locked<'_> {
         let mut allowance = if MEASURED { self.allowance(priority) } else { None };
         let mut made_callback = false;
         while let Some(task) = self.active.at(priority).pop() {
-            if task.kind.get().is_internal() {
-                std::hint::cold_path();
+            if !MEASURED && needs_only_calling(task) {
                 self.count_out(task);
-                self.run_internal(task.kind.get());
+                self.call(task.as_event());
+            } else if !self.run_in_general(task) {
                 continue;
-            }
-            self.count_out(task);
-            if MEASURED {
-                let (cause, lateness) = self.explain(task);
-                self.observed(cause, lateness, |base| base.run(task));
-            } else {
-                self.run(task);
             }
             self.note_callback_returned();
             made_callback = true;
@@ -83,28 +79,30 @@ impl Locked<'_> {
             || allowance.until.is_some_and(|end| self.clock.fill_cache() >= end)
     }
 
-    /// Runs a task that has left its queue.
-    #[inline(always)]
-    fn run(&mut self, task: TaskRef) {
-        let event = task.as_event();
-        match task.kind.get() {
-            Kind::Plain if !event.has(Status::TIMING | Status::INSERTED) => {
-                wheel::prefetch_upcoming(event);
-            }
-            Kind::Persistent if Timeout(event.interval.get()).is_zero() => {}
-            _ => return self.run_in_general(task),
+    /// Says whether the task was more than an internal one.
+    #[inline(never)]
+    fn run_in_general(&mut self, task: TaskRef) -> bool {
+        let is_internal = task.kind.get().is_internal();
+        self.count_out(task);
+        if self.base.probe.is_none() || is_internal {
+            self.run(task);
+        } else {
+            let (cause, lateness) = self.explain(task);
+            self.observed(cause, lateness, |base| base.run(task));
         }
-        self.call(event);
+        !is_internal
     }
 
-    #[inline(never)]
-    pub fn run_in_general(&mut self, task: TaskRef) {
+    /// Runs a task that has left its queue.
+    #[inline]
+    pub fn run(&mut self, task: TaskRef) {
         let event = task.as_event();
         match task.kind.get() {
             Kind::Plain => {
                 self.stop_waiting(event);
                 self.call(event);
             }
+            Kind::Persistent if needs_only_calling(task) => self.call(event),
             Kind::Persistent => self.run_repeating(event),
             Kind::Signal => self.run_signal(event),
             Kind::Once => self.run_once(event),
@@ -118,6 +116,7 @@ impl Locked<'_> {
 
     #[inline(always)]
     fn call(&mut self, event: Handle) {
+        wheel::prefetch_upcoming(event);
         let (fd, result) = (event.fd.get(), event.result.get().bits());
         self.running.event = Some(event);
         if let Some(callback) = event.callback() {
@@ -126,7 +125,6 @@ impl Locked<'_> {
     }
 
     fn run_repeating(&mut self, event: Handle) {
-        wheel::prefetch_upcoming(event);
         let repeated = self.repeat(event);
         self.call(event);
         if let Err(error) = repeated {
@@ -168,6 +166,16 @@ impl Locked<'_> {
         if let Some(finalizer) = finalizer {
             self.unlocked(|| finalizer.call(event.as_ptr()));
         }
+    }
+}
+
+/// Whether the task is an event that has nothing to stop or restart before its callback.
+#[inline(always)]
+fn needs_only_calling(task: TaskRef) -> bool {
+    match task.kind.get() {
+        Kind::Plain => !task.has(Status::TIMING | Status::INSERTED),
+        Kind::Persistent => Timeout(task.as_event().interval.get()).is_zero(),
+        _ => false,
     }
 }
 

@@ -158,12 +158,14 @@ impl Handle {
     pub fn delete(self, wait: Wait) -> Result<(), Failed> {
         // With other threads about, the status means nothing until the base is locked.
         if !sync::locks_available() && !debug::is_enabled() && !self.base.get().is_null() {
-            let is_done = match self.has(Status::TIMING | Status::INSERTED | Status::ACTIVE) {
-                true => self.short_cut().is_some_and(|mut base| base.try_stop_timer(self)),
-                // An idle signal event may be in its callback, with more deliveries to cancel.
-                false => !self.is_signal(),
-            };
-            if is_done {
+            // An idle signal event may be in its callback, with more deliveries to cancel.
+            if !self.has(Status::TIMING | Status::INSERTED | Status::ACTIVE) && !self.is_signal() {
+                return Ok(());
+            }
+            if self.has(Status::TIMING)
+                && let Some(mut base) = self.short_cut()
+                && base.try_stop_timer(self)
+            {
                 return Ok(());
             }
         }

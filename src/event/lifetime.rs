@@ -42,7 +42,7 @@ impl Base {
             is_notifiable: AtomicBool::new(false),
             got_break: AtomicBool::new(false),
             got_exit: AtomicBool::new(false),
-            priority_count: AtomicU8::new(0),
+            priority_count: AtomicU8::new(1),
             probe: if config.heeds_env() { Probe::new(backend.name())? } else { None },
             backend,
             limits: config.limits,
@@ -50,7 +50,6 @@ impl Base {
             tuning: config.tuning(),
             attachment: RefCell::new(None),
         })?;
-        base.set_priority_count(1)?;
         if is_locked {
             base.lock.enable(LockKind::Plain)?;
             base.make_notifiable()?;
@@ -138,7 +137,7 @@ impl Locked<'_> {
     fn abandon_task(&mut self, task: TaskRef, finalizers: Finalizers) {
         match (task.kind.get(), finalizers) {
             (Kind::Finalizer | Kind::FreeingFinalizer | Kind::Teardown, Finalizers::Run) => {
-                self.run_in_general(task);
+                self.run(task);
             }
             (Kind::Deferred | Kind::Teardown, _) => deferred::finish(self, task, Ending::Discard),
             (kind, _) if kind.is_internal() => {}

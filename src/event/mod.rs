@@ -49,6 +49,9 @@ mod owned;
 mod lifetime;
 mod run;
 
+#[cfg(test)]
+mod tests;
+
 pub use base::Base;
 pub use config::{BaseFlags, Config, Tuning};
 pub use deferred::Deferred;

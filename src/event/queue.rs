@@ -2,32 +2,34 @@
 //!
 //! The queues are linked through the tasks themselves, so activating can never fail.
 
+use std::ptr::NonNull;
+
 use super::handle::TaskRef;
-use crate::mem::{OutOfMemory, TryGrowVec};
 
 /// First in, first out. The first task's `previous` is stale, so taking it touches no other.
-#[derive(Default)]
+#[derive(Clone, Copy)]
 pub(super) struct Queue {
     first: Option<TaskRef>,
-    /// Stale if the queue is empty.
-    last: Option<TaskRef>,
+    /// It means nothing while the queue is empty.
+    last: TaskRef,
 }
 
 impl Queue {
-    #[inline]
+    pub const EMPTY: Self = Self { first: None, last: TaskRef(NonNull::dangling()) };
+
     pub fn first(&self) -> Option<TaskRef> {
         self.first
     }
 
     #[inline]
     pub fn push(&mut self, task: TaskRef) {
+        let last = std::mem::replace(&mut self.last, task);
         task.next.set(None);
-        match (self.first, self.last.replace(task)) {
-            (Some(_), Some(last)) => {
-                last.next.set(Some(task.0));
-                task.previous.set(Some(last.0));
-            }
-            _ => self.first = Some(task),
+        if self.first.is_some() {
+            last.next.set(Some(task.0));
+            task.previous.set(Some(last.0));
+        } else {
+            self.first = Some(task);
         }
     }
 
@@ -39,40 +41,30 @@ impl Queue {
     }
 
     pub fn remove(&mut self, task: TaskRef) {
-        let (previous, next) = (task.previous.get().map(TaskRef), task.next.get().map(TaskRef));
-        match previous.filter(|_| self.first != Some(task)) {
-            Some(previous) => previous.next.set(task.next.get()),
-            None => self.first = next,
-        }
-        match next {
-            Some(next) => next.previous.set(task.previous.get()),
-            None => self.last = previous,
+        let Some(previous) = task.previous.get().filter(|_| self.first != Some(task)) else {
+            self.pop();
+            return;
+        };
+        TaskRef(previous).next.set(task.next.get());
+        match task.next.get() {
+            Some(next) => TaskRef(next).previous.set(Some(previous)),
+            None => self.last = TaskRef(previous),
         }
     }
 }
 
-/// A queue for each priority, most urgent first.
-#[derive(Default)]
-pub(super) struct ActiveQueues(Vec<Queue>);
+/// A queue for every priority that an event can have, even one that its base has since given up.
+pub(super) struct ActiveQueues([Queue; 256]);
 
 impl ActiveQueues {
-    /// Only while the queues are empty.
-    pub fn set_priority_count(&mut self, count: u8) -> Result<(), OutOfMemory> {
-        self.0.truncate(count.into());
-        self.0.try_grow_to(count.into())
-    }
+    pub const EMPTY: Self = Self([Queue::EMPTY; _]);
 
-    /// A priority from before the count was lowered stands for the least urgent.
     #[inline]
     pub fn at(&mut self, priority: u8) -> &mut Queue {
-        let mut index = usize::from(priority);
-        if index >= self.0.len() {
-            std::hint::cold_path();
-            index = self.0.len() - 1;
-        }
-        &mut self.0[index]
+        &mut self.0[usize::from(priority)]
     }
 
+    /// This is quick only if some queue has a task.
     #[inline]
     pub fn most_urgent(&self) -> Option<u8> {
         self.0.iter().position(|queue| queue.first.is_some()).map(|index| index as u8)

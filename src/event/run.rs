@@ -170,10 +170,13 @@ impl<'a> Loop<'a> {
         base.note_activity(Activity::Busy);
 
         let state = &mut **base;
-        wait.collect(|report| match report {
-            Report::Descriptor(fd, ready) => state.activate_fd(fd, ready),
-            Report::Signals => state.enqueue_internal(Kind::ActivateSignals),
-        });
+        wait.collect(
+            #[inline(always)]
+            |report| match report {
+                Report::Descriptor(fd, ready) => state.activate_fd(fd, ready),
+                Report::Signals => state.enqueue_internal(Kind::ActivateSignals),
+            },
+        );
         if result == Err(Errno::EINTR) { Ok(()) } else { result }
     }
 

@@ -141,21 +141,24 @@ impl State {
     /// Re-arms a timer that is running, if it need not move.
     #[inline(always)]
     pub fn try_push_back(&mut self, event: Handle, timeout: Timeout) -> bool {
-        let (Some(now), Some(delay)) = (self.clock.cached(), self.tokens.decode_ordinary(timeout))
-        else {
+        let Some(now) = self.clock.cached() else { return false };
+        if !event.is_simple_timer(Status::TIMING) {
             return false;
-        };
-        event.is_simple_timer(Status::TIMING) && self.push_back(event, now + delay.length, delay)
+        }
+        // Each call is compiled knowing which wheel it is for.
+        if let Some(delay) = timeout.ordinary() {
+            return self.push_back(event, now + delay.length, delay);
+        }
+        let Some(delay) = self.tokens.ordinary_token(timeout) else { return false };
+        self.push_back(event, now + delay.length, delay)
     }
 
     #[inline(always)]
     pub fn try_start_timer(&mut self, event: Handle, timeout: Timeout) -> bool {
-        let (Some(now), Some(delay)) = (self.clock.cached(), self.tokens.decode_ordinary(timeout))
-        else {
+        let (Some(now), Some(delay)) = (self.clock.cached(), timeout.ordinary()) else {
             return false;
         };
-        let applies =
-            event.is_simple_timer(Status::empty()) && self.wheel(delay.is_common()).has_room();
+        let applies = event.is_simple_timer(Status::empty()) && self.timers.has_room();
         if applies {
             self.insert_timer(event, now, now + delay.length, delay);
         }
@@ -164,9 +167,10 @@ impl State {
 
     #[inline(always)]
     pub fn try_stop_timer(&mut self, event: Handle) -> bool {
-        let applies = event.is_simple_timer(Status::TIMING);
+        let applies = event.is_simple_timer(Status::TIMING) && !event.has_common_timeout();
         if applies {
-            self.stop_timer(event);
+            self.note_timer_gone(event);
+            self.timers.remove(event);
         }
         applies
     }
@@ -226,10 +230,15 @@ impl State {
     #[inline(always)]
     fn stop_timer(&mut self, event: Handle) {
         if event.has(Status::TIMING) {
-            event.set(Status::TIMING, false);
-            self.added_count.decrement();
+            self.note_timer_gone(event);
             self.wheel(event.has_common_timeout()).remove(event);
         }
+    }
+
+    #[inline(always)]
+    fn note_timer_gone(&mut self, event: Handle) {
+        event.set(Status::TIMING, false);
+        self.added_count.decrement();
     }
 }
 
@@ -257,7 +266,7 @@ impl State {
     }
 
     /// Activates the events on `fd` that wait for any of `ready`.
-    #[inline]
+    #[inline(always)]
     pub fn activate_fd(&mut self, fd: Fd, ready: What) {
         for event in self.descriptors.events_on(fd).iter() {
             let result = event.events.get() & ready;
@@ -301,8 +310,7 @@ impl State {
     #[inline(never)]
     fn expire_timers(&mut self, now: Micros, common: bool) {
         while let Some(event) = self.wheel(common).pop_expired(now) {
-            event.set(Status::TIMING, false);
-            self.added_count.decrement();
+            self.note_timer_gone(event);
             self.stop_waiting(event);
             self.activate(event, What::TIMEOUT, 1);
         }

@@ -84,10 +84,10 @@ pub(super) struct Running {
 impl State {
     pub fn new(backend: Shared<Backend>, mut clock: Clock) -> Result<Self, OutOfMemory> {
         Ok(Self {
-            active: ActiveQueues::default(),
-            postponed: Queue::default(),
+            active: ActiveQueues::EMPTY,
+            postponed: Queue::EMPTY,
             deferred_this_turn: 0,
-            at_close: Queue::default(),
+            at_close: Queue::EMPTY,
             internal: Shared::new(Default::default())?,
             added_count: Count::default(),
             active_count: Count::default(),
@@ -204,10 +204,10 @@ impl State {
     /// Accounts for a task that has left an active queue, or the postponed one.
     #[inline(always)]
     pub fn count_out(&mut self, task: TaskRef) {
-        task.set(Status::ACTIVE | Status::POSTPONED, false);
-        self.active_count.decrement();
         if !task.kind.get().is_internal() {
             self.added_count.decrement();
         }
+        self.active_count.decrement();
+        task.set(Status::ACTIVE | Status::POSTPONED, false);
     }
 }

@@ -42,6 +42,14 @@ impl Timeout {
     pub fn is_zero(self) -> bool {
         clock::fields(self.0) == (0, 0)
     }
+
+    /// `None` if the timeout is negative, may be a token, or needs care about overflow.
+    #[inline(always)]
+    pub(super) fn ordinary(self) -> Option<Delay> {
+        let (seconds, micros) = clock::fields(self.0);
+        let is_ordinary = (0..MAGIC).contains(&(seconds | micros));
+        is_ordinary.then(|| Delay { length: seconds * MICROS_PER_SECOND + micros, tag: 0 })
+    }
 }
 
 /// A timeout as one base understands it.
@@ -88,22 +96,19 @@ pub(super) struct Tokens(Vec<Box<timeval>>);
 impl Tokens {
     #[inline]
     pub fn decode(&self, timeout: Timeout) -> Delay {
-        self.decode_ordinary(timeout).unwrap_or_else(|| {
+        timeout.ordinary().unwrap_or_else(|| {
             let (seconds, micros, tag) = self.split(timeout);
             let length = seconds.saturating_mul(MICROS_PER_SECOND).saturating_add(micros);
             Delay { length: length.clamp(-FOREVER, FOREVER), tag }
         })
     }
 
-    /// Gives up on a timeout that is negative, or long enough to need care about overflow.
+    /// `None` unless the timeout is a token for an ordinary duration.
     #[inline(always)]
-    pub fn decode_ordinary(&self, timeout: Timeout) -> Option<Delay> {
-        let ordinary = |(seconds, micros, tag)| {
-            let fits = (0..MAGIC).contains(&(seconds | micros));
-            fits.then(|| Delay { length: seconds * MICROS_PER_SECOND + micros, tag })
-        };
-        let (seconds, micros) = clock::fields(timeout.0);
-        ordinary((seconds, micros, 0)).or_else(|| ordinary(self.split(timeout)))
+    pub fn ordinary_token(&self, timeout: Timeout) -> Option<Delay> {
+        let (seconds, micros, tag) = self.split(timeout);
+        (tag != 0 && (0..MAGIC).contains(&seconds))
+            .then(|| Delay { length: seconds * MICROS_PER_SECOND + micros, tag })
     }
 
     /// The seconds, the microseconds, and the tag if it is one of ours.

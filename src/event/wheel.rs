@@ -46,7 +46,7 @@ const LOOKAHEAD: usize = 12;
 pub(super) struct Wheel {
     /// The time from which distances are measured. No bucket lies wholly before it.
     cursor: Micros,
-    /// When [`Self::pop_expired`] next has something to do. It means nothing if the wheel is empty.
+    /// When [`Self::pop_expired`] next has something to do.
     next_work: Micros,
     len: usize,
     capacity: usize,
@@ -102,7 +102,8 @@ impl Wheel {
     /// Accepts a new deadline if the timer can stay in its bucket, and says whether it could.
     #[inline(always)]
     pub fn try_push_back(&mut self, event: Handle, deadline: Micros) -> bool {
-        let can_stay = deadline >= self.buckets[self.pool.bucket_of(event)].earliest;
+        let bucket = self.pool.bucket_of(event).and_then(|number| self.buckets.get(number));
+        let can_stay = bucket.is_some_and(|bucket| deadline >= bucket.earliest);
         if can_stay {
             self.stamp(event);
         }
@@ -111,14 +112,19 @@ impl Wheel {
 
     #[inline(always)]
     pub fn remove(&mut self, event: Handle) {
+        let Some(number) = self.pool.bucket_of(event) else { return };
         self.len -= 1;
-        let number = self.pool.bucket_of(event);
         let bucket = &mut self.buckets[number];
         self.pool.remove(bucket, event);
         if bucket.len() == 0 {
-            self.detach(number);
-            self.plan_next_work();
+            self.note_emptied(number);
         }
+    }
+
+    #[inline(never)]
+    fn note_emptied(&mut self, number: usize) {
+        self.detach(number);
+        self.plan_next_work();
     }
 
     /// Nothing expires before this, which is `Micros::MAX` if there are no timers. It is early if
