@@ -170,6 +170,36 @@ DIFFERENCE(readiness_wins_over_a_timeout_in_the_same_turn)
     close_all();
 }
 
+static void enable_reading(UNUSED evutil_socket_t fd, UNUSED short what, UNUSED void *argument)
+{
+    bufferevent_enable(bev, EV_READ);
+    bufferevent_set_timeouts(bev, MS(60000), NULL);
+    peer_sends(5);
+}
+
+DIFFERENCE(a_timeout_restarted_as_it_expires_leaves_the_direction_running)
+{
+    open_socket(0);
+    event_base_once(base, -1, EV_TIMEOUT, enable_reading, NULL, MS(1));
+    bufferevent_set_timeouts(bev, MS(10), NULL);
+    bufferevent_enable(bev, EV_READ);
+    sleep_ms(30);
+    AWAIT_RECORD("r5");
+    close_all();
+}
+
+DIFFERENCE(the_priority_may_change_while_a_deferred_callback_is_queued)
+{
+    open_socket(0);
+    event_base_priority_init(base, 2);
+    bufferevent_priority_set(bev, 0);
+    bufferevent_trigger(bev, EV_WRITE, BEV_TRIG_DEFER_CALLBACKS);
+    CHECK_EQ(bufferevent_priority_set(bev, 1), 0);
+    CHECK_EQ(event_base_dispatch(base), 1);
+    AWAIT_RECORD("w0");
+    close_all();
+}
+
 TEST(with_no_descriptor_the_enabled_directions_wait_and_time_out)
 {
     open_on(-1, 0);
