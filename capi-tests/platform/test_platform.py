@@ -144,6 +144,15 @@ def test_the_example_links_and_runs_if_it_can(prefix, repository, tmp_path, link
 
 
 @runs_here
+@pytest.mark.parametrize("case", ["core-event-fits", "http-encode-high-address"])
+def test_a_case_that_depends_on_the_word_size(prefix, repository, tmp_path, case):
+    cases = repository / "capi-tests/cases"
+    flags = pkg_config(prefix, "--libs", "libevent_pthreads")
+    cc((cases / f"ports/{case}.c").read_text(), f"-I{cases}", *flags, "-pthread", "-o", tmp_path / case)
+    output_of(tmp_path / case)
+
+
+@runs_here
 def test_the_launcher_starts(prefix):
     assert output_of(prefix / "bin/eventide", "--version").startswith("eventide ")
 
