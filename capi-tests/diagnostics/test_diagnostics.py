@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-STALL = re.compile(r"eventide\[\d+\]: stall of ([\d.]+) (ms|s): (.+), in (.+)")
+STALL = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z eventide\[\d+\]: stall of ([\d.]+) (ms|s): (.+), in (.+)")
 NOBODY = 65534
 # A `struct vfs_cap_data` of revision 2, with capability 10 permitted and effective.
 CAP_NET_BIND_SERVICE = struct.pack("<5I", 0x02000001, 1 << 10, 0, 0, 0)

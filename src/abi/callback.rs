@@ -55,7 +55,7 @@ macro_rules! callable {
             pub fn call(self, $($name: $type),*) -> R {
                 if trace::is_enabled() {
                     // SAFETY: the program vouched for the function.
-                    return trace::timed(self.0 as usize, move || unsafe { (self.0)($($name),*) });
+                    return trace::traced(self.0 as usize, move || unsafe { (self.0)($($name),*) });
                 }
                 // SAFETY: as above.
                 unsafe { (self.0)($($name),*) }

@@ -1,12 +1,13 @@
-//! Finds which of the program's functions a stretch of time was spent in.
+//! Finds which of the program's functions is running, and which a stretch of time was spent in.
 //!
-//! An event's own callback is often ours, with the program's somewhere beneath it. So while
-//! tracing is on, every call into the program is timed, and the one with the most time of its own
-//! is kept.
+//! An event's own callback is often ours, with the program's somewhere beneath it. So while tracing
+//! is on, every call into the program is noted. The time is divided wherever control passes from one
+//! of its functions to another, and the one with the longest part is kept.
 
 use std::cell::Cell;
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::ptr;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use crate::sys::clock::{self, Micros};
 use crate::sys::fork::Once;
@@ -20,17 +21,52 @@ static OWN_CODE: Once<Range<usize>> = Once::new();
 pub struct Seen {
     /// The address of its slowest function, if any was called.
     pub function: Option<usize>,
-    own_time: Micros,
+    longest: Micros,
     /// The descriptor that the work concerned, if a layer named one.
     pub descriptor: Option<Fd>,
 }
 
-const NOTHING: Seen = Seen { function: None, own_time: -1, descriptor: None };
+#[derive(Clone, Copy)]
+struct Trace {
+    /// Where to show the function that is running. Null outside [`during`].
+    display: *const AtomicU64,
+    /// The innermost function that has been called and has not returned.
+    running: Option<usize>,
+    /// The function that last had control, and since when.
+    charged: Option<usize>,
+    since: Micros,
+    seen: Seen,
+}
+
+const IDLE: Trace = Trace {
+    display: ptr::null(),
+    running: None,
+    charged: None,
+    since: 0,
+    seen: Seen { function: None, longest: -1, descriptor: None },
+};
 
 thread_local! {
-    static SEEN: Cell<Seen> = const { Cell::new(NOTHING) };
-    /// Time spent in calls made by the call that is now being timed.
-    static NESTED_TIME: Cell<Micros> = const { Cell::new(0) };
+    static TRACE: Cell<Trace> = const { Cell::new(IDLE) };
+}
+
+impl Trace {
+    fn end_part(&mut self, now: Micros) {
+        let length = now - std::mem::replace(&mut self.since, now);
+        if length > self.seen.longest {
+            (self.seen.function, self.seen.longest) = (self.charged, length);
+        }
+    }
+
+    /// The usual callback calls one function, and then the clock is not read at all.
+    fn pass_control(function: Option<usize>) {
+        let mut trace = TRACE.get();
+        if function.is_some() && trace.charged.is_some() {
+            trace.end_part(clock::steady());
+        }
+        (trace.running, trace.charged) = (function, function.or(trace.charged));
+        TRACE.set(trace);
+    }
 }
 
 pub fn enable() {
@@ -38,19 +74,35 @@ pub fn enable() {
     ENABLED.store(true, Relaxed);
 }
 
-pub fn during<R>(work: impl FnOnce() -> R) -> (R, Seen) {
+pub fn is_own(function: usize) -> bool {
+    OWN_CODE.get_or_init(|| symbols::own_code().unwrap_or_default()).contains(&function)
+}
+
+/// Runs `work`, which began at `start`, and gives when it ended. Meanwhile `display` holds the address
+/// of the program's function that is running, and what it held before while none is.
+pub fn during(display: &AtomicU64, start: Micros, work: impl FnOnce()) -> (Seen, Micros) {
+    struct Outer(Trace);
+
+    impl Drop for Outer {
+        fn drop(&mut self) {
+            TRACE.set(self.0);
+        }
+    }
+
     // A loop run from a callback is part of that callback's own time.
-    let (outer, outer_nested_time) = (SEEN.replace(NOTHING), NESTED_TIME.take());
-    let result = work();
-    NESTED_TIME.set(outer_nested_time);
-    (result, SEEN.replace(outer))
+    let _outer = Outer(TRACE.replace(Trace { display, since: start, ..IDLE }));
+    work();
+    let (mut trace, end) = (TRACE.get(), clock::steady());
+    trace.end_part(end);
+    (trace.seen, end)
 }
 
 /// Names the descriptor that a deferred call is for. `fd` runs only while tracing is on.
 #[inline]
 pub fn note_descriptor(fd: impl FnOnce() -> Fd) {
     if is_enabled() {
-        SEEN.set(Seen { descriptor: Some(fd()).filter(|&fd| fd >= 0), ..SEEN.get() });
+        let (descriptor, trace) = (Some(fd()).filter(|&fd| fd >= 0), TRACE.get());
+        TRACE.set(Trace { seen: Seen { descriptor, ..trace.seen }, ..trace });
     }
 }
 
@@ -61,20 +113,35 @@ pub(super) fn is_enabled() -> bool {
 
 #[cold]
 #[inline(never)]
-pub(super) fn timed<R>(function: usize, call: impl FnOnce() -> R) -> R {
-    if OWN_CODE.get().is_some_and(|code| code.contains(&function)) {
-        return call();
-    }
-    let siblings_time = NESTED_TIME.take();
-    let start = clock::steady();
-    let result = call();
-    finish(function, clock::steady() - start, siblings_time);
-    result
+pub(super) fn traced<R>(function: usize, call: impl FnOnce() -> R) -> R {
+    let _call = Call::begin(function);
+    call()
 }
 
-fn finish(function: usize, elapsed: Micros, siblings_time: Micros) {
-    let own_time = elapsed - NESTED_TIME.replace(siblings_time + elapsed);
-    if own_time > SEEN.get().own_time {
-        SEEN.set(Seen { function: Some(function), own_time, ..SEEN.get() });
+/// A call into the program, which ends when this is dropped, even by unwinding.
+struct Call<'a> {
+    display: &'a AtomicU64,
+    displayed_before: u64,
+    caller: Option<usize>,
+}
+
+impl Call<'_> {
+    #[inline(never)]
+    fn begin(function: usize) -> Option<Self> {
+        let trace = TRACE.get();
+        // SAFETY: `during` borrows the word for as long as it is set here, and so outlasts this call.
+        let display = unsafe { trace.display.as_ref() }.filter(|_| !is_own(function))?;
+        Trace::pass_control(Some(function));
+        let displayed_before = display.load(Relaxed);
+        display.store(function as u64, Relaxed);
+        Some(Self { display, displayed_before, caller: trace.running })
+    }
+}
+
+impl Drop for Call<'_> {
+    #[inline(never)]
+    fn drop(&mut self) {
+        self.display.store(self.displayed_before, Relaxed);
+        Trace::pass_control(self.caller);
     }
 }

@@ -7,6 +7,7 @@ use super::{
     BufferEvent, Callbacks, Direction, Directions, Events, Notice, Options, Trigger, Wanted,
 };
 use crate::abi::bufferevent_layout::Driven;
+use crate::diagnostics::leaks;
 use crate::mem::{Method, Shared};
 
 /// The Rust function of an upper layer that drives the bufferevent, if one does.
@@ -36,6 +37,9 @@ impl BufferEvent {
     pub fn set_callbacks(&self, callbacks: Callbacks) {
         let _guard = self.lock.guard();
         self.public.callbacks.set(callbacks);
+        let data = callbacks.read.or(callbacks.write).map(|callback| callback.function() as usize);
+        let event = callbacks.event.map(|callback| callback.function() as usize);
+        leaks::note_callback(self, data.or(event).unwrap_or(0));
     }
 
     /// Lets an upper layer drive the bufferevent. It is reached through the callbacks that C sees,
@@ -50,7 +54,7 @@ impl BufferEvent {
     pub fn want(&self, wanted: Wanted) {
         let _guard = self.lock.guard();
         let all = Callbacks::driven(self.handler.owner().cast_mut().cast());
-        self.public.callbacks.set(Callbacks {
+        self.set_callbacks(Callbacks {
             read: all.read.filter(|_| wanted.contains(Wanted::READ)),
             write: all.write.filter(|_| wanted.contains(Wanted::WRITE)),
             event: all.event.filter(|_| wanted.contains(Wanted::EVENT)),

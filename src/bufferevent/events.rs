@@ -65,8 +65,11 @@ impl BufferEvent {
         let fd = self.fd();
         self.public.base.set(base.as_ptr());
         self.hurry_slow_repeat();
+        self.stop_sharing_load();
         let old = self.base.replace(Some(base.clone()));
         old.as_ref().inspect(|old| batch::leave(self, old));
+        // Without memory, it is only left out of the figures.
+        let _ = self.start_sharing_load();
         self.assign_events(fd);
         self.move_agenda(old.as_deref());
         if !self.output.is_empty() {
@@ -83,6 +86,7 @@ impl BufferEvent {
     /// Makes both events idle, and persistent on `fd` at the default priority.
     pub(super) fn assign_events(&self, fd: Fd) {
         self.bind_events(fd, [What::READ | What::PERSIST, What::WRITE | What::PERSIST]);
+        self.update_load();
     }
 
     pub(super) fn assign_timers(&self) {

@@ -119,7 +119,7 @@ impl BufferEvent {
             self.public.watermarks[direction].set(Watermark { low, high });
         }
         if directions.contains(Directions::READ) {
-            self.input.set_observed(high != 0);
+            self.input.set_observed(high != 0 || self.shares_load());
             self.obey_read_watermark();
             self.ops().input_room_made(self);
         }
@@ -139,6 +139,9 @@ impl BufferEvent {
     }
 
     pub(super) fn input_changed(&self, change: Change) {
+        if self.input_room().is_none() {
+            return;
+        }
         self.obey_read_watermark();
         if change.removed > 0 {
             self.ops().input_room_made(self);

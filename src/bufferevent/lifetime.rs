@@ -9,6 +9,7 @@ use std::cell::Cell;
 use std::ptr;
 
 use super::{BufferEvent, Direction, Result};
+use crate::diagnostics::leaks;
 use crate::mem::Shared;
 use crate::sync::{Guard, LockKind};
 
@@ -52,6 +53,12 @@ impl Drop for Entered<'_> {
 }
 
 impl BufferEvent {
+    /// Ends the making of a bufferevent, which from now on lives until it is released.
+    pub(super) fn hand_over(&self) {
+        self.public.keeper.replace(Some(self.shared()));
+        leaks::note_made(self, leaks::Kind::Bufferevent, 0);
+    }
+
     /// Gives the bufferevent and its buffers a lock, unless they have one.
     pub fn enable_locking(&self) -> Result {
         match self.underlying() {
@@ -167,6 +174,8 @@ impl BufferEvent {
         Direction::BOTH.into_iter().for_each(|direction| self.disarm(direction));
         self.stop_refills();
         self.cancel_slow_repeat();
+        self.stop_sharing_load();
+        leaks::note_freed(self);
         let base = self.base().filter(|base| !base.is_closed());
         base.as_ref().inspect(|base| self.defer_teardown(base));
         // This may release the bufferevent below, which a filter's cleanup must still find whole.

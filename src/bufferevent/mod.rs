@@ -14,6 +14,7 @@ mod filter;
 mod flow;
 mod full_input;
 mod lifetime;
+mod load;
 mod pair;
 pub mod rate;
 mod sizes;
@@ -85,6 +86,7 @@ struct Extras {
     max_single: sizes::MaxSingle,
     meter: Slot<rate::Meter>,
     slow_repeat: Slot<full_input::SlowRepeat>,
+    share: load::Share,
     connecting: connect::Record,
 }
 
@@ -125,6 +127,7 @@ impl BufferEvent {
         bev.input.mark_as_input();
         bev.output.set_observed(true);
         bev.obey_max_transfer()?;
+        bev.start_sharing_load()?;
         Ok(bev)
     }
 
@@ -141,7 +144,7 @@ impl BufferEvent {
             bev.share_lock(below.unwrap_or(&bev))?;
         }
         bev.assign_timers();
-        bev.public.keeper.set(&bev);
+        bev.hand_over();
         Ok(bev)
     }
 
@@ -209,6 +212,7 @@ impl Owner for BufferEvent {
         if bev.is_released() {
             return;
         }
+        bev.update_load();
         if ptr::eq(buffer, &bev.input) {
             let _entered = bev.enter();
             bev.input_changed(change);

@@ -25,7 +25,7 @@ impl BufferEvent {
             end.transport::<Pair>().inspect(|pair| pair.partner.set(partner));
             end.freeze_far_ends();
             end.assign_timers();
-            end.public.keeper.set(end);
+            end.hand_over();
         }
         Ok([first, second])
     }

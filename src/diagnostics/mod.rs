@@ -2,31 +2,34 @@
 //!
 //! A base has a [`Probe`] only if the environment asks for one.
 
-mod histogram;
+mod counters;
+pub mod leaks;
 mod output;
+mod page;
 mod settings;
 mod stalls;
 mod stats;
 
 use std::ffi::{CStr, c_int};
 use std::fmt;
+use std::sync::atomic::Ordering::{Relaxed, Release};
 
-pub use output::close_log;
+pub use page::Activity;
 pub use settings::{read_environment, stats_are_on};
-pub use stats::Activity;
 
 use crate::abi::event_layout::What;
 use crate::abi::trace;
 use crate::mem::{OutOfMemory, try_box};
-use crate::sync::Global;
 use crate::sys::Fd;
 use crate::sys::clock::{self, Micros};
-use stats::Stats;
+use crate::util::finally::finally;
+use counters::Counters;
+use settings::Settings;
+use stalls::Stall;
 
 pub struct Probe {
-    stall_threshold: Option<Micros>,
-    /// Locked because the table may be printed at exit, while the loop's thread is still running.
-    stats: Global<Option<Stats>>,
+    settings: Settings,
+    counters: Counters,
 }
 
 /// Why a callback was made.
@@ -43,54 +46,93 @@ impl Probe {
     /// `None` unless diagnostics are switched on.
     pub fn new(method: &'static CStr) -> Result<Option<Box<Self>>, OutOfMemory> {
         let settings = settings::get();
-        if settings.stall_threshold.is_none() && !settings.stats {
+        if settings.stall_threshold.is_none() && !settings.stats && !settings.watch {
             return Ok(None);
         }
         trace::enable();
-        let stats = Global::new(settings.stats.then(|| Stats::new(method)));
-        try_box(Self { stall_threshold: settings.stall_threshold, stats }).map(Some)
+        let probe = try_box(Self { settings, counters: Counters::new(method) })?;
+        if settings.watch {
+            probe.counters.list();
+        }
+        Ok(Some(probe))
     }
 
-    /// Times a callback. `lateness` is how long ago its timer expired, if that is the cause.
-    pub fn observe<R>(
+    pub fn is_watched(&self) -> bool {
+        self.settings.watch
+    }
+
+    /// Times a callback. `lateness` is how long ago its timer expired, if that is the cause. A stall
+    /// is for the caller to report, once it holds no lock.
+    pub fn observe(
         &self,
         cause: Cause,
         lateness: Option<Micros>,
-        callback: impl FnOnce() -> R,
-    ) -> Observation<R> {
-        let start = clock::steady();
-        let (result, seen) = trace::during(callback);
-        let duration = clock::steady() - start;
-        self.with_stats(|stats| stats.count_callback(seen.function, duration, lateness));
-        let stalled = self.stall_threshold.is_some_and(|threshold| duration > threshold);
-        Observation { result, stall: stalled.then_some(stalls::Stall { cause, seen, duration }) }
+        callback: impl FnOnce(),
+    ) -> Option<Stall> {
+        let (running, start) = (&self.counters.running, clock::steady());
+        lateness.inspect(|&lateness| self.counters.lateness.add(unsigned(lateness)));
+        running.since.store(unsigned(start), Relaxed);
+        running.function.store(page::LIBRARY, Release);
+        let (seen, end) = finally(
+            || trace::during(&running.function, start, callback),
+            || running.function.store(page::NOTHING, Relaxed),
+        );
+        let function = seen.function.map_or(page::LIBRARY, |function| function as u64);
+        let (duration, descriptor) = (unsigned(end - start), seen.descriptor);
+        self.counters.count_callback(function, duration);
+        let is_stall = self.settings.stall_threshold.is_some_and(|limit| end - start > limit);
+        is_stall.then_some(Stall { cause, function, descriptor, duration })
     }
 
-    pub fn enter(&self, activity: Activity) {
-        self.with_stats(|stats| stats.enter(activity));
+    pub fn enter(&self, activity: Activity, pending_events: usize) {
+        self.counters.enter(activity, unsigned(clock::steady()));
+        self.counters.load.events.store(pending_events as u64, Relaxed);
+    }
+
+    /// A bufferevent's connections, bytes of input and bytes of output have changed, on any thread.
+    pub fn change_load(&self, before: [usize; 3], after: [usize; 3]) {
+        let page::Load { connections, input, output, .. } = &self.counters.load;
+        for ((total, before), after) in
+            [connections, input, output].into_iter().zip(before).zip(after)
+        {
+            if before != after {
+                total.fetch_add((after as u64).wrapping_sub(before as u64), Relaxed);
+            }
+        }
     }
 
     /// Prints the table, if one was asked for.
     pub fn report(&self) {
-        // Exit may have been called from a signal handler that interrupted the lock's holder.
-        if let Some(mut guard) = (0..1_000_000).find_map(|_| self.stats.try_lock())
-            && let Some(stats) = guard.edit()
+        if self.settings.stats
+            && let Ok(table) = stats::table(&self.counters, unsigned(clock::steady()))
         {
-            stats.print();
+            output::write(&table);
         }
     }
 
-    fn with_stats(&self, update: impl FnOnce(&mut Stats)) {
-        if let Some(stats) = self.stats.lock().edit() {
-            update(stats);
-        }
+    /// The base has been freed, though other objects may keep its memory.
+    pub fn close(&self) {
+        self.counters.unlist();
+        self.report();
     }
 }
 
-/// A callback's result, and a stall for the caller to report once it holds no lock.
-pub struct Observation<R> {
-    pub result: R,
-    pub stall: Option<stalls::Stall>,
+impl Drop for Probe {
+    fn drop(&mut self) {
+        self.counters.unlist();
+    }
+}
+
+/// The process is exiting, or the library is being unloaded.
+pub fn finish() {
+    if settings::leaks_are_on() {
+        leaks::report();
+    }
+    output::close_log();
+}
+
+fn unsigned(time: Micros) -> u64 {
+    time.max(0).cast_unsigned()
 }
 
 impl fmt::Display for Cause {

@@ -4,8 +4,8 @@ use std::ffi::CStr;
 use std::fmt::{self, Write};
 use std::sync::OnceLock;
 
+use super::page;
 use crate::sync::Global;
-use crate::sys::clock::Micros;
 use crate::sys::log_file::LogFile;
 use crate::sys::{Errno, fd, symbols};
 use crate::util::log::Line;
@@ -22,7 +22,7 @@ impl Path {
 }
 
 static PROGRAM: OnceLock<Path> = OnceLock::new();
-static LOG: Global<Option<(LogFile, Path)>> = Global::new(None);
+static LOG: Global<Option<LogFile>> = Global::new(None);
 
 pub fn remember_program() {
     let mut path = Path([0; PATH_MAX]);
@@ -31,45 +31,36 @@ pub fn remember_program() {
     }
 }
 
-pub fn send_to(name: &CStr) -> Result<(), Errno> {
-    let mut path = Path([0; PATH_MAX]);
-    let name_bytes = name.to_bytes_with_nul();
-    path.0.get_mut(..name_bytes.len()).ok_or(Errno::ENAMETOOLONG)?.copy_from_slice(name_bytes);
-    LOG.lock().set(Some((LogFile::open(name)?, path)));
+pub fn send_to(path: &CStr) -> Result<(), Errno> {
+    LOG.lock().set(Some(LogFile::open(path)?));
     Ok(())
 }
 
 /// Gives the descriptor back as the library is unloaded. A later report opens the file again.
 pub fn close_log() {
-    if let Some((file, _)) = &*LOG.lock() {
-        file.close();
-    }
+    LOG.lock().iter().for_each(LogFile::close);
 }
 
 /// Writes whole lines with one call, so that threads and processes do not mix theirs.
 pub fn write(lines: &[u8]) {
     let errno = Errno::last_raw();
-    let mut log = LOG.lock();
-    match &*log {
+    match &*LOG.lock() {
         None => _ = fd::write(libc::STDERR_FILENO, lines),
-        Some((file, _)) if file.is_intact() => file.append(lines),
-        Some((_, path)) => {
-            if let Ok(reopened) = LogFile::open(path.get()) {
-                reopened.append(lines);
-                let path = Path(path.0);
-                log.set(Some((reopened, path)));
-            }
-        }
+        Some(file) => file.append(lines),
     }
     Errno::set_raw(errno);
 }
 
 /// Shows a function of the program's as `name (file+0xoffset)`, or as much of that as is known.
-pub struct Function(pub Option<usize>);
+pub struct Function(pub u64);
 
 impl fmt::Display for Function {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Some(address) = self.0 else { return formatter.write_str("the library itself") };
+        let address = match self.0 {
+            page::LIBRARY => return formatter.write_str("the library itself"),
+            page::OTHERS => return formatter.write_str("other callbacks"),
+            address => address as usize,
+        };
         let located = symbols::locate(address, |location| {
             let file = location.library.or(PROGRAM.get().map(Path::get)).unwrap_or(c"program");
             let (file, offset) = (Name(file), location.offset);
@@ -94,8 +85,8 @@ impl fmt::Display for Name<'_> {
     }
 }
 
-/// Shows a time in the unit that suits it, and obeys a field width.
-pub struct Time(pub Micros);
+/// Shows microseconds in the unit that suits them, and obeys a field width.
+pub struct Time(pub u64);
 
 impl fmt::Display for Time {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -4,7 +4,7 @@ use std::ffi::CStr;
 use std::fmt::Write;
 use std::sync::OnceLock;
 
-use super::output;
+use super::{counters, leaks, output};
 use crate::sync::Global;
 use crate::sys::clock::Micros;
 use crate::sys::process;
@@ -14,29 +14,37 @@ use crate::util::log::{ErrorText, Line, warning};
 pub struct Settings {
     pub stall_threshold: Option<Micros>,
     pub stats: bool,
+    pub watch: bool,
+    leaks: bool,
 }
 
 static SETTINGS: OnceLock<Settings> = OnceLock::new();
 
 /// What was wrong with each variable. The first base that heeds the environment reports it.
-static COMPLAINTS: Global<[Option<Line>; 3]> = Global::new([const { None }; 3]);
+static COMPLAINTS: Global<[Option<Line>; 5]> = Global::new([const { None }; 5]);
 
 /// Called as the library is loaded: later, the program may have changed its root, its user or its
 /// environment. It allocates nothing.
 pub fn read_environment() {
     SETTINGS.get_or_init(|| {
         let mut complaints = COMPLAINTS.lock();
-        let [bad_stalls, bad_stats, bad_log] = complaints.edit();
+        let [bad_stalls, bad_stats, bad_watch, bad_leaks, bad_log] = complaints.edit();
         let stall_threshold = read(c"EVENTIDE_STALLS", bad_stalls, |value| {
             parse_milliseconds(value).ok_or("it is not a positive number of milliseconds")
         });
-        let stats = read(c"EVENTIDE_STATS", bad_stats, |value| match value.to_bytes() {
-            b"0" => Ok(false),
-            b"1" => Ok(true),
-            _ => Err("it is neither 0 nor 1"),
-        });
-        let settings = Settings { stall_threshold, stats: stats.unwrap_or(false) };
-        if settings.stall_threshold.is_some() || settings.stats {
+        let settings = Settings {
+            stall_threshold,
+            stats: is_on(c"EVENTIDE_STATS", bad_stats),
+            watch: is_on(c"EVENTIDE_WATCH", bad_watch),
+            leaks: is_on(c"EVENTIDE_LEAKS", bad_leaks),
+        };
+        if settings.watch {
+            counters::open_directory();
+        }
+        if settings.leaks {
+            leaks::enable();
+        }
+        if settings.stall_threshold.is_some() || settings.stats || settings.leaks {
             output::remember_program();
             read(c"EVENTIDE_LOG", bad_log, |path| output::send_to(path).map_err(ErrorText));
         }
@@ -48,11 +56,24 @@ pub fn stats_are_on() -> bool {
     SETTINGS.get().is_some_and(|settings| settings.stats)
 }
 
+pub fn leaks_are_on() -> bool {
+    SETTINGS.get().is_some_and(|settings| settings.leaks)
+}
+
 pub fn get() -> Settings {
     read_environment();
     let complaints = std::mem::take(COMPLAINTS.lock().edit());
     complaints.iter().flatten().for_each(|complaint| warning!("{complaint}"));
     SETTINGS.get().copied().unwrap_or_default()
+}
+
+fn is_on(name: &CStr, complaint: &mut Option<Line>) -> bool {
+    let parse = |value: &CStr| match value.to_bytes() {
+        b"0" => Ok(false),
+        b"1" => Ok(true),
+        _ => Err("it is neither 0 nor 1"),
+    };
+    read(name, complaint, parse).unwrap_or(false)
 }
 
 /// A variable that is empty counts as unset.

@@ -4,17 +4,20 @@ use std::fmt::Write;
 
 use super::Cause;
 use super::output::{self, Function, Time};
-use crate::abi::trace::Seen;
 use crate::sync::Global;
+use crate::sys::Fd;
 use crate::sys::clock::{self, MICROS_PER_SECOND, Micros};
+use crate::util::date::Timestamp;
 use crate::util::log::Line;
 
 const LINES_PER_SECOND: u32 = 10;
 
 pub struct Stall {
     pub(super) cause: Cause,
-    pub(super) seen: Seen,
-    pub(super) duration: Micros,
+    pub(super) function: u64,
+    /// The one that a deferred call was for.
+    pub(super) descriptor: Option<Fd>,
+    pub(super) duration: u64,
 }
 
 /// One limit for the whole process.
@@ -45,10 +48,11 @@ impl Limiter {
 impl Stall {
     pub fn report(self) {
         let Some(skipped) = LIMITER.lock().edit().admit(clock::steady()) else { return };
-        let (time, function) = (Time(self.duration), Function(self.seen.function));
+        let (time, function) = (Time(self.duration), Function(self.function));
         let mut line = Line::default();
-        let _ = write!(line, "eventide[{}]: stall of {time}: {}", std::process::id(), self.cause);
-        if let (Cause::Deferred, Some(fd)) = (self.cause, self.seen.descriptor) {
+        let (now, pid) = (Timestamp(clock::wall()), std::process::id());
+        let _ = write!(line, "{now} eventide[{pid}]: stall of {time}: {}", self.cause);
+        if let (Cause::Deferred, Some(fd)) = (self.cause, self.descriptor) {
             let _ = write!(line, " on fd {fd}");
         }
         let _ = write!(line, ", in {function}");

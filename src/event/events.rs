@@ -10,6 +10,7 @@ use super::handle::{EventFn, FinalizeFn, Handle};
 use super::timeout::Timeout;
 use super::{debug, registry};
 use crate::abi::event_layout::{Event, Kind, Status, What};
+use crate::diagnostics::leaks;
 use crate::error::Failed;
 use crate::mem::{OutOfMemory, hooks};
 use crate::sync;
@@ -92,6 +93,7 @@ impl Handle {
     #[inline]
     pub unsafe fn release(self) {
         debug::forget(self);
+        leaks::note_freed(self.as_ptr());
         // SAFETY: the caller vouches for the block.
         unsafe { hooks::release(self.0) }
     }

@@ -93,7 +93,7 @@ impl Base {
         drop(base);
         self.attachment.take();
         let _count = registry::unregister(self);
-        self.probe.iter().for_each(|probe| probe.report());
+        self.probe.iter().for_each(|probe| probe.close());
     }
 }
 

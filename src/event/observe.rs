@@ -1,6 +1,6 @@
 //! The loop's side of the diagnostics.
 
-use super::base::Locked;
+use super::base::{Base, Locked};
 use super::handle::TaskRef;
 use super::{registry, wheel};
 use crate::abi::event_layout::Kind;
@@ -23,32 +23,43 @@ static AT_EXIT: extern "C" fn() = {
         if diagnostics::stats_are_on() {
             registry::for_each_live(|base| base.probe.iter().for_each(|probe| probe.report()));
         }
-        diagnostics::close_log();
+        diagnostics::finish();
     }
     report_live_bases
 };
+
+impl Base {
+    /// Whether `eventide top` shows it.
+    #[inline]
+    pub fn is_watched(&self) -> bool {
+        self.probe.as_ref().is_some_and(|probe| probe.is_watched())
+    }
+
+    /// See [`diagnostics::Probe::change_load`].
+    pub fn change_load(&self, before: [usize; 3], after: [usize; 3]) {
+        self.probe.iter().for_each(|probe| probe.change_load(before, after));
+    }
+}
 
 impl Locked<'_> {
     #[inline]
     pub fn note_activity(&self, activity: Activity) {
         if let Some(probe) = &self.base.probe {
-            probe.enter(activity);
+            probe.enter(activity, self.added_count.get());
         }
     }
 
     /// Runs `work`, which makes a callback, under the base's probe if it has one.
-    pub fn observed<R>(
+    pub fn observed(
         &mut self,
         cause: Cause,
         lateness: Option<Micros>,
-        work: impl FnOnce(&mut Self) -> R,
-    ) -> R {
+        work: impl FnOnce(&mut Self),
+    ) {
         let Some(probe) = self.base.probe.as_deref() else { return work(self) };
-        let observation = probe.observe(cause, lateness, || work(self));
-        if let Some(stall) = observation.stall {
+        if let Some(stall) = probe.observe(cause, lateness, || work(self)) {
             self.unlocked(|| stall.report());
         }
-        observation.result
     }
 
     /// Why a task is about to run, and for a timer that expired, how long ago.

@@ -11,6 +11,7 @@ use super::verb::Verb;
 use crate::abi::keyvalq::HeaderList;
 use crate::abi::request::{self, Exposed, Flags};
 use crate::buffer::Buffer;
+use crate::diagnostics::leaks;
 use crate::mem::{CText, Link, Linked, Method, OutOfMemory, Shared};
 use crate::util::log;
 
@@ -79,6 +80,7 @@ impl Request {
             on_answer: Cell::new(None),
         })?;
         request.life.replace(Some(request.clone()));
+        leaks::note_made(request.as_ptr(), leaks::Kind::Request, 0);
         Ok(request)
     }
 
@@ -154,6 +156,7 @@ impl Request {
 
     /// Ends the life of a request that no connection will touch again.
     pub(super) fn release(&self) {
+        leaks::note_freed(self);
         self.life.take();
     }
 

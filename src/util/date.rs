@@ -1,8 +1,9 @@
-//! Dates as HTTP writes them.
+//! Dates as HTTP and logs write them.
 #![forbid(unsafe_code)]
 
 use std::fmt;
 
+const DAY: i64 = 86_400;
 const WEEKDAYS: [&str; 7] = ["Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"];
 const MONTHS: [&str; 12] =
     ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
@@ -22,7 +23,6 @@ impl Date {
     ///
     /// `gmtime_r` would take a lock and read the time zone's file, which a sandbox may forbid.
     pub fn from_unix(seconds: i64) -> Self {
-        const DAY: i64 = 86_400;
         const THURSDAY: i64 = 4;
         let (days, time) = (seconds.div_euclid(DAY), seconds.rem_euclid(DAY));
         let (year, month, day) = civil_date(days);
@@ -51,6 +51,22 @@ impl fmt::Display for Date {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { weekday, day, month, year, time_of_day: [hour, minute, second] } = self;
         write!(out, "{weekday}, {day:02} {month} {year:4} {hour:02}:{minute:02}:{second:02} GMT")
+    }
+}
+
+/// Microseconds since the Unix epoch, which display as `1994-11-06T08:49:37.000Z` (RFC 3339).
+pub struct Timestamp(pub i64);
+
+impl fmt::Display for Timestamp {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (seconds, millis) = (self.0.div_euclid(1_000_000), self.0.rem_euclid(1_000_000) / 1000);
+        let (year, month, day) = civil_date(seconds.div_euclid(DAY));
+        let [hour, minute, second] = Date::from_unix(seconds).time_of_day;
+        write!(
+            out,
+            "{year:04}-{:02}-{day:02}T{hour:02}:{minute:02}:{second:02}.{millis:03}Z",
+            month + 1
+        )
     }
 }
 

@@ -43,7 +43,7 @@ impl BufferEvent {
         bev.output.set_drains_to_fd(true);
         bev.freeze_far_ends();
         bev.assign_events(fd);
-        bev.public.keeper.set(&bev);
+        bev.hand_over();
         Ok(bev)
     }
 }

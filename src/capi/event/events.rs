@@ -7,6 +7,7 @@ use libc::timeval;
 
 use super::{event_callback_fn, event_finalize_callback_fn, evutil_socket_t};
 use crate::capi::convert::{status, store};
+use crate::diagnostics::leaks;
 use crate::event::{Assignment, Base, Event, Handle, Wait, What};
 use crate::sys::clock;
 
@@ -48,6 +49,9 @@ pub unsafe extern "C-unwind" fn event_new(
     // SAFETY: the caller vouches for the base and the callback.
     let event =
         unsafe { Handle::allocate(|event| assignment(event, base, fd, events, callback, arg)) };
+    if let Ok(event) = event {
+        leaks::note_made(event.as_ptr(), leaks::Kind::Event, callback.map_or(0, |it| it as usize));
+    }
     event.map_or(ptr::null_mut(), Handle::as_ptr)
 }
 
@@ -65,6 +69,7 @@ pub unsafe extern "C-unwind" fn event_assign(
     arg: *mut c_void,
 ) -> c_int {
     let Some(place) = NonNull::new(event) else { return -1 };
+    leaks::note_callback(event, callback.map_or(0, |it| it as usize));
     // SAFETY: the caller vouches for the memory, the base and the callback.
     status(unsafe { Handle::assign(place, assignment(event, base, fd, events, callback, arg)) })
 }

@@ -7,6 +7,7 @@ use super::{HttpRequestFn, HttpVerdictFn, evhttp_cmd_type, evhttp_request_error}
 use crate::abi::Foreign;
 use crate::abi::keyvalq::HeaderList;
 use crate::buffer::Buffer;
+use crate::diagnostics::leaks;
 use crate::http::uri::Uri;
 use crate::http::{Connection, Fields, Request};
 use crate::mem::{CText, Shared};
@@ -42,6 +43,7 @@ pub unsafe extern "C-unwind" fn evhttp_request_new(
     arg: *mut c_void,
 ) -> *mut Request {
     let Ok(request) = Request::new() else { return ptr::null_mut() };
+    leaks::note_callback(request.as_ptr(), cb.map_or(0, |it| it as usize));
     let mut fields = request.fields.borrow_mut();
     // SAFETY: the caller vouches for `cb`.
     (fields.on_response, fields.argument) = (unsafe { Foreign::new(cb) }, arg);

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::cmp::Ordering;
 
 use super::{RequestCallback, Server};
+use crate::diagnostics::leaks;
 use crate::error::Failed;
 use crate::http::request::Request;
 use crate::http::uri::{Component, Plus, decode};
@@ -20,7 +21,10 @@ pub enum Handler {
 impl Handler {
     pub(super) fn call(&self, request: &Shared<Request>) {
         match self {
-            Self::Program(callback) => callback.call(request.as_ptr()),
+            Self::Program(callback) => {
+                leaks::note_callback(request.as_ptr(), callback.function() as usize);
+                callback.call(request.as_ptr());
+            }
             Self::Library(method) => method.call(request.clone()),
         }
     }

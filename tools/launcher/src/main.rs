@@ -10,6 +10,7 @@ mod mixing;
 mod options;
 mod system;
 mod verdict;
+mod watch;
 
 use std::ffi::{OsStr, OsString, c_int};
 use std::io::{self, Write};
@@ -57,6 +58,9 @@ fn serve() -> Result<c_int, Failure> {
         Request::Help => say(HELP),
         Request::Version => say(concat!("eventide ", env!("CARGO_PKG_VERSION"))),
         Request::Check { program } => check(&program, &installation()?),
+        Request::Show { pid, view } => {
+            watch::show(pid, view).map(|()| 0).map_err(|error| Failure::new(WILL_NOT_WORK, error))
+        }
         Request::Run { command, settings } => Err(run(&command, settings, &installation()?)),
     }
 }
