@@ -3,7 +3,7 @@
 # make test             run every test, fetching what they need into target/
 # make install          copy to PREFIX; make uninstall undoes it. ABI=2.2 gives libevent 2.2's ABI
 #                       TARGET=TRIPLE builds, installs, packs or checks for another platform: docs/platforms.md
-# make dist, make deb   a relocatable tarball, a Debian package; both in target/dist/
+# make dist, deb, wheel a relocatable tarball, a Debian package, a manylinux wheel; all in target/dist/
 # make check T=LAYER    a debug build and a few tests, quickly: see capi-tests/README.md
 # make bench            compare with libevent, libev and libuv; T selects workloads
 # make differential     compare with libevent on SEEDS (1000) random runs from FIRST (1), in each area or those in T
@@ -24,7 +24,7 @@ STAGE = target/stage/$(ABI)-$(PROFILE)$(if $(TARGET),-$(TARGET))
 CROSS = $(if $(TARGET),ci/cross)
 export TARGET PREFIX DESTDIR HEADER_GENERATOR
 
-.PHONY: stage run test install uninstall dist deb check differential bench fuzz coverage lint valgrind headers clean
+.PHONY: stage run test install uninstall dist deb wheel check differential bench fuzz coverage lint valgrind headers clean
 
 stage:
 	@$(CROSS) packaging/stage $(STAGE) $(ABI) $(PROFILE)
@@ -47,7 +47,7 @@ uninstall:
 
 # Packages are for other machines, so they are built for an old glibc. TARGET= builds for this machine's.
 ifeq ($(shell uname -sm)$(if $(shell command -v micromamba),, without micromamba),Linux x86_64)
-dist deb: TARGET = x86_64-unknown-linux-gnu.2.28
+dist deb wheel: TARGET = x86_64-unknown-linux-gnu.2.28
 endif
 
 dist: stage
@@ -55,6 +55,9 @@ dist: stage
 
 deb: stage
 	@packaging/package deb $(STAGE) $(ABI) '$(PACKAGES)'
+
+wheel: stage
+	@ci/wheel $(STAGE) '$(PACKAGES)'
 
 check: PROFILE = dev
 check: stage
@@ -95,6 +98,7 @@ sanitize: stage
 headers:
 	@$(HEADER_GENERATOR)
 	@ci/python --generate
+	@python3 tools/notices.py >THIRD-PARTY-NOTICES
 
 clean:
 	rm -rf target

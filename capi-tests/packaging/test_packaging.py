@@ -200,6 +200,29 @@ def test_cmake_finds_the_components(installed, tmp_path, static):
     assert origin(program) == (program if static == "ON" else installed / REAL_LIBRARY)
 
 
+def test_fetch_content_gives_the_targets_and_libevents_plain_names(tmp_path):
+    fetch = f"""
+        set(EVENTIDE_CARGO_DIR {REPOSITORY}/target CACHE PATH "")
+        include(FetchContent)
+        FetchContent_Declare(eventide SOURCE_DIR {REPOSITORY})
+        FetchContent_MakeAvailable(eventide)
+        add_executable(plain {EVERY_PART})
+        target_link_libraries(plain event event_pthreads event_openssl)"""
+    configure(tmp_path, "", fetch)
+    run("cmake", "--build", tmp_path / "build")
+    for program in ("program", "plain"):
+        assert origin(tmp_path / "build" / program).is_relative_to(tmp_path)
+
+
+@pytest.mark.parametrize("kind", ["dist", "deb"])
+def test_packing_twice_gives_the_same_bytes(tmp_path, kind):
+    for attempt in "ab":
+        make(kind, "TARGET=", f"PACKAGES={tmp_path / attempt}")
+        (REPOSITORY / "target/stage/2.1-release/lib/libeventide.so").touch()
+    first, second = (path.read_bytes() for path in tmp_path.glob("?/*"))
+    assert first == second
+
+
 @pytest.mark.parametrize(("wanted", "reason"), [("2.2", "version: 2.1.12"), ("COMPONENTS gnutls", "No component")])
 def test_cmake_refuses_what_is_not_there(installed, tmp_path, wanted, reason):
     with pytest.raises(AssertionError, match=reason):
@@ -212,6 +235,7 @@ def test_the_tarball_works_wherever_it_is_unpacked(built_for_libevent, tmp_path)
     prefix.mkdir()
     run("tar", "-xf", *tmp_path.glob("eventide-*.tar.gz"), "--strip-components=1", cwd=prefix)
     assert origin(prefix / "bin/eventide", built_for_libevent) == prefix / REAL_LIBRARY
+    assert "==== nix" in (prefix / "share/doc/eventide/THIRD-PARTY-NOTICES").read_text()
     assert origin(link(tmp_path, *flags_of(prefix, WHOLE))) == prefix / REAL_LIBRARY
     configure(tmp_path, prefix, "find_package(Libevent CONFIG REQUIRED)")
     run("cmake", "--build", tmp_path / "build")

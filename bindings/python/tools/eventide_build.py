@@ -26,11 +26,16 @@ PROJECT = Path(__file__).resolve().parent.parent
 # An sdist carries the library's sources; in the repository they are two folders up.
 CORE = PROJECT / "core" if (PROJECT / "core").is_dir() else PROJECT.parent.parent
 LIBRARY = "eventide/raw/libeventide-py.so"
+LICENCES = ("LICENSE", "THIRD-PARTY-NOTICES")
 
 
 def build_wheel(wheel_directory: str, config_settings: object = None, metadata_directory: object = None) -> str:
+    return pack(Path(wheel_directory), compile_library())
+
+
+def pack(directory: Path, library: bytes) -> str:
     files = {str(path.relative_to(PROJECT / "src")): path.read_bytes() for path in sources(PROJECT / "src")}
-    return write_wheel(Path(wheel_directory), files | {LIBRARY: compile_library()})
+    return write_wheel(directory, files | {LIBRARY: library})
 
 
 def build_editable(wheel_directory: str, config_settings: object = None, metadata_directory: object = None) -> str:
@@ -49,7 +54,7 @@ def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
     with tarfile.open(Path(sdist_directory, f"{root}.tar.gz"), "w:gz") as archive:
         for path in sources(PROJECT / "pyproject.toml", PROJECT / "README.md", PROJECT / "src", Path(__file__)):
             archive.add(path, f"{root}/{path.resolve().relative_to(PROJECT)}")
-        for path in sources(CORE / "Cargo.lock", CORE / "LICENSE", CORE / "build.rs", CORE / "src"):
+        for path in sources(*(CORE / name for name in ("Cargo.lock", "build.rs", "src", *LICENCES))):
             archive.add(path, f"{root}/core/{path.relative_to(CORE)}")
         for name, text in {"PKG-INFO": metadata(), "core/Cargo.toml": manifest}.items():
             member = archive.gettarinfo(CORE / "Cargo.toml", f"{root}/{name}")
@@ -109,7 +114,7 @@ def write_wheel(directory: Path, files: dict[str, bytes]) -> str:
     tag = "py3-none-" + re.sub(r"[-.]", "_", sysconfig.get_platform())
     name, info = f"eventide-{version()}-{tag}.whl", f"eventide-{version()}.dist-info"
     files = files | {
-        f"{info}/LICENSE": (CORE / "LICENSE").read_bytes(),
+        **{f"{info}/{licence}": (CORE / licence).read_bytes() for licence in LICENCES},
         f"{info}/METADATA": metadata().encode(),
         f"{info}/WHEEL": f"Wheel-Version: 1.0\nGenerator: eventide\nRoot-Is-Purelib: false\nTag: {tag}\n".encode(),
     }
@@ -125,3 +130,8 @@ def write_wheel(directory: Path, files: dict[str, bytes]) -> str:
 
 def digest(data: bytes) -> str:
     return base64.urlsafe_b64encode(hashlib.sha256(data).digest()).decode().rstrip("=")
+
+
+if __name__ == "__main__":
+    # usage: eventide_build.py LIBRARY FOLDER      packs a library that has been built already
+    pack(Path(sys.argv[2]), with_private_soname(Path(sys.argv[1]).read_bytes()))

@@ -15,6 +15,8 @@ use std::{env, fs};
 use names::Names;
 use source::Sources;
 
+const CONFIG: &str = "include/event2/event-config.h";
+
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 fn main() -> ExitCode {
@@ -35,10 +37,12 @@ fn main() -> ExitCode {
 fn update_all(check_only: bool) -> Result<Vec<String>> {
     let sources = Sources::load(Path::new("src"))?;
     let names = Names::load(Path::new("src/capi/names.toml"))?;
+    let headers = sources.headers.iter().map(|module| {
+        (format!("include/event2/{}.h", module.name), header::render(module, &sources, &names))
+    });
     let mut problems = Vec::new();
-    for module in &sources.headers {
-        let path = format!("include/event2/{}.h", module.name);
-        match header::render(module, &sources, &names) {
+    for (path, text) in headers.chain([(CONFIG.into(), config_with_version())]) {
+        match text {
             Err(error) => problems.push(format!("{path}: {error}")),
             Ok(text) if fs::read_to_string(&path).is_ok_and(|old| old == text) => {}
             Ok(_) if check_only => problems.push(format!("{path} is stale: run make headers")),
@@ -49,4 +53,12 @@ fn update_all(check_only: bool) -> Result<Vec<String>> {
         }
     }
     Ok(problems)
+}
+
+/// That header is written by hand, but for Eventide's version, which is kept in `Cargo.toml` alone.
+fn config_with_version() -> Result<String> {
+    const DEFINE: &str = "#define EVENTIDE_VERSION ";
+    let text = fs::read_to_string(CONFIG)?;
+    let old = text.lines().find(|line| line.starts_with(DEFINE)).ok_or("it has no version")?;
+    Ok(text.replace(old, &format!("{DEFINE}{:?}", env!("CARGO_PKG_VERSION"))))
 }
