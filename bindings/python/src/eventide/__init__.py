@@ -20,6 +20,7 @@ from ._http_request import Request
 from ._http_server import HttpServer
 from ._listener import Listener
 from ._udp import UdpSocket
+from ._websocket import WebSocket
 
 __version__: str = raw.eventide_version().decode()
 
@@ -41,6 +42,7 @@ __all__ = [
     "Response",
     "Timer",
     "UdpSocket",
+    "WebSocket",
     "connect",
     "load_library",
     "raw",

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import dataclasses
 import errno
+import re
 import ssl
 import string
 import sys
@@ -30,6 +32,7 @@ from ._headers import (
 from ._http_pool import Channel, Origin, Pool
 from ._resource import Resource, trampoline
 from ._tls import checked_context
+from ._websocket import WebSocket
 
 ResponseHandler = Callable[["Response"], object]
 ErrorHandler = Callable[[OSError], object]
@@ -114,6 +117,19 @@ class HttpClient(Resource):
     ) -> Fetch:
         return self.request("POST", url, callback, body=body, headers=headers, on_error=on_error)
 
+    def websocket(
+        self,
+        url: str,
+        callback: Callable[[WebSocket], object],
+        *,
+        headers: HeaderItems = (),
+        on_error: ErrorHandler | None = None,
+    ) -> Fetch:
+        """Has the loop call `callback` with a `WebSocket` to a ws:// or wss:// URL, before any message arrives."""
+        self._check()
+        message = _Message.of("GET", re.sub("^ws", "http", url, flags=re.IGNORECASE), headers, b"")
+        return _Handshake(self, message, self._base._checked(callback), on_error)
+
     def close(self) -> None:
         super().close()
         for fetch in list(self._fetches):
@@ -165,13 +181,13 @@ class Fetch(Resource):
     """A request that is under way."""
 
     def __init__(
-        self, client: HttpClient, message: _Message, callback: ResponseHandler, on_error: ErrorHandler | None
+        self, client: HttpClient, message: _Message, callback: Callable[[Any], object], on_error: ErrorHandler | None
     ) -> None:
         super().__init__(client.base)
         self._client, self._message, self._callback, self._on_error = client, message, callback, on_error
         self._connection: Connection | None = None
         self._cause: int | None = None
-        self._channel = client._pool.take(message.origin)
+        self._channel = self._idle_channel()
         # The server may be closing a connection that was idle just as the request goes out.
         self._may_retry = self._channel is not None and message.method in _IDEMPOTENT
         if self._channel:
@@ -192,6 +208,9 @@ class Fetch(Resource):
                 part._destroy()
         # A client that the program has dropped should go now, with its connections.
         del self._client
+
+    def _idle_channel(self) -> Channel | None:
+        return self._client._pool.take(self._message.origin)
 
     def _connect(self) -> None:
         """Connecting first gives the exact error, which evhttp would not."""
@@ -254,3 +273,40 @@ class Fetch(Resource):
 
     _ON_FAILURE = trampoline(raw.evhttp_request_set_error_cb_cb, _on_failure)
     _ON_DONE = trampoline(raw.evhttp_request_new_cb, _on_done)
+
+
+class _Handshake(Fetch):
+    """A request that ends in a WebSocket."""
+
+    def _idle_channel(self) -> None:
+        return None
+
+    def _send(self, channel: Channel) -> None:
+        headers = raw.evkeyvalq()
+        headers.tqh_last = ctypes.pointer(headers.tqh_first)
+        try:
+            for name, value in self._message.headers:
+                check_memory(raw.evhttp_add_header(headers, name, value))
+            callbacks = self._ON_OPEN, WebSocket._ON_MESSAGE
+            check_memory(
+                raw.eventide_ws_connect(channel.pointer, self._message.target, headers, *callbacks, self._key, 0)
+            )
+        finally:
+            raw.evhttp_clear_headers(headers)
+
+    def _on_open(self, pointer: Any, response: Any) -> None:
+        # The library frees the connection after this call.
+        assert self._channel
+        self._channel._detach()
+        if not pointer:
+            status = response and raw.evhttp_request_get_response_code(response)
+            self._fail(HttpError(f"the server answered {status}, and opened no WebSocket") if status else None)
+            return
+        self.close()
+        socket = WebSocket(self._base, is_accepted=False)
+        # The library has this key for the messages too.
+        socket._key = self._key
+        socket._open(pointer)
+        self._base._call(self._callback, socket)
+
+    _ON_OPEN = trampoline(raw.eventide_ws_open_cb, _on_open)

@@ -12,6 +12,7 @@ from ._buffer import Buffer, add, contents
 from ._convert import Bytes, body_bytes, in_range
 from ._headers import METHODS, HeaderItems, add_headers, default_content_type, encode_headers, received_headers
 from ._resource import Resource, trampoline
+from ._websocket import MessageHandler, WebSocket
 
 _METHOD_NAMES = {bit: name for name, bit in METHODS.items()}
 
@@ -64,6 +65,17 @@ class Request(Resource):
         """Ends the reply that `start_reply` began."""
         if self._is_wanted(started=True):
             raw.evhttp_send_reply_end(self._let_go())
+
+    def accept_websocket(self, on_message: MessageHandler, headers: HeaderItems = ()) -> WebSocket | None:
+        """Answers by opening a WebSocket. Returns None if the client has left, or did not ask for one."""
+        socket = WebSocket(self._base, is_accepted=True)
+        socket.on_message = self._base._checked(on_message)
+        if not self._prepare_head(raw.HTTP_OK, headers, {}):
+            return None
+        if not (pointer := raw.evws_new_session(self._let_go(), socket._ON_MESSAGE, socket._key, 0)):
+            return None
+        socket._open(pointer)
+        return socket
 
     def on_client_left(self, callback: Callable[[], object]) -> None:
         """From a handler or later: calls `callback` if the client leaves before the reply is finished."""
