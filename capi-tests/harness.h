@@ -31,7 +31,7 @@
 
 /* Runs on the reference and on Eventide. */
 #define TEST(name) HARNESS_DEFINE(name, HARNESS_TEST)
-/* Runs on Eventide alone, and is named in docs/compatibility.md. */
+/* Runs on Eventide alone, and is named in docs/differences.md. */
 #define DIFFERENCE(name) HARNESS_DEFINE(name, HARNESS_DIFFERENCE)
 /* Tests what the reference lacks. Goes inside #ifdef EVENTIDE_VERSION. */
 #define EXTENSION(name) HARNESS_DEFINE(name, HARNESS_EXTENSION)

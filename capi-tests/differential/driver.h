@@ -75,7 +75,7 @@ const char *shown(const void *bytes, size_t length);
 const char *shown_text(const char *text_or_null);
 const char *shown_buffer(struct evbuffer *buffer);
 
-/* Ends this seed's trace, because it has reached a difference that compatibility.md lists. */
+/* Ends this seed's trace, because it has reached a difference that differences.md lists. */
 void stop_at(const char *difference);
 bool stopped(void);
 

@@ -1,4 +1,4 @@
-/* Random HTTP messages, well formed and not, in the forms that compatibility.md does not list. */
+/* Random HTTP messages, well formed and not, in the forms that differences.md does not list. */
 #ifndef DIFFERENTIAL_HTTP_MESSAGES_H
 #define DIFFERENTIAL_HTTP_MESSAGES_H
 

@@ -3,7 +3,6 @@
 import subprocess
 
 import pytest
-
 from tls.libraries import FOLDER, HARNESS, LIBRARIES, PACKAGES, flags_for
 from tls.peers import LOOPBACK, PATIENCE, serving
 

@@ -4,7 +4,6 @@ import subprocess
 import sys
 
 import pytest
-
 from tls.libraries import FOLDER, HARNESS, LIBRARIES, MBEDTLS, OPENSSL, PACKAGES, flags_for
 from tls.peers import PATIENCE
 

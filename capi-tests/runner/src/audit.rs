@@ -11,16 +11,15 @@ use crate::{Result, output_of};
 
 /// The `DIFFERENCE` tests are those named in the last column of the tables of differences.
 pub fn differences_are_documented(programs: &[Program], report: &Report) -> Result<()> {
-    let page = fs::read_to_string("docs/compatibility.md")?;
-    let section = page.split("\n## ").find(|text| text.starts_with("Deliberate differences"));
-    let rows = section.unwrap_or_default().lines().filter_map(|line| line.strip_suffix('|'));
+    let page = fs::read_to_string("docs/differences.md")?;
+    let rows = page.lines().filter_map(|line| line.strip_suffix('|'));
     let last_cells = rows.filter_map(|row| row.rsplit('|').next());
     let documented = last_cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).collect();
 
     let tests = programs.iter().flat_map(|program| &program.tests);
     let pinned = tests.filter(|test| test.is_difference).map(|test| &*test.name).collect();
-    expect_subset(&pinned, &documented, "every DIFFERENCE is in docs/compatibility.md", report);
-    expect_subset(&documented, &pinned, "docs/compatibility.md names only DIFFERENCEs", report);
+    expect_subset(&pinned, &documented, "every DIFFERENCE is in docs/differences.md", report);
+    expect_subset(&documented, &pinned, "docs/differences.md names only DIFFERENCEs", report);
     Ok(())
 }
 

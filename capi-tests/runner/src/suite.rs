@@ -47,12 +47,11 @@ impl Suite {
         if lacks_models || options.selectors(&file.label).is_empty() {
             return Ok(());
         }
+        // The other scripts drive this machine's programs.
+        let takes_scripts = platform::target().is_none() || file.layer == "platform";
         match file.path.extension().and_then(|extension| extension.to_str()) {
-            Some("py") if stem(&file.path).starts_with("test_") => {
-                // The others drive this machine's programs.
-                if platform::target().is_none() || file.layer == "platform" {
-                    self.scripts.push(file);
-                }
+            Some("py") if takes_scripts && stem(&file.path).starts_with("test_") => {
+                self.scripts.push(file);
             }
             Some("c") => {
                 // A C file without tests is a program for one of the Python tests.
