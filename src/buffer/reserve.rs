@@ -142,7 +142,7 @@ impl Chain {
     #[inline]
     fn adopt(&mut self, extent: OwnedExtent) {
         let is_sparse = extent.is_sparse()
-            || extent.len() <= extent.room().min(WORTH_PACKING).max(FIRST_CAPACITY);
+            || extent.len() <= extent.room().clamp(FIRST_CAPACITY, WORTH_PACKING);
         if !(is_sparse && extent.bytes().is_ok_and(|bytes| self.append(bytes).is_ok())) {
             self.data.push_back(extent);
         }
