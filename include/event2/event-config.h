@@ -3,7 +3,7 @@
 #define EVENT2_EVENT_CONFIG_H_INCLUDED_
 
 /** Eventide's own version. libevent does not define this macro. */
-#define EVENTIDE_VERSION "0.0.0"
+#define EVENTIDE_VERSION "0.2.0"
 
 /* `make install ABI=2.2` turns the next line into a definition, and changes the version below. */
 /* #undef EVENTIDE_ABI_2_2 */
