@@ -36,6 +36,10 @@
 /* Tests what the reference lacks. Goes inside #ifdef EVENTIDE_VERSION. */
 #define EXTENSION(name) HARNESS_DEFINE(name, HARNESS_EXTENSION)
 
+#define IS_2_2 (EVENT__NUMERIC_VERSION >= 0x02020000)
+/* The most that one read of a bufferevent brings by default. */
+#define PAGE (IS_2_2 ? 16384u : 4096u)
+
 /* ---- Checks: the first that fails ends the test ---- */
 
 #define FAIL(...) harness_fail(__FILE__, __LINE__, __VA_ARGS__)

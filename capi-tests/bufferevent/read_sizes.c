@@ -5,9 +5,6 @@
 
 enum { TOTAL = 150000 };
 
-/* The most that a read brings by default. */
-#define PAGE (event_get_version_number() >= 0x02020000 ? 16384u : 4096u)
-
 static size_t largest_offer;
 
 static void take_a_page(struct bufferevent *from, UNUSED void *label)
@@ -190,7 +187,7 @@ static void refuse_once(struct bufferevent *from, void *label)
 TEST(a_reader_that_stops_is_called_again)
 {
     open_socket(0);
-    bufferevent_setwatermark(bev, EV_READ, 0, 16384);
+    bufferevent_setwatermark(bev, EV_READ, 0, 4 * PAGE);
     flood_then_end(refuse_once);
 }
 

@@ -11,7 +11,7 @@
 
 #include "support.h"
 
-enum { SEEDS = 60, MOST_RELAYS = 8, PAGE = 4096 };
+enum { SEEDS = 60, MOST_RELAYS = 8 };
 
 static unsigned seed;
 static uint64_t random_state;
@@ -42,7 +42,7 @@ static void draw_plan(void)
     plan.relays = ONE_OF(1, 1, 3, MOST_RELAYS);
     plan.refill = ONE_OF(1000, 16384, 65536, 100000, PATTERN_SIZE);
     plan.inlet_takes = ONE_OF(PAGE, PATTERN_SIZE);
-    plan.sink_takes = ONE_OF(PAGE, 5000, PATTERN_SIZE);
+    plan.sink_takes = ONE_OF(PAGE, PAGE + 904, PATTERN_SIZE);
     plan.backlog = ONE_OF(1, 20000, 300000);
     plan.high_watermark = ONE_OF(0, 0, 1000, 16384, 100000);
     /* Small pieces take long, and need few bytes to show what they can. */

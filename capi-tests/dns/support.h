@@ -17,7 +17,6 @@ enum { FORMERR = 1, SERVFAIL = 2, NXDOMAIN = 3, NOTIMPL = 4, REFUSED = 5 };
 enum { QUESTIONS = 5, ANSWER = 7, AUTHORITY = 9, ADDITIONAL = 11, HEADER = 12 };
 
 /* Whether the library stands in for libevent 2.2. */
-#define IS_2_2 (LIBEVENT_VERSION_NUMBER >= 0x02020000)
 
 static struct event_base *base;
 static struct evdns_base *dns;

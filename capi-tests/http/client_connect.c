@@ -170,7 +170,8 @@ TEST(the_default_timeouts_return_at_the_connect_after_a_zero)
         get("a");
         CHECK_EQ(read_timeout(), 45);
         ACCEPT_GET("a");
-        CHECK_EQ(read_timeout(), 50);
+        /* In 2.2 a zero stays. */
+        CHECK_EQ(read_timeout(), IS_2_2 && i ? 0 : 50);
         evhttp_connection_set_timeout(connection, 0);
         CHECK_EQ(read_timeout(), 0);
         reply(CLOSING_REPLY);

@@ -41,7 +41,10 @@ TEST(only_the_programs_headers_are_sent)
     request->minor = 0;
     CHECK_EQ(evhttp_make_request(connection, request, EVHTTP_REQ_GET, "/a b"), 0);
     accept_peer();
-    EXPECT("GET /a b HTTP/1.0\r\nX: a\r\nProxy-Connection: 2\r\n\r\n");
+    if (IS_2_2)
+        EXPECT("GET /a b HTTP/1.0\r\nproxy-connection: 1\r\nX: a\r\nProxy-Connection: 2\r\n\r\n");
+    else
+        EXPECT("GET /a b HTTP/1.0\r\nX: a\r\nProxy-Connection: 2\r\n\r\n");
     finish();
 }
 

@@ -308,13 +308,12 @@ static int refuse_head(struct evhttp_request *request UNUSED, void *name UNUSED)
     return -1;
 }
 
-enum { ONE_READ = EVENT__NUMERIC_VERSION < 0x02020000 ? 4096 : 16384 };
-static char long_body[40000], taken[sizeof long_body + ONE_READ];
+static char long_body[40000], taken[sizeof long_body + PAGE];
 static size_t taken_length, cancel_at, longest_piece;
 
 static void take_a_page(struct evhttp_request *request, void *unused UNUSED)
 {
-    taken_length += evbuffer_remove(evhttp_request_get_input_buffer(request), taken + taken_length, ONE_READ);
+    taken_length += evbuffer_remove(evhttp_request_get_input_buffer(request), taken + taken_length, PAGE);
     if (cancel_at && taken_length >= cancel_at)
         evhttp_cancel_request(request);
 }
@@ -344,7 +343,7 @@ TEST(a_chunk_callback_that_cancels_is_not_offered_the_rest)
     cancel_at = 6000;
     download(take_a_page);
     AWAIT_TRACE("close a:cancel");
-    CHECK(taken_length < cancel_at + ONE_READ);
+    CHECK(taken_length < cancel_at + PAGE);
     finish();
 }
 
@@ -360,7 +359,7 @@ TEST(a_piece_of_a_body_is_one_small_read)
     download(note_the_longest_piece);
     AWAIT_TRACE("a(200,)");
     CHECK_EQ(taken_length, sizeof long_body);
-    CHECK(longest_piece <= ONE_READ);
+    CHECK(longest_piece <= PAGE);
     finish();
 }
 

@@ -36,8 +36,8 @@ TEST(only_line_breaks_are_refused)
     CHECK_EQ(evhttp_add_header(&list, "A", "one\r\n two"), -1);
     CHECK_EQ(evhttp_add_header(&list, "A", "one\n"), -1);
     add(" a:b ", "\t v ");
-    add("", "");
-    CHECK_STR(list_text(&list), " a:b =\t v |=|");
+    CHECK_EQ(evhttp_add_header(&list, "", ""), IS_2_2 ? -1 : 0);
+    CHECK_STR(list_text(&list), IS_2_2 ? " a:b =\t v |" : " a:b =\t v |=|");
     evhttp_clear_headers(&list);
 }
 

@@ -249,7 +249,8 @@ TEST(a_malformed_proxy_request_is_refused_as_a_proxy_would)
     connect_peer();
     say("GET http://elsewhere/ HTTP/1.1\r\nno colon\r\n");
     const char *page = receive_to_close();
-    CHECK(strstr(page, " 400 ") && !strstr(page, "Connection:"));
+    CHECK_CONTAINS(page, " 400 ");
+    CHECK_EQ(strstr(page, "Connection:") != NULL, IS_2_2);
     stop_server();
 }
 

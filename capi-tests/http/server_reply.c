@@ -5,8 +5,10 @@
 
 #define ERROR_HEAD(status, length) \
     "HTTP/1.1 " status "\r\nContent-Type: text/html\r\n" CLOSE DATE "Content-Length: " #length "\r\n\r\n"
-#define ERROR_PAGE(code, reason) \
+#define PAGE_2_1(code, reason) \
     "<HTML><HEAD>\n<TITLE>" #code " " reason "</TITLE>\n</HEAD><BODY>\n<H1>" reason "</H1>\n</BODY></HTML>\n"
+#define PAGE_2_2(status, rest) \
+    "<html><head><title>" status "</title></head><body><h1>" status "</h1>" rest "</body></html>\n"
 
 static void check_stays_open(void)
 {
@@ -107,7 +109,8 @@ TEST(either_side_may_ask_to_close)
     add_header(held, "Connection", "keep-alive");
     add_header(held, "Proxy-Connection", "keep-alive");
     answer_ok();
-    EXPECT_LAST_REPLY(OK DATE "Content-Length: 0\r\n" HTML CLOSE "\r\n");
+    EXPECT_LAST_REPLY(IS_2_2 ? OK "Proxy-Connection: keep-alive\r\n" DATE "Content-Length: 0\r\n" HTML CLOSE "\r\n"
+                             : OK DATE "Content-Length: 0\r\n" HTML CLOSE "\r\n");
 
     ask(GET "\r\n");
     add_header(held, "Connection", "CLOSE");
@@ -124,6 +127,8 @@ DIFFERENCE(close_counts_among_other_connection_options)
     stop_server();
 }
 
+/* 2.2 gives proxy requests no rules of their own: see cases/abi-2.2. */
+#if !IS_2_2
 TEST(a_proxy_request_stays_open_only_if_both_sides_say_so)
 {
     start_and_ask("GET http://other.test/ HTTP/1.1\r\nProxy-Connection: keep-alive\r\n\r\n");
@@ -143,6 +148,7 @@ TEST(a_proxy_request_stays_open_only_if_both_sides_say_so)
     CHECK_EQ(held->flags, 1);
     stop_server();
 }
+#endif
 
 TEST(a_bodiless_reply_gets_no_length_or_type)
 {
@@ -192,7 +198,7 @@ DIFFERENCE(an_error_page_closes_after_connect_too)
 {
     start_and_connect_through();
     evhttp_send_error(held, 502, NULL);
-    CHECK_CONTAINS(receive_to_close(), ERROR_PAGE(502, "Bad Gateway"));
+    CHECK_CONTAINS(receive_to_close(), IS_2_2 ? PAGE_2_2("502 Bad Gateway", "") : PAGE_2_1(502, "Bad Gateway"));
     stop_server();
 }
 
@@ -244,7 +250,8 @@ TEST(an_error_page_replaces_the_headers_but_follows_the_output_buffer)
     add_header(held, "Dropped", "yes");
     add_body(held, "kept");
     evhttp_send_error(held, 418, "I'm &amp;");
-    EXPECT_LAST_REPLY(ERROR_HEAD("418 I'm &amp;", 94) "kept" ERROR_PAGE(418, "I'm &amp;"));
+    EXPECT_LAST_REPLY(IS_2_2 ? ERROR_HEAD("418 I'm &amp;", 116) "kept" PAGE_2_2("418 Client Error", "<p>I'm &amp;</p>")
+                             : ERROR_HEAD("418 I'm &amp;", 94) "kept" PAGE_2_1(418, "I'm &amp;"));
     stop_server();
 }
 
@@ -253,7 +260,8 @@ TEST(the_servers_own_error_pages_are_the_same)
     start_server(hold);
     connect_peer();
     say("nonsense\r\n");
-    EXPECT_LAST_REPLY(ERROR_HEAD("400 Bad Request", 94) ERROR_PAGE(400, "Bad Request"));
+    EXPECT_LAST_REPLY(IS_2_2 ? ERROR_HEAD("400 Bad Request", 94) PAGE_2_2("400 Bad Request", "")
+                             : ERROR_HEAD("400 Bad Request", 94) PAGE_2_1(400, "Bad Request"));
     stop_server();
 }
 
@@ -261,7 +269,8 @@ DIFFERENCE(a_reason_cannot_put_markup_in_an_error_page)
 {
     start_and_ask(GET "\r\n");
     evhttp_send_error(held, 400, "<b>");
-    CHECK_CONTAINS(receive_to_close(), ERROR_PAGE(400, "&lt;b&gt;"));
+    CHECK_CONTAINS(receive_to_close(),
+                   IS_2_2 ? PAGE_2_2("400 Bad Request", "<p>&lt;b&gt;</p>") : PAGE_2_1(400, "&lt;b&gt;"));
     stop_server();
 }
 
@@ -270,9 +279,10 @@ TEST(the_404_page_shows_the_escaped_target)
     start_server(NULL);
     connect_peer();
     say("GET /<a>?b&%20 HTTP/1.1\r\n\r\n");
-    EXPECT_LAST_REPLY(ERROR_HEAD("404 Not Found", 161)
-                      "<html><head><title>404 Not Found</title></head><body><h1>Not Found</h1><p>The requested "
-                      "URL /&lt;a&gt;?b&amp;%20 was not found on this server.</p></body></html>\n");
+#define MISSING "<p>The requested URL /&lt;a&gt;?b&amp;%20 was not found on this server.</p>"
+    EXPECT_LAST_REPLY(IS_2_2 ? ERROR_HEAD("404 Not Found", 165) PAGE_2_2("404 Not Found", MISSING)
+                             : ERROR_HEAD("404 Not Found", 161) "<html><head><title>404 Not Found</title></head>"
+                                   "<body><h1>Not Found</h1>" MISSING "</body></html>\n");
     stop_server();
 }
 

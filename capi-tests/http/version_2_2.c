@@ -159,8 +159,8 @@ EXTENSION(the_program_may_write_the_error_pages)
     CHECK_CONTAINS(receive_to_close(), "Content-Length: 13\r\n\r\nSorry: 403 No");
     evhttp_set_gencb(server, NULL, NULL);
     CHECK_STR(page_for(GET "\r\n"), "Sorry: 404 The requested URL / was not found on this server.");
-    CHECK_MEM(page_for("nonsense\r\n"), "<HTML>", 6);
-    CHECK_MEM(page_for("TRACE / HTTP/1.1\r\n\r\n"), "<HTML>", 6);
+    CHECK_MEM(page_for("nonsense\r\n"), IS_2_2 ? "<html>" : "<HTML>", 6);
+    CHECK_MEM(page_for("TRACE / HTTP/1.1\r\n\r\n"), IS_2_2 ? "<html>" : "<HTML>", 6);
     stop_server();
 }
 

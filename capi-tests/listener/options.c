@@ -5,7 +5,6 @@
 #include <netinet/tcp.h>
 #include <sys/un.h>
 
-#define LIBEVENT_2_2 (LIBEVENT_VERSION_NUMBER >= 0x02020000)
 
 static int bound_socket(void)
 {
@@ -114,7 +113,7 @@ TEST(sockets_are_non_blocking_inheritable_and_kept_alive_by_default)
         CHECK_EQ(fcntl(fds[i], F_GETFD), 0);
         CHECK_EQ(socket_option(fds[i], SOL_SOCKET, SO_KEEPALIVE), 1);
         CHECK_EQ(socket_option(fds[i], SOL_SOCKET, SO_REUSEADDR), 0);
-        CHECK_EQ(socket_option(fds[i], IPPROTO_TCP, TCP_KEEPIDLE) == 300, LIBEVENT_2_2);
+        CHECK_EQ(socket_option(fds[i], IPPROTO_TCP, TCP_KEEPIDLE) == 300, IS_2_2);
     }
     close_door(&door);
 }
@@ -170,7 +169,7 @@ TEST(unix_sockets_are_accepted_and_only_2_2_refuses_to_reuse_them)
     CHECK_EQ(unlink("door"), 0);
     door.listener = evconnlistener_new_bind(door.base, NULL, NULL, LEV_OPT_REUSEABLE, -1, generic,
                                             sizeof address);
-    CHECK_EQ(door.listener == NULL, LIBEVENT_2_2);
+    CHECK_EQ(door.listener == NULL, IS_2_2);
     close_door(&door);
 }
 

@@ -140,7 +140,7 @@ def test_pkg_config_links_statically(installed, tmp_path, packages):
     assert origin(program) == program
 
 
-@pytest.mark.parametrize("order", permutations(["-levent", "-levent_pthreads", "-levent_openssl"]), ids=" ".join)
+@pytest.mark.parametrize("order", list(permutations(["-levent", "-levent_pthreads", "-levent_openssl"])), ids=" ".join)
 def test_a_program_can_go_back_whatever_the_order_of_its_libraries(installed, built_for_libevent, tmp_path, order):
     program = link(tmp_path, f"-I{installed}/include", f"-L{installed}/lib", "-Wl,--as-needed", *order)
     assert origin(program, LD_LIBRARY_PATH=installed / "lib") == installed / REAL_LIBRARY
@@ -269,7 +269,8 @@ def test_the_guide_to_switching_works_as_written(installed, tmp_path):
     """Runs the guide's commands, and compares what they print with the comments that begin "# prints"."""
     guide = (REPOSITORY / "docs/switching.md").read_text().split("## A program to try it on")[1]
     guide = guide.replace("/opt/eventide", str(installed))
-    blocks = re.findall(r"```(\w+)\n(.*?)```", guide, re.DOTALL)
+    # Text has placeholders, so it cannot be run.
+    blocks = [block for block in re.findall(r"```(\w+)\n(.*?)```", guide, re.DOTALL) if block[0] != "text"]
     files = {"c": "hello.c", "cmake": "CMakeLists.txt", "ini": "eventide.conf"}
     assert {language for language, _ in blocks} == {"sh", *files}
     for language, text in blocks:

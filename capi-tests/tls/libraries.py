@@ -30,7 +30,8 @@ def flags_for(library: str) -> list[str]:
     flags = [f"-I{FOLDER.parent}"]
     if library == "Mbed TLS 3.6":
         prefix = mbedtls_3()
-        flags += ["-isystem", f"{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib"]
+        # -isystem would come after CPATH, which may lead to 2.28's headers.
+        flags += [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib"]
     if library != "OpenSSL":
         flags += ["-DUSE_MBEDTLS=", *MBEDTLS]
     return [*flags, *OPENSSL, "-lm"]

@@ -42,7 +42,7 @@ TEST(a_page_per_callback_gets_everything_from_small_records)
 {
     FOR_EACH_KIND(kind) {
         struct link link = {kind, .after_read = take_a_piece};
-        check_everything_is_taken(link, 60, 1002, 4096);
+        check_everything_is_taken(link, 60, 1002, PAGE);
     }
 }
 

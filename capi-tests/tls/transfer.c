@@ -42,9 +42,12 @@ TEST(reads_deliver_whole_records)
     FOR_EACH_KIND(kind) {
         struct link link = {.kind = kind};
         open_link(&link);
+        largest_input = 0;
         stream_from_peer(&link, 40000);
-        CHECK_EQ(link.reads, 3);
-        CHECK_EQ(largest_input, RECORD);
+        /* Below a filter, the last of 2.2's larger reads completes two records. */
+        bool joins_two = IS_2_2 && bufferevent_get_underlying(link.bev);
+        CHECK_EQ(link.reads, joins_two ? 2 : 3);
+        CHECK_EQ(largest_input, joins_two ? 40000 - RECORD : RECORD);
         close_link(&link);
     }
 }

@@ -183,7 +183,7 @@ TEST(an_endpoint_needs_room_and_clears_it)
     CHECK_EQ(evutil_parse_sockaddr_port("1.2.3.4", &address.any, &(int){sizeof address}), 0);
     CHECK_MEM(address.v4.sin_zero, (char[8]){0}, 8);
     /* Past the address, only libevent 2.1 clears it. */
-    CHECK_EQ(address.v6.sin6_scope_id, EVENT__NUMERIC_VERSION < 0x02020000 ? 0 : UINT32_MAX);
+    CHECK_EQ(address.v6.sin6_scope_id, IS_2_2 ? UINT32_MAX : 0);
 }
 
 static int order(const char *left, const char *right, int include_port)

@@ -28,7 +28,8 @@ pub fn exports_are_tested(programs: &[Program], prefix: &Path, report: &Report) 
         output_of(Command::new("nm").args(["-D", "--format=just-symbols", which]).args(files))
     };
     let exported = symbols("--defined-only", vec![&prefix.join("lib/libeventide.so")])?;
-    let called = symbols("--undefined-only", programs.iter().map(|each| &*each.path).collect())?;
+    // A variable that a program uses is copied into it, and so counts as defined there.
+    let called = symbols("--extern-only", programs.iter().map(|each| &*each.path).collect())?;
     let title = "every export is called by a test";
     expect_subset(&exported.lines().collect(), &called.lines().collect(), title, report);
     Ok(())

@@ -1,7 +1,7 @@
 //! Runs the C programs and the Python tests.
 
-use std::io::{self, BufRead, BufReader, Read};
-use std::process::Command;
+use std::io::{self, Read};
+use std::process::{Command, Stdio};
 
 use crate::compile::Program;
 use crate::options::Options;
@@ -130,27 +130,33 @@ fn judge(
 
 /// Runs pytest once for each layer, so that layers may use the same module names.
 pub fn python_tests(scripts: &[TestFile], options: &Options, report: &Report) -> Result<()> {
-    for files in scripts.chunk_by(|a, b| a.layer == b.layer) {
-        let mut pytest = Command::new("python3");
-        pytest.args(["-m", "pytest"]).args(files.iter().map(|file| &file.path));
-        let parts: Vec<_> = files.iter().flat_map(|file| options.selectors(&file.label)).collect();
-        if !parts.contains(&"") {
-            pytest.arg("-k").arg(parts.join(" or "));
-        }
-        let pytest = pytest.env("EVENTIDE_PREFIX", &options.prefix);
-        let mut child = pytest.stdout(std::process::Stdio::piped()).spawn()?;
-        let mut summary = String::new();
-        for line in BufReader::new(child.stdout.take().ok_or("pytest has no output")?).lines() {
-            // The last line is held back: only the grand total may read "N passed".
-            println!("{}", std::mem::replace(&mut summary, line?));
-        }
-        let count = |outcome: &str| number_before(outcome, &summary).unwrap_or(0);
-        let (passed, failed) = (count("passed"), count("failed") + count("error"));
-        report.add(passed, failed, count("skipped"));
-        println!("{} [pytest]: {passed} of {}", files[0].layer, passed + failed);
-        if !child.wait()?.success() && failed + count("deselected") == 0 {
-            report.fail(&format!("{} [pytest]", files[0].layer), summary);
-        }
+    // The tests of packaging stage the prefix again, which must not happen under the others.
+    let (alone, together): (Vec<_>, Vec<_>) = scripts
+        .chunk_by(|a, b| a.layer == b.layer)
+        .partition(|files| files[0].layer == "packaging");
+    let run = |files: &&[TestFile]| run_pytest(files, options, report);
+    in_parallel(&together, 2, run).into_iter().chain(alone.iter().map(run)).collect()
+}
+
+fn run_pytest(files: &[TestFile], options: &Options, report: &Report) -> Result<()> {
+    let mut pytest = Command::new("python3");
+    pytest.args(["-m", "pytest"]).args(files.iter().map(|file| &file.path));
+    let parts: Vec<_> = files.iter().flat_map(|file| options.selectors(&file.label)).collect();
+    if !parts.contains(&"") {
+        pytest.arg("-k").arg(parts.join(" or "));
+    }
+    let output =
+        pytest.env("EVENTIDE_PREFIX", &options.prefix).stderr(Stdio::inherit()).output()?;
+    let text = String::from_utf8_lossy(&output.stdout);
+    // The last line is held back: only the grand total may read "N passed".
+    let (details, summary) = text.trim_end().rsplit_once('\n').unwrap_or(("", &text));
+    let count = |outcome: &str| number_before(outcome, summary).unwrap_or(0);
+    let (passed, failed) = (count("passed"), count("failed") + count("error"));
+    report.add(passed, failed, count("skipped"));
+    let title = format!("{} [pytest]", files[0].layer);
+    println!("{details}\n{title}: {passed} of {}", passed + failed);
+    if !output.status.success() && failed + count("deselected") == 0 {
+        report.fail(&title, summary.to_owned());
     }
     Ok(())
 }
