@@ -31,7 +31,7 @@ pub(super) fn enable() {
 /// A `callback` of 0 is none. Without memory, the object goes unlisted.
 #[inline]
 pub fn note_made<T>(object: *const T, kind: Kind, callback: usize) {
-    with_table(|table| {
+    with_table(move |table| {
         if table.try_reserve(1).is_ok() {
             table.insert(object.addr(), (kind, callback));
         }
@@ -40,12 +40,12 @@ pub fn note_made<T>(object: *const T, kind: Kind, callback: usize) {
 
 #[inline]
 pub fn note_callback<T>(object: *const T, callback: usize) {
-    with_table(|table| _ = table.get_mut(&object.addr()).map(|entry| entry.1 = callback));
+    with_table(move |table| _ = table.get_mut(&object.addr()).map(|entry| entry.1 = callback));
 }
 
 #[inline]
 pub fn note_freed<T>(object: *const T) {
-    with_table(|table| _ = table.remove(&object.addr()));
+    with_table(move |table| _ = table.remove(&object.addr()));
 }
 
 #[inline]

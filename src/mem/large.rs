@@ -37,6 +37,10 @@ impl Spares {
         self.blocks.iter().map_while(|block| *block)
     }
 
+    fn bytes(&self) -> usize {
+        self.all().map(|block| block.size).sum()
+    }
+
     fn take(&mut self, index: usize) -> Option<Block> {
         self.blocks[index..].rotate_left(1);
         self.blocks[MOST_BLOCKS - 1].take()
@@ -51,9 +55,7 @@ impl Spares {
         self.blocks[MOST_BLOCKS - 1] = Some(block);
         self.blocks.rotate_right(1);
         // A heap shrinks only from its top, so the highest blocks are the ones to give up.
-        while self.blocks[MOST_BLOCKS - 1].is_some()
-            || self.all().map(|block| block.size).sum::<usize>() > MOST_BYTES
-        {
+        while self.blocks[MOST_BLOCKS - 1].is_some() || self.bytes() > MOST_BYTES {
             let highest = self.all().enumerate().max_by_key(|(_, block)| block.start);
             self.free(highest.map_or(0, |(index, _)| index));
         }
@@ -93,7 +95,9 @@ pub fn allocate(size: usize) -> Result<NonNull<u8>, OutOfMemory> {
             return Ok(block.start);
         }
         // Sizes that are no longer wanted must not crowd out those that are.
-        spares.free(spares.all().count().saturating_sub(1));
+        if spares.bytes() + size > MOST_BYTES {
+            spares.free(spares.all().count().saturating_sub(1));
+        }
     }
     hooks::allocate(size)
 }
