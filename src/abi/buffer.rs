@@ -25,13 +25,26 @@ pub struct Mark {
     pub offset: isize,
     /// The extent that holds the byte, or null.
     pub extent: *const c_void,
-    /// The offset within that extent.
-    pub within: u32,
-    /// The hint is good only while the buffer is in this epoch.
-    pub epoch: u32,
+    /// Its low half is the offset within that extent, and its high half the buffer's epoch.
+    hint: usize,
 }
 
+const _: () = assert!(size_of::<Mark>() == 3 * size_of::<usize>());
+
+/// cbindgen:ignore
 impl Mark {
-    /// cbindgen:ignore
-    pub const NOT_FOUND: Self = Self { offset: -1, extent: std::ptr::null(), within: 0, epoch: 0 };
+    pub const NOT_FOUND: Self = Self { offset: -1, extent: std::ptr::null(), hint: 0 };
+    const HALF: u32 = usize::BITS / 2;
+
+    /// The extent is left out if `within` is too large for the hint.
+    pub fn new(offset: usize, extent: *const c_void, within: usize, epoch: u32) -> Self {
+        let extent = if within >> Self::HALF == 0 { extent } else { std::ptr::null() };
+        Self { offset: offset.cast_signed(), extent, hint: (epoch as usize) << Self::HALF | within }
+    }
+
+    /// The offset within the extent, if there is one and the mark was made in this `epoch`.
+    pub fn within(&self, epoch: u32) -> Option<usize> {
+        let within = self.hint ^ (epoch as usize) << Self::HALF;
+        (!self.extent.is_null() && within >> Self::HALF == 0).then_some(within)
+    }
 }

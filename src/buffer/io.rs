@@ -13,6 +13,8 @@ use crate::sys::{Errno, Fd, transfer};
 
 const DEFAULT_MAX_READ: usize = 4096;
 const DEFAULT_MAX_READ_OF_INPUT: usize = 16384;
+/// A read's room is allocated before it is known how much has come, and 32 bits have little to spare.
+const LARGEST_READ: usize = 64 << 20;
 const MOST_EXTENTS_IN_A_WRITE: usize = 128;
 /// Copying this much together costs less than having the kernel gather it.
 const WORTH_JOINING: usize = 2048;
@@ -53,7 +55,7 @@ impl Buffer {
     /// Reads once, up to `len` bytes, even if the end is frozen. Gives 0 at end of file.
     #[inline(always)]
     pub fn read_from(&self, fd: Fd, kind: FdKind, len: usize) -> Result<usize, Errno> {
-        self.fill(len, |room| transfer::receive(fd, kind, room))
+        self.fill(len.min(LARGEST_READ), |room| transfer::receive(fd, kind, room))
     }
 
     /// Writes once, up to `limit` bytes, and drains what was written, even if the front is frozen.

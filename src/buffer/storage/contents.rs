@@ -58,11 +58,8 @@ impl<'a> Contents<'a> {
     /// Where a cursor is, in a form that can outlive the borrow.
     pub fn mark(self, cursor: Option<Cursor<'_>>) -> Mark {
         let Some(cursor) = cursor else { return Mark::NOT_FOUND };
-        let (extent, within) = match (cursor.extent, u32::try_from(cursor.within)) {
-            (Some(extent), Ok(within)) => (ptr::from_ref(extent).cast(), within),
-            _ => (ptr::null(), 0),
-        };
-        Mark { offset: cursor.offset.cast_signed(), extent, within, epoch: self.epoch }
+        let extent = cursor.extent.map_or(ptr::null(), ptr::from_ref);
+        Mark::new(cursor.offset, extent.cast(), cursor.within, self.epoch)
     }
 
     /// Goes back to a mark. If the buffer's front has changed since, only its offset counts.
@@ -71,12 +68,10 @@ impl<'a> Contents<'a> {
     /// [`Self::mark`] made it, for this buffer.
     pub unsafe fn resume(self, mark: &Mark) -> Option<Cursor<'a>> {
         let offset = usize::try_from(mark.offset).ok()?;
-        if mark.extent.is_null() || mark.epoch != self.epoch {
-            return self.at(offset);
-        }
+        let Some(within) = mark.within(self.epoch) else { return self.at(offset) };
         // SAFETY: no extent has left the buffer during this epoch.
         let extent = Some(unsafe { &*mark.extent.cast() });
-        Some(Cursor { extents: self.extents, extent, within: mark.within as usize, offset })
+        Some(Cursor { extents: self.extents, extent, within, offset })
     }
 }
 
