@@ -36,7 +36,7 @@ TEST(an_impossible_size_changes_nothing)
 {
     SCOPED struct evbuffer *buffer = buffer_of("kept");
     struct evbuffer_iovec vectors[2];
-    const size_t sizes[] = {SIZE_MAX, SIZE_MAX - 4, EV_SSIZE_MAX, EV_SSIZE_MAX / 4};
+    const size_t sizes[] = {SIZE_MAX, SIZE_MAX - 4, EV_SSIZE_MAX, sizeof(size_t) < 8 ? EV_SSIZE_MAX - 3 : EV_SSIZE_MAX / 4};
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         CHECK_EQ(evbuffer_add(buffer, pattern(), sizes[i]), -1);
         CHECK_EQ(evbuffer_prepend(buffer, pattern(), sizes[i]), -1);

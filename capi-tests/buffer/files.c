@@ -159,7 +159,7 @@ TEST(an_empty_file_can_be_added_only_where_it_is_not_loaded)
 TEST(a_huge_file_for_sendfile_is_not_loaded)
 {
     SCOPED struct evbuffer *buffer = buffer_for_sendfile(), *other = evbuffer_new();
-    const int64_t huge = 1LL << 50;
+    const int64_t huge = sizeof(size_t) < 8 ? EV_SSIZE_MAX : 1LL << 50;
     int fds[2];
     socket_pair(fds);
     CHECK_EQ(evbuffer_add_file(buffer, pattern_file(FILE_SIZE), 0, huge), 0);

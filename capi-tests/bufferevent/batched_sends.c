@@ -198,6 +198,9 @@ TEST(parent_and_child_both_send_after_a_fork)
 
 static void require_io_uring(void)
 {
+#if !defined(__x86_64__) && !defined(__aarch64__)
+    skip_test("sends are not batched on this processor");
+#endif
     /* A kernel that would take the call complains of the missing argument. */
     if (under_valgrind() || (syscall(SYS_io_uring_setup, 1, NULL) < 0 && errno != EFAULT))
         skip_test("no io_uring");

@@ -145,5 +145,6 @@ TEST(timers_match_the_model_across_pauses_of_minutes)
 
 TEST(timers_match_the_model_across_pauses_of_years)
 {
-    exercise(3, 47);
+    /* With 32 bits, the wall clock has to stay before 2038. */
+    exercise(3, sizeof(time_t) < 8 ? 42 : 47);
 }

@@ -1,6 +1,8 @@
 /* Timeouts, persistent ones and common ones. */
 #include "simulated_time.h"
 
+#include <limits.h>
+
 TEST(timers_fire_at_their_deadlines_in_order)
 {
     start();
@@ -70,7 +72,7 @@ DIFFERENCE(excess_microseconds_carry_into_seconds)
 DIFFERENCE(a_timeout_too_large_to_represent_never_fires)
 {
     start();
-    struct probe *endless = timer('x', &(struct timeval){INT64_MAX, 999999});
+    struct probe *endless = timer('x', &(struct timeval){LONG_MAX, 999999});
     event_base_loopexit(base, SECONDS(1000000));
     CHECK_EQ(run(), 0);
     CHECK_STR(trace, "");

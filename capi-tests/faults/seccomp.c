@@ -92,7 +92,7 @@ static void confine(void)
     *next++ = (struct sock_filter)BPF_STMT(BPF_LD | BPF_W | BPF_ABS,
                                            offsetof(struct seccomp_data, nr));
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-        if (allowed[i] || i >= COUNT_OF(numbers) - CALLS_OF_THE_TEST) {
+        if (allowed[i] || i + CALLS_OF_THE_TEST >= COUNT_OF(numbers)) {
             *next++ = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ, numbers[i].number, 0, 1);
             *next++ = (struct sock_filter)BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW);
         }

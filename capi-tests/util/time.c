@@ -33,7 +33,9 @@ TEST(the_present_date_agrees_with_libc_for_five_centuries)
 {
     char date[32], expected[32];
     time_t step = under_valgrind() ? 86399 * 97 : 86399;
-    for (wall_seconds = -2300000000; wall_seconds < 14000000000; wall_seconds += step) {
+    int64_t first = sizeof(time_t) < 8 ? INT32_MIN : -2300000000, end = sizeof(time_t) < 8 ? INT32_MAX : 14000000000;
+    for (int64_t seconds = first; seconds < end; seconds += step) {
+        wall_seconds = (time_t)seconds;
         strftime(expected, sizeof expected, "%a, %d %b %Y %T GMT", gmtime(&wall_seconds));
         CHECK_EQ(evutil_date_rfc1123(date, sizeof date, NULL), 29);
         CHECK_STR(date, expected);

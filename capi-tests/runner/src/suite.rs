@@ -56,7 +56,10 @@ impl Suite {
             Some("c") => {
                 // A C file without tests is a program for one of the Python tests.
                 let text = fs::read_to_string(&file.path)?;
-                if !options.with_tls && (file.layer == "tls" || text.contains("<openssl/")) {
+                let lacks_tls =
+                    !options.with_tls && (file.layer == "tls" || text.contains("<openssl/"));
+                let lacks_mbedtls = platform::target().is_some() && file.label.contains("mbedtls");
+                if lacks_tls || lacks_mbedtls {
                     return Ok(());
                 }
                 if ["TEST(", "DIFFERENCE(", "EXTENSION("].iter().any(|each| text.contains(each)) {
