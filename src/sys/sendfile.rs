@@ -31,7 +31,10 @@ pub fn send(to: Fd, is_socket: bool, file: Fd, offset: u64, len: usize) -> Resul
     }
     let _ = is_socket;
     let mut memory = [0; 16384];
-    let piece = &mut memory[..len.min(16384)];
-    super::file_range::read_exactly(file, offset, &mut super::Room::new(piece))?;
-    fd::write(to, piece)
+    let mut piece = super::Room::new(&mut memory[..len.min(16384)]);
+    match super::file_range::read_exactly(file, offset, &mut piece) {
+        // As `sendfile` does, send what the file has.
+        Ok(()) | Err(super::file_range::TOO_SHORT) => fd::write(to, piece.filled_bytes()),
+        Err(error) => Err(error),
+    }
 }
