@@ -69,8 +69,6 @@ TEST(a_full_socket_is_written_to_once_it_has_room)
 
 TEST(the_event_added_last_runs_first)
 {
-    if (on_model("kqueue"))
-        skip_test("kqueue reports the two directions apart, in an order of its own");
     send_singly();
     open_reading(socket_pair);
     peer_sends(1);

@@ -57,6 +57,14 @@ fn kevents(fd: Fd, Change { old, new, mut kept }: Change) -> impl Iterator<Item 
     filters(deleted).map(delete).chain(filters(new - kept).map(add))
 }
 
+fn readiness(found: &Kevent) -> Option<(Fd, What)> {
+    match found.report() {
+        Report::Ready(fd, Filter::Read) => Some((fd, What::READ)),
+        Report::Ready(fd, Filter::Write) => Some((fd, What::WRITE)),
+        Report::Woken | Report::Refused(..) | Report::Obsolete => None,
+    }
+}
+
 impl Selector for Kqueue {
     fn name(&self) -> &'static CStr {
         METHOD.name
@@ -104,13 +112,16 @@ impl Selector for Kqueue {
         self.kernel.wait(&[], reports, limit)
     }
 
+    /// A descriptor's two filters make one report, so its events run in the same order as elsewhere.
     fn collect(&self, report: &mut dyn FnMut(Fd, What)) {
-        for found in self.batch.borrow().reports.iter().map(Kevent::report) {
-            match found {
-                Report::Ready(fd, Filter::Read) => report(fd, What::READ | What::EDGE),
-                Report::Ready(fd, Filter::Write) => report(fd, What::WRITE | What::EDGE),
-                Report::Woken | Report::Refused(..) | Report::Obsolete => {}
+        let reports = &mut self.batch.borrow_mut().reports;
+        reports.sort_unstable_by_key(|found| readiness(found).map(|(fd, _)| fd));
+        let mut ready = reports.iter().filter_map(readiness).peekable();
+        while let Some((fd, mut what)) = ready.next() {
+            while let Some((_, more)) = ready.next_if(|&(next, _)| next == fd) {
+                what |= more;
             }
+            report(fd, what | What::EDGE);
         }
     }
 
