@@ -64,6 +64,14 @@ def drivers(program: Path, prefix: Path) -> tuple[Driver, Driver]:
     return reference, eventide
 
 
+def on_model(reference: Driver, eventide: Driver, model: str) -> tuple[Driver, Driver]:
+    preload = {"LD_PRELOAD": os.environ["MODEL_LIBRARIES"]}
+    return (
+        Driver(reference.program, reference.environment | {"DRIVER_METHOD": "poll"}),
+        Driver(eventide.program, eventide.environment | {"DRIVER_METHOD": model} | preload),
+    )
+
+
 def lines_agree(expected: str, actual: str) -> bool:
     """Eventide delivers bytes that libevent can leave stranded, so some counts are lower bounds."""
     label, bound, least = expected.rpartition(" at least ")
@@ -124,12 +132,15 @@ def main() -> int:
     parser.add_argument("--context", type=int, default=15, help="how many lines to print before a difference")
     parser.add_argument("--driver", type=Path, help="a driver that is built already")
     parser.add_argument("--control", action="store_true", help="compare libevent with itself, to check the driver")
+    parser.add_argument("--model", help="compare this back end, on its model, with libevent's poll: see ci/models")
     options = parser.parse_intermixed_args()
 
     seeds = range(options.first, options.first + options.seeds)
     failed = False
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
         reference, eventide = drivers(options.driver or build(Path(folder)), options.prefix)
+        if options.model:
+            reference, eventide = on_model(reference, eventide, options.model)
         pair = (reference, reference if options.control else eventide)
         for area in options.areas or reference.run("--areas").stdout.split():
             tally = compare(area, play(area, seeds, pair, pool), options)

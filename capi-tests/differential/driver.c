@@ -186,18 +186,25 @@ void open_socket_pair(int index, int ends[2])
         ends[i] = place_fd(ends[i], index + i);
 }
 
+const char *forced_method(void)
+{
+    return getenv("DRIVER_METHOD");
+}
+
 struct event_base *new_base(struct event_config *config)
 {
     config = config ? config : event_config_new();
     event_config_set_flag(config, EVENT_BASE_FLAG_IGNORE_ENV);
-    if (one_in(3)) {
-        event_config_avoid_method(config, "epoll");
-        if (one_in(2))
-            event_config_avoid_method(config, "poll");
-    }
+    static const char *const METHODS[] = {"evport", "kqueue", "epoll", "devpoll", "poll", "select"};
+    const char *forced = forced_method();
+    const char *method = forced ? forced : !one_in(3) ? "epoll" : one_in(2) ? "select" : "poll";
+    for (size_t i = 0; i < COUNT(METHODS); i++)
+        if (strcmp(METHODS[i], method) != 0)
+            event_config_avoid_method(config, METHODS[i]);
     struct event_base *base = event_base_new_with_config(config);
     event_config_free(config);
-    trace("base on %s", event_base_get_method(base));
+    if (!forced)
+        trace("base on %s", event_base_get_method(base));
     return base;
 }
 

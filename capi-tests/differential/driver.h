@@ -114,6 +114,8 @@ void require(bool condition, const char *what);
 
 /* A base on a random back end. */
 struct event_base *new_base(struct event_config *config_or_null);
+/* The back end of every base, when a modelled one is compared with libevent's poll. Else NULL. */
+const char *forced_method(void);
 /* Runs the loop until it has nothing to do without waiting. */
 void settle(struct event_base *base);
 

@@ -157,6 +157,9 @@ static void assign(struct slot *slot)
         what |= ONE_OF(EV_READ, EV_READ, EV_READ, EV_WRITE, EV_READ | EV_WRITE, EV_CLOSED,
                        EV_READ | EV_CLOSED);
         what |= channel->is_edge_triggered ? EV_ET : 0;
+        /* poll and the modelled back ends each lack one of these. */
+        if (forced_method())
+            what = (what & ~(EV_ET | EV_CLOSED)) | (what & EV_CLOSED ? EV_READ : 0);
     }
     if (slot->event)
         event_assign(slot->event, base, fd, what, on_event, slot);
@@ -365,6 +368,9 @@ static void reopen(void)
 /* Closes the descriptor, and brings the same socket back under the same number. */
 static void close_and_restore(void)
 {
+    /* kqueue and event ports forget a descriptor at any close. */
+    if (forced_method())
+        return;
     struct channel *channel = &PICK(channels);
     trace("close and restore fd %d", channel->near);
     int duplicate = dup(channel->near);

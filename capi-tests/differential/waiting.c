@@ -133,7 +133,21 @@ int epoll_wait(int fd, struct epoll_event *events, int capacity, int timeout_ms)
 
 static int by_number(const void *left, const void *right)
 {
-    return (*(struct pollfd *const *)left)->fd - (*(struct pollfd *const *)right)->fd;
+    return *(const int *)left - *(const int *)right;
+}
+
+/* Leaves only one of the driver's descriptors ready. kqueue's model has an entry for each direction. */
+static void choose_one(struct pollfd *fds, nfds_t count)
+{
+    int rivals[MOST_READY];
+    size_t rival_count = 0;
+    for (nfds_t i = 0; i < count; i++)
+        if (fds[i].revents && fds[i].fd >= FIRST_DRIVER_FD && !(rival_count && rivals[rival_count - 1] == fds[i].fd))
+            rivals[rival_count++] = fds[i].fd;
+    qsort(rivals, rival_count, sizeof *rivals, by_number);
+    for (nfds_t i = 0; i < count && rival_count; i++)
+        if (fds[i].fd >= FIRST_DRIVER_FD && fds[i].fd != rivals[progress() % rival_count])
+            fds[i].revents = 0;
 }
 
 static int poll_and_choose(struct pollfd *fds, nfds_t count, int64_t timeout)
@@ -142,15 +156,8 @@ static int poll_and_choose(struct pollfd *fds, nfds_t count, int64_t timeout)
     int ready = ppoll(fds, count, &NO_WAIT, NULL);
     if (woken_before_sleep(ready, timeout))
         ready = ppoll(fds, count, &NO_WAIT, NULL);
-    struct pollfd *rivals[MOST_READY];
-    size_t rival_count = 0;
-    for (nfds_t i = 0; i < count && !wait_hooks.takes_any_order; i++)
-        if (fds[i].revents && fds[i].fd >= FIRST_DRIVER_FD)
-            rivals[rival_count++] = &fds[i];
-    qsort(rivals, rival_count, sizeof *rivals, by_number);
-    for (size_t i = 0; i < rival_count; i++)
-        if (i != progress() % rival_count)
-            rivals[i]->revents = 0;
+    if (!wait_hooks.takes_any_order)
+        choose_one(fds, count);
     return finish_wait(ready, timeout);
 }
 

@@ -20,8 +20,11 @@ enum { USER_EVENT = -1, MOST_USER_EVENTS = 16 };
  */
 static void refresh(struct watch *watch)
 {
-    if (watch->fflags && watch->events && !current_events(watch->fd, watch->events))
+    if (!watch->fflags || !watch->events)
+        return;
+    if (!current_events(watch->fd, watch->events))
         watch->queued = (short)watch->fflags;
+    watch->fflags = 0;
 }
 
 /* Fetching an event ends the association. */
