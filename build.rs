@@ -2,6 +2,7 @@
 
 fn main() {
     choose_back_ends();
+    choose_exports();
     compile_c_files();
     link_as_libevent();
 }
@@ -26,6 +27,16 @@ fn choose_back_ends() {
     if system == "linux" && !cfg!(feature = "models") {
         println!("cargo::rustc-cfg=eventfd");
     }
+}
+
+/// Sets a `cfg` for each group of functions that libevent has only on some systems.
+fn choose_exports() {
+    println!("cargo::rustc-check-cfg=cfg(pthreads, winapi)");
+    println!("cargo::rustc-cfg={}", if is_windows() { "winapi" } else { "pthreads" });
+}
+
+fn is_windows() -> bool {
+    std::env::var_os("CARGO_CFG_WINDOWS").is_some()
 }
 
 fn compile_c_files() {

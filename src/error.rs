@@ -2,7 +2,7 @@
 
 use std::collections::TryReserveError;
 
-use nix::errno::Errno;
+use crate::sys::Errno;
 
 /// An allocation failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,24 +7,11 @@ use std::mem::ManuallyDrop;
 use std::net::SocketAddr;
 use std::{iter, ptr};
 
-use libc::addrinfo;
-
 use crate::mem::{CText, OutOfMemory, try_box};
-use crate::sys::net::{IPPROTO_SCTP, SocketAddress};
+use crate::sys::c::{self, IPPROTO_SCTP, addrinfo};
+pub use crate::sys::c::{AI_ADDRCONFIG, AI_NUMERICHOST, AI_NUMERICSERV, AI_PASSIVE};
+use crate::sys::net::SocketAddress;
 use crate::sys::netdb;
-
-cfg_select! {
-    // The `libc` crate lacks these.
-    target_os = "illumos" => {
-        pub const AI_ADDRCONFIG: c_int = 0x04;
-        pub const AI_PASSIVE: c_int = 0x08;
-        pub const AI_NUMERICHOST: c_int = 0x20;
-        pub const AI_NUMERICSERV: c_int = 0x40;
-    }
-    _ => {
-        pub use libc::{AI_ADDRCONFIG, AI_NUMERICHOST, AI_NUMERICSERV, AI_PASSIVE};
-    }
-}
 
 /// The bit of `ai_flags` that libevent sets on the nodes that it allocates.
 const OURS: c_int = c_int::MIN;
@@ -34,17 +21,17 @@ const OURS: c_int = c_int::MIN;
 pub struct LookupError(pub c_int);
 
 impl LookupError {
-    pub const BAD_FLAGS: Self = Self(libc::EAI_BADFLAGS);
-    pub const NO_NAME: Self = Self(libc::EAI_NONAME);
-    pub const AGAIN: Self = Self(libc::EAI_AGAIN);
-    pub const FAIL: Self = Self(libc::EAI_FAIL);
-    pub const NO_DATA: Self = Self(if cfg!(target_os = "linux") { -5 } else { 7 });
-    pub const FAMILY: Self = Self(libc::EAI_FAMILY);
-    pub const SOCKET_TYPE: Self = Self(libc::EAI_SOCKTYPE);
-    pub const SERVICE: Self = Self(libc::EAI_SERVICE);
-    pub const ADDRESS_FAMILY: Self = Self(if cfg!(target_os = "linux") { -9 } else { 1 });
-    pub const MEMORY: Self = Self(libc::EAI_MEMORY);
-    pub const SYSTEM: Self = Self(libc::EAI_SYSTEM);
+    pub const BAD_FLAGS: Self = Self(c::EAI_BADFLAGS);
+    pub const NO_NAME: Self = Self(c::EAI_NONAME);
+    pub const AGAIN: Self = Self(c::EAI_AGAIN);
+    pub const FAIL: Self = Self(c::EAI_FAIL);
+    pub const NO_DATA: Self = Self(c::EAI_NODATA);
+    pub const FAMILY: Self = Self(c::EAI_FAMILY);
+    pub const SOCKET_TYPE: Self = Self(c::EAI_SOCKTYPE);
+    pub const SERVICE: Self = Self(c::EAI_SERVICE);
+    pub const ADDRESS_FAMILY: Self = Self(c::EAI_ADDRFAMILY);
+    pub const MEMORY: Self = Self(c::EAI_MEMORY);
+    pub const SYSTEM: Self = Self(c::EAI_SYSTEM);
     pub const CANCEL: Self = Self(-90001);
 
     /// The texts are libevent's, since programs show and compare them.
@@ -55,6 +42,8 @@ impl LookupError {
             Self::NO_NAME => c"nodename nor servname provided, or not known",
             Self::AGAIN => c"temporary failure in name resolution",
             Self::FAIL => c"non-recoverable failure in name resolution",
+            // On Windows this is `NO_NAME` again.
+            #[allow(unreachable_patterns)]
             Self::NO_DATA => c"no address associated with nodename",
             Self::FAMILY => c"ai_family not supported",
             Self::SOCKET_TYPE => c"ai_socktype not supported",
@@ -105,13 +94,13 @@ impl Hints {
 
     /// The socket types and protocols under which each address is listed.
     fn transports(self) -> impl Iterator<Item = (c_int, c_int)> {
-        const TCP: (c_int, c_int) = (libc::SOCK_STREAM, libc::IPPROTO_TCP);
-        const UDP: (c_int, c_int) = (libc::SOCK_DGRAM, libc::IPPROTO_UDP);
+        const TCP: (c_int, c_int) = (c::SOCK_STREAM, c::IPPROTO_TCP);
+        const UDP: (c_int, c_int) = (c::SOCK_DGRAM, c::IPPROTO_UDP);
         let (first, second) = match (self.socket_type, self.protocol) {
             (0, 0) => (TCP, Some(UDP)),
-            (libc::SOCK_STREAM, 0) | (0, libc::IPPROTO_TCP) => (TCP, None),
-            (libc::SOCK_DGRAM, 0) | (0, libc::IPPROTO_UDP) => (UDP, None),
-            (0, IPPROTO_SCTP) => ((libc::SOCK_STREAM, IPPROTO_SCTP), None),
+            (c::SOCK_STREAM, 0) | (0, c::IPPROTO_TCP) => (TCP, None),
+            (c::SOCK_DGRAM, 0) | (0, c::IPPROTO_UDP) => (UDP, None),
+            (0, IPPROTO_SCTP) => ((c::SOCK_STREAM, IPPROTO_SCTP), None),
             given => (given, None),
         };
         iter::once(first).chain(second)
@@ -138,7 +127,7 @@ pub unsafe fn entries<'list>(list: *const addrinfo) -> impl Iterator<Item = Entr
         let name = node.ai_canonname;
         Some(Entry {
             // SAFETY: a node's address is `ai_addrlen` bytes long.
-            address: unsafe { SocketAddress::from_raw(node.ai_addr, node.ai_addrlen as usize) }?,
+            address: unsafe { SocketAddress::from_raw(node.ai_addr, node.ai_addrlen as _) }?,
             socket_type: node.ai_socktype,
             protocol: node.ai_protocol,
             // SAFETY: a node's name is null or a C string.
@@ -212,7 +201,7 @@ impl AddressList {
             // SAFETY: the node is new and will not move, and `info` is its first field.
             unsafe {
                 (*node).info.ai_addr = (&raw mut (*node).address).cast();
-                (*node).info.ai_addrlen = address.socklen();
+                (*node).info.ai_addrlen = address.as_bytes().len() as _;
                 *self.end() = node.cast();
             }
             self.tail = node.cast();
@@ -260,7 +249,7 @@ impl Drop for AddressList {
             unsafe {
                 self.head = ptr::replace(&raw mut (*node).ai_next, ptr::null_mut());
                 if (*node).ai_flags & OURS == 0 {
-                    libc::freeaddrinfo(node);
+                    netdb::freeaddrinfo(node);
                 } else {
                     drop(CText::from_raw((*node).ai_canonname));
                     drop(Box::from_raw(node.cast::<Node>()));

@@ -6,7 +6,8 @@ use super::{Selector, signal_claims};
 use crate::abi::event_layout::What;
 use crate::mem::TryGrow;
 use crate::sys::fd::{self, OwnedFd};
-use crate::sys::signal::{self, SIGNAL_LIMIT, Signal, SignalFd};
+use crate::sys::signal::{self, SIGNAL_LIMIT, Signal};
+use crate::sys::signalfd::SignalFd;
 use crate::sys::{Errno, Fd};
 
 /// A count for each signal number. It stops at the most that an event can be called for at once.
@@ -34,9 +35,9 @@ enum Channel {
 
 impl SignalSource {
     pub fn open(use_signalfd: bool) -> Result<Self, Errno> {
-        let channel = match use_signalfd && signal::HAS_SIGNALFD {
-            true => Channel::SignalFd(SignalFd::new()?),
-            false => fd::pipe().map(|(reader, writer)| Channel::Pipe { reader, writer })?,
+        let channel = match use_signalfd.then(SignalFd::open).flatten() {
+            Some(signalfd) => Channel::SignalFd(signalfd?),
+            None => fd::pipe().map(|(reader, writer)| Channel::Pipe { reader, writer })?,
         };
         Ok(Self { channel, caught: Vec::new(), is_watched: false })
     }
@@ -104,7 +105,7 @@ impl SignalSource {
             Channel::Pipe { reader, writer } => {
                 let mut numbers = [0; 1024];
                 while let Ok(len @ 1..) = fd::read(reader.raw(), &mut numbers) {
-                    let signals = numbers[..len].iter().filter_map(|&it| Signal::new(it.into()));
+                    let signals = numbers[..len].iter().filter_map(|&it| Signal::new(it));
                     signals.for_each(&mut count);
                 }
                 // A storm of one signal can fill the pipe. Those that found it full count once.
@@ -122,8 +123,8 @@ impl SignalSource {
             Channel::Pipe { writer, .. } if caught => signal_claims::claim(signal, writer.raw())?,
             Channel::Pipe { writer, .. } => signal_claims::release(signal, writer.raw()),
             Channel::SignalFd(signalfd) => {
-                signalfd.set_signals(self.caught.iter().copied())?;
-                signal::set_blocked(signal, caught);
+                signalfd.set_signals(&self.caught)?;
+                signalfd.set_blocked(signal, caught);
             }
         }
         Ok(())

@@ -12,7 +12,7 @@ use super::{Buffer, End, Error, FdKind, Flags, Result};
 use crate::abi::Callback;
 use crate::mem::Shared;
 use crate::sys::file_range::{self, Mapping};
-use crate::sys::{Errno, Fd, Room, fd, filled_vec, transfer};
+use crate::sys::{Errno, Fd, FileFd, Room, file, filled_vec, transfer};
 use crate::util::log::{ErrorText, warning};
 
 pub type SegmentCleanup =
@@ -30,7 +30,7 @@ bitflags::bitflags! {
 
 /// A range of a file. It is mapped or read at most once, and never for `sendfile`.
 pub struct FileSegment {
-    file: Fd,
+    file: FileFd,
     offset: u64,
     len: usize,
     flags: Cell<SegmentFlags>,
@@ -49,12 +49,12 @@ enum Loaded {
 impl FileSegment {
     /// `len` bytes of `file` from `offset`, or the rest of it. On failure the file stays open.
     pub fn new(
-        file: Fd,
+        file: FileFd,
         offset: u64,
         len: Option<u64>,
         flags: SegmentFlags,
     ) -> Result<Shared<Self>> {
-        let rest = || fd::status(file).ok()?.size.checked_sub(offset);
+        let rest = || file::status(file).ok()?.size.checked_sub(offset);
         let len = len.or_else(rest).ok_or(Error::Invalid)?;
         if offset.saturating_add(len) > Buffer::MAX_LEN as u64 {
             return Err(Error::Invalid);
@@ -135,7 +135,7 @@ impl FileSegment {
 
     /// Once the file is mapped, a program may close the descriptor and use its number again.
     fn size_if_open(&self, identity: (u64, u64)) -> Option<u64> {
-        let status = fd::status(self.file).ok()?;
+        let status = file::status(self.file).ok()?;
         (status.identity == identity).then_some(status.size)
     }
 
@@ -159,7 +159,7 @@ impl FileSegment {
         }
         if !self.flags.get().contains(SegmentFlags::DISABLE_MMAP) {
             // Mapping beyond the end would succeed.
-            let status = fd::status(self.file)?;
+            let status = file::status(self.file)?;
             if (!status.is_regular || end <= status.size)
                 && let Ok(mapping) = Mapping::new(self.file, self.offset, self.len)
             {
@@ -179,7 +179,7 @@ impl Drop for FileSegment {
         self.loaded.take();
         let flags = self.flags.get();
         if flags.contains(SegmentFlags::CLOSE_ON_FREE) && self.file >= 0 {
-            let _ = fd::close(self.file);
+            let _ = file::close(self.file);
         }
         if let Some(cleanup) = self.cleanup.get() {
             cleanup.call(self, flags.bits().cast_signed());

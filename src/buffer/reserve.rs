@@ -3,12 +3,11 @@
 use std::mem::MaybeUninit;
 use std::slice;
 
-use libc::iovec;
-
 use super::chain::Chain;
 use super::storage::{Extent, FIRST_CAPACITY, OwnedExtent, Queue, Written};
 use super::{Buffer, End, Error, Result, Room};
 use crate::mem::OutOfMemory;
+use crate::sys::c::iovec;
 
 /// The least room that is worth trying to print into.
 const SHORT_TEXT: usize = 64;

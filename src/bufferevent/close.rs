@@ -12,7 +12,7 @@ use crate::abi::Callback;
 use crate::event::{Base, Deferred, OwnedEvent, Timeout, What};
 use crate::mem::{Method, Shared, Slot};
 use crate::sys::net::{self, SocketOption};
-use crate::sys::{Errno, Fd};
+use crate::sys::{self, Errno, Fd};
 
 /// Is told 0 if everything was sent, and otherwise an error number.
 pub type CloseCallback = Callback<unsafe extern "C-unwind" fn(c_int, *mut c_void)>;
@@ -144,11 +144,11 @@ impl Closing {
         let entered = closing.top.enter();
         let error = match Self::advance(closing) {
             Ok(false) => match closing.failure.get() {
-                Some(errno) => errno as c_int,
+                Some(errno) => sys::errno::number(errno),
                 None => return,
             },
             Ok(true) => 0,
-            Err(errno) => errno as c_int,
+            Err(errno) => sys::errno::number(errno),
         };
         let when_done = Self::end(closing);
         drop(entered);

@@ -7,7 +7,7 @@ use std::net::SocketAddr;
 use super::{BufferEvent, Connect, Direction, Events, Failed, Kind, Pause, Result};
 use crate::mem::{Method, Shared};
 use crate::sys::net::{self, SocketAddress};
-use crate::sys::{Errno, Fd, fd};
+use crate::sys::{Errno, Fd, c, fd};
 
 #[derive(Default)]
 pub(super) struct Record {
@@ -214,7 +214,7 @@ impl BufferEvent {
 }
 
 fn new_socket(address: &SocketAddress) -> std::result::Result<fd::OwnedFd, Errno> {
-    net::socket(address.family(), libc::SOCK_STREAM | net::SOCK_NONBLOCK)
+    net::socket(address.family(), c::SOCK_STREAM | net::SOCK_NONBLOCK)
 }
 
 fn family_of(socket: Fd) -> Option<c_int> {

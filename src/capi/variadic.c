@@ -90,6 +90,11 @@ long eventide_next_long(va_list *arguments)
     return va_arg(*arguments, long);
 }
 
+size_t eventide_next_size(va_list *arguments)
+{
+    return va_arg(*arguments, size_t);
+}
+
 long long eventide_next_long_long(va_list *arguments)
 {
     return va_arg(*arguments, long long);

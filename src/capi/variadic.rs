@@ -3,11 +3,11 @@
 //! A Rust library exports only what Rust defines, so each is a jump that leaves the registers and
 //! the stack as the caller set them.
 
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{CStr, c_char, c_int, c_long, c_void};
 use std::fmt;
 
-use crate::sys::{Errno, Room};
-use crate::util::log::{self, ErrorText, Severity};
+use crate::sys::{Room, errno};
+use crate::util::log::{self, Severity};
 use crate::util::printf::{self, Arguments};
 
 /// Exports `$name` as a jump to the C function `$body`.
@@ -79,7 +79,8 @@ struct ArgumentList(*mut c_void);
 
 unsafe extern "C" {
     fn eventide_next_int(list: *mut c_void) -> i32;
-    fn eventide_next_long(list: *mut c_void) -> isize;
+    fn eventide_next_long(list: *mut c_void) -> c_long;
+    fn eventide_next_size(list: *mut c_void) -> isize;
     fn eventide_next_long_long(list: *mut c_void) -> i64;
     fn eventide_next_string(list: *mut c_void) -> *const c_char;
 }
@@ -90,7 +91,12 @@ impl Arguments for ArgumentList {
         unsafe { eventide_next_int(self.0) }
     }
 
-    fn long(&mut self) -> isize {
+    fn size(&mut self) -> isize {
+        // SAFETY: the format says that the next argument has this type.
+        unsafe { eventide_next_size(self.0) }
+    }
+
+    fn long(&mut self) -> c_long {
         // SAFETY: the format says that the next argument has this type.
         unsafe { eventide_next_long(self.0) }
     }
@@ -120,7 +126,9 @@ impl fmt::Display for Message<'_> {
         }
         match self.1 {
             ..0 => Ok(()),
-            error => write!(out, ": {}", ErrorText(Errno::from_raw(error))),
+            error => errno::with_strerror(error, |text| {
+                write!(out, ": {}", text.utf8_chunks().next().map_or("", |chunk| chunk.valid()))
+            }),
         }
     }
 }

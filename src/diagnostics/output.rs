@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use super::page;
 use crate::sync::Global;
 use crate::sys::log_file::LogFile;
-use crate::sys::{Errno, fd, symbols};
+use crate::sys::{Errno, file, symbols};
 use crate::util::log::Line;
 
 const PATH_MAX: usize = 4096;
@@ -45,7 +45,7 @@ pub fn close_log() {
 pub fn write(lines: &[u8]) {
     let errno = Errno::last_raw();
     match &*LOG.lock() {
-        None => _ = fd::write(libc::STDERR_FILENO, lines),
+        None => _ = file::write(file::STDERR, lines),
         Some(file) => file.append(lines),
     }
     Errno::set_raw(errno);

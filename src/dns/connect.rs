@@ -9,10 +9,11 @@ use crate::abi::addrinfo::{AddressList, Hints, LookupError};
 use crate::bufferevent::BufferEvent;
 use crate::error::Failed;
 use crate::mem::{Method, Shared, Slot, Text};
+use crate::sys::c;
 
 /// The hints for a TCP connection.
 pub fn stream_hints(family: c_int) -> Hints {
-    Hints { flags: 0, family, socket_type: libc::SOCK_STREAM, protocol: libc::IPPROTO_TCP }
+    Hints { flags: 0, family, socket_type: c::SOCK_STREAM, protocol: c::IPPROTO_TCP }
 }
 
 /// Looks `host` up and connects to its addresses in turn. With no resolver the lookup blocks.
@@ -36,10 +37,7 @@ pub fn connect_with_hints(
     host: Option<&CStr>,
     port: c_int,
 ) -> Result<(), Failed> {
-    if !matches!(
-        (hints.family, port),
-        (libc::AF_UNSPEC | libc::AF_INET | libc::AF_INET6, 1..=65535)
-    ) {
+    if !matches!((hints.family, port), (c::AF_UNSPEC | c::AF_INET | c::AF_INET6, 1..=65535)) {
         return Err(Failed);
     }
     let mut service = Text::new();

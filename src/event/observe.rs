@@ -6,27 +6,20 @@ use super::{registry, wheel};
 use crate::abi::event_layout::Kind;
 use crate::diagnostics::{self, Activity, Cause};
 use crate::sys::clock::Micros;
+use crate::sys::{at_load, at_unload};
 
-#[used]
-#[unsafe(link_section = ".init_array")]
-static AT_LOAD: extern "C" fn() = {
-    extern "C" fn read_environment() {
-        diagnostics::read_environment();
-    }
-    read_environment
-};
+extern "C" fn read_environment() {
+    diagnostics::read_environment();
+}
+at_load!(read_environment);
 
-#[used]
-#[unsafe(link_section = ".fini_array")]
-static AT_EXIT: extern "C" fn() = {
-    extern "C" fn report_live_bases() {
-        if diagnostics::stats_are_on() {
-            registry::for_each_live(|base| base.probe.iter().for_each(|probe| probe.report()));
-        }
-        diagnostics::finish();
+extern "C" fn report_live_bases() {
+    if diagnostics::stats_are_on() {
+        registry::for_each_live(|base| base.probe.iter().for_each(|probe| probe.report()));
     }
-    report_live_bases
-};
+    diagnostics::finish();
+}
+at_unload!(report_live_bases);
 
 impl Base {
     /// Whether `eventide top` shows it.

@@ -4,13 +4,14 @@ use std::any::Any;
 use std::cell::Cell;
 use std::ffi::{CStr, c_void};
 
-use libc::{sockaddr, sockaddr_in6, timeval};
+use libc::{sockaddr, timeval};
 
 use super::parser::Limits;
 use crate::abi::Callback;
 use crate::abi::http_settings::CustomMethods;
 use crate::bufferevent::{BufferEvent, Directions, Events, Notice, Trigger, Wanted};
 use crate::mem::{CText, Link, Linked, Method, OutOfMemory, Shared, try_box};
+use crate::sys::c::sockaddr_in6;
 use crate::sys::net::SocketAddress;
 
 const READ_TIMEOUT: Events = Events::TIMEOUT.union(Events::READING);

@@ -9,7 +9,7 @@ use crate::bufferevent::{BufferEvent, Directions};
 use crate::error::Failed;
 use crate::mem::{Method, Shared, Text};
 use crate::sys::net::SocketAddress;
-use crate::sys::{Fd, fd, net};
+use crate::sys::{Fd, c, fd, net};
 use crate::util::address::parse_host;
 use crate::util::log::warning;
 
@@ -91,7 +91,7 @@ pub fn local_address(
     }
     // Without `AI_ADDRCONFIG`, "localhost" could mean ::1 on a machine that does not use IPv6.
     let flags = AI_PASSIVE | AI_ADDRCONFIG;
-    let hints = Hints { flags, family, socket_type: libc::SOCK_STREAM, protocol: 0 };
+    let hints = Hints { flags, family, socket_type: c::SOCK_STREAM, protocol: 0 };
     let mut service = Text::new();
     write!(service, "{port}")?;
     let found =

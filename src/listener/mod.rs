@@ -221,7 +221,7 @@ impl Listener {
             match recipient {
                 Recipient::Library(handler) => handler.call(Accepted { fd, peer }),
                 Recipient::Program(callback) => {
-                    let (address, len) = (peer.as_ptr().cast_mut(), peer.socklen().cast_signed());
+                    let (address, len) = (peer.as_ptr().cast_mut(), peer.as_bytes().len() as c_int);
                     callback.call(listener.as_ptr(), fd, address, len, listener.argument.get());
                 }
             }

@@ -3,9 +3,9 @@
 use std::ffi::{c_int, c_uint};
 
 use crate::abi::listener::{KEEP_ALIVE_IDLE, UNIX_SOCKETS_MAY_REUSE};
-use crate::sys::Errno;
 use crate::sys::fd::OwnedFd;
 use crate::sys::net::{self, SocketAddress, SocketOption};
+use crate::sys::{Errno, c};
 
 bitflags::bitflags! {
     /// The `LEV_OPT_*` flags.
@@ -45,12 +45,12 @@ const SETTINGS: [(Options, SocketOption, c_int); 5] = [
 
 /// A non-blocking stream socket bound to `address`.
 pub(super) fn bind(address: &SocketAddress, options: Options) -> Result<OwnedFd, Errno> {
-    let is_unix = address.family() == libc::AF_UNIX;
+    let is_unix = address.family() == c::AF_UNIX;
     let reuses = options.intersects(Options::REUSEABLE | Options::REUSEABLE_PORT);
     if is_unix && reuses && !UNIX_SOCKETS_MAY_REUSE {
         return Err(Errno::EOPNOTSUPP);
     }
-    let kind = libc::SOCK_STREAM | net::SOCK_NONBLOCK | options.socket_flags();
+    let kind = c::SOCK_STREAM | net::SOCK_NONBLOCK | options.socket_flags();
     let socket = net::socket(address.family(), kind)?;
     match KEEP_ALIVE_IDLE {
         None => SocketOption::KEEP_ALIVE.set(socket.raw(), 1)?,

@@ -4,6 +4,7 @@ use std::ffi::{c_int, c_uint, c_ulong, c_void};
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::Relaxed};
 
 use super::Global;
+use crate::sys::thread;
 
 pub type AllocFn = unsafe extern "C-unwind" fn(kind: c_uint) -> *mut c_void;
 pub type LockFn = unsafe extern "C-unwind" fn(mode: c_uint, lock: *mut c_void) -> c_int;
@@ -127,6 +128,6 @@ pub fn thread_id() -> c_ulong {
     // SAFETY: `THREAD_ID` is null or a `ThreadIdFn`, which may be called at any time.
     unsafe {
         std::mem::transmute::<*mut (), Option<ThreadIdFn>>(function)
-            .map_or_else(|| libc::pthread_self() as c_ulong, |function| function())
+            .map_or_else(thread::current, |function| function())
     }
 }

@@ -6,9 +6,10 @@ use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 use super::callbacks::{self, ConditionFunctions, LockFunctions};
-use super::pthreads;
+use super::native;
 use crate::error::Failed;
 use crate::mem::Shared;
+use crate::sys::mutex;
 
 /// The mode that makes a lock function give up instead of waiting.
 pub(super) const TRY: c_uint = 0x10;
@@ -102,9 +103,8 @@ impl Lock {
         };
         let checker = installed.on_misuse.map(Checker::new);
         let owned = adopted.is_none();
-        let is_bare_pthread = checker.is_none() && installed.locks == Some(pthreads::LOCKS);
-        let mutex =
-            Mutex { handle, functions: installed.locks, kind, owned, is_bare_pthread, checker };
+        let is_native = checker.is_none() && installed.locks == Some(native::LOCKS);
+        let mutex = Mutex { handle, functions: installed.locks, kind, owned, is_native, checker };
         self.0.set(Shared::new(mutex)?).map_err(|_| Failed)
     }
 }
@@ -144,17 +144,17 @@ struct Mutex {
     functions: Option<LockFunctions>,
     kind: LockKind,
     owned: bool,
-    /// The functions are our own and nothing is checked, so libc can be called directly.
-    is_bare_pthread: bool,
+    /// The functions are our own and nothing is checked, so the system can be called directly.
+    is_native: bool,
     checker: Option<Checker>,
 }
 
 impl Mutex {
     #[inline(always)]
     fn lock(&self, mode: c_uint) -> bool {
-        if self.is_bare_pthread && mode == 0 {
-            // SAFETY: the handle is a POSIX mutex.
-            return unsafe { libc::pthread_mutex_lock(self.handle.as_ptr().cast()) } == 0;
+        if self.is_native && mode == 0 {
+            // SAFETY: the handle is one of the system's mutexes.
+            return unsafe { mutex::Mutex::lock(self.handle.as_ptr().cast()) } == 0;
         }
         self.lock_by_callback(mode)
     }
@@ -175,9 +175,9 @@ impl Mutex {
 
     #[inline(always)]
     fn unlock(&self) {
-        if self.is_bare_pthread {
-            // SAFETY: the handle is a POSIX mutex.
-            unsafe { libc::pthread_mutex_unlock(self.handle.as_ptr().cast()) };
+        if self.is_native {
+            // SAFETY: the handle is one of the system's mutexes.
+            unsafe { mutex::Mutex::unlock(self.handle.as_ptr().cast()) };
         } else {
             self.unlock_by_callback();
         }

@@ -2,7 +2,7 @@
 
 pub mod callbacks;
 mod lock;
-pub mod pthreads;
+pub mod native;
 
 pub use callbacks::{locks_available, thread_id};
 pub use lock::{Condition, Guard, Lock, LockKind};

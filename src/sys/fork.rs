@@ -13,6 +13,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32};
 static GENERATION: AtomicU32 = AtomicU32::new(2);
 
 /// Child handlers run in the order of registration, so ours is done before the program's call us.
+#[cfg(unix)]
 extern "C" fn count_forks() {
     extern "C" fn in_child() {
         GENERATION.fetch_add(2, Relaxed);
@@ -20,7 +21,8 @@ extern "C" fn count_forks() {
     // SAFETY: the handler may run at any time, and libc forgets it if we are unloaded.
     unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
 }
-at_load!(count_forks);
+#[cfg(unix)]
+super::at_load!(count_forks);
 
 /// Runs `work` unless `done` says that this process has. Other threads spin meanwhile, so it must
 /// be a few stores. `done` starts at 0, and what a parent left in it does not count.

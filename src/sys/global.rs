@@ -8,11 +8,12 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU32, AtomicUsize, fence};
 
 use super::fork::once_in_this_process;
+use super::mutex::StaticMutex;
 
 /// A value behind a mutex. A child of `fork` finds the mutex free and the value whole, whatever
 /// the parent's other threads were doing with it.
 pub struct Global<T> {
-    mutex: UnsafeCell<libc::pthread_mutex_t>,
+    mutex: UnsafeCell<StaticMutex>,
     /// A new value is written to the slot that is not current, and one store then switches over.
     slots: [UnsafeCell<Option<T>>; 2],
     current: AtomicUsize,
@@ -27,7 +28,7 @@ unsafe impl<T: Send> Sync for Global<T> {}
 impl<T> Global<T> {
     pub const fn new(value: T) -> Self {
         Self {
-            mutex: UnsafeCell::new(libc::PTHREAD_MUTEX_INITIALIZER),
+            mutex: UnsafeCell::new(StaticMutex::UNLOCKED),
             slots: [UnsafeCell::new(Some(value)), UnsafeCell::new(None)],
             current: AtomicUsize::new(0),
             fresh: Cell::new(None),
@@ -38,17 +39,17 @@ impl<T> Global<T> {
     /// No base or other object may be locked while the guard exists.
     pub fn lock(&self) -> GlobalGuard<'_, T> {
         // SAFETY: the mutex is initialised, and cannot move while the guard borrows it.
-        unsafe { libc::pthread_mutex_lock(self.mutex()) };
+        unsafe { StaticMutex::lock(self.mutex()) };
         GlobalGuard(self, PhantomData)
     }
 
     pub fn try_lock(&self) -> Option<GlobalGuard<'_, T>> {
         // SAFETY: as for `lock`.
-        let status = unsafe { libc::pthread_mutex_trylock(self.mutex()) };
+        let status = unsafe { StaticMutex::try_lock(self.mutex()) };
         (status == 0).then(|| GlobalGuard(self, PhantomData))
     }
 
-    fn mutex(&self) -> *mut libc::pthread_mutex_t {
+    fn mutex(&self) -> *mut StaticMutex {
         once_in_this_process(&self.repaired, || self.repair());
         self.mutex.get()
     }
@@ -58,7 +59,7 @@ impl<T> Global<T> {
     fn repair(&self) {
         // SAFETY: no thread of this process has used the mutex or the slots yet.
         unsafe {
-            self.mutex.get().write(libc::PTHREAD_MUTEX_INITIALIZER);
+            self.mutex.get().write(StaticMutex::UNLOCKED);
             self.spare_slot().write(None);
             if let Some(fresh) = self.fresh.get() {
                 self.slot().write(Some(fresh()));
@@ -124,6 +125,6 @@ impl<T> Drop for GlobalGuard<'_, T> {
             self.0.finish_editing();
         }
         // SAFETY: this thread locked the mutex.
-        unsafe { libc::pthread_mutex_unlock(self.0.mutex.get()) };
+        unsafe { StaticMutex::unlock(self.0.mutex.get()) };
     }
 }

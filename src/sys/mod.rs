@@ -1,59 +1,51 @@
-//! System calls and libc, behind safe functions.
+//! System calls and the C library, behind safe functions.
 //!
 //! Descriptors are plain numbers here: most belong to the program, which may close them at any
 //! time, and the kernel checks them anyway.
 //!
-//! Calls go through `nix`, which knows how systems differ. They go straight to libc where `nix`
-//! would allocate, would refuse a value that a program may pass (an address family, a backlog, a
-//! real-time signal), or would hide a cancellation point: `pthread_cancel` unwinds out of those,
-//! so they have to be declared `"C-unwind"`.
+//! `unix/` and `windows/` have modules of the same names, with the same functions. They speak in
+//! POSIX's terms: where Winsock answers otherwise, `windows/` translates.
 
-/// Runs a function when the library is loaded.
-macro_rules! at_load {
-    ($function:ident) => {
-        const _: () = {
-            #[used]
-            #[cfg_attr(not(target_vendor = "apple"), unsafe(link_section = ".init_array"))]
-            #[cfg_attr(target_vendor = "apple", unsafe(link_section = "__DATA,__mod_init_func"))]
-            static AT_LOAD: extern "C" fn() = $function;
-        };
-    };
-}
-
+mod address;
 pub mod bytes;
 pub mod clock;
-#[cfg(devpoll)]
-pub mod devpoll;
-#[cfg(epoll)]
-pub mod epoll;
-#[cfg(evport)]
-pub mod event_port;
-pub mod fd;
-pub mod file_range;
 pub mod fork;
 pub mod global;
-#[cfg(kqueue)]
-pub mod kqueue;
-pub mod log_file;
-#[cfg(feature = "models")]
-mod models;
-pub mod net;
-pub mod netdb;
-pub mod poll;
+mod lifetime;
 pub mod process;
-pub mod random;
 pub mod ring;
 mod room;
-mod sendfile;
 pub mod signal;
-pub mod sigpipe;
-pub mod symbols;
-pub mod thread;
+pub mod signalfd;
 pub mod tls;
-pub mod transfer;
 
-pub use nix::errno::Errno;
+cfg_select! {
+    windows => {
+        mod windows;
+        use windows as platform;
+    }
+    _ => {
+        mod unix;
+        use unix as platform;
+    }
+}
+
+pub(crate) use lifetime::{at_load, at_unload};
+pub use platform::*;
 pub use room::{Room, filled_vec};
 
-/// A file descriptor, or -1 for none.
-pub type Fd = std::os::fd::RawFd;
+/// The C library's descriptor of a file, or -1 for none. Only on Windows is it no [`Fd`].
+pub type FileFd = std::ffi::c_int;
+
+/// Which calls suit a descriptor. Only a write to something that is no socket raises `SIGPIPE`.
+///
+/// Windows has only sockets, and they block unless the program has told them not to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FdKind {
+    /// The socket calls, which never block. On anything else they fail with `ENOTSOCK`.
+    Socket,
+    /// `read` and `write`, which block if the descriptor does.
+    Other,
+    /// Either kind. The calls block if the descriptor does.
+    Unknown,
+}

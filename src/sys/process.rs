@@ -1,38 +1,18 @@
 //! The process that we are a guest in: its environment, its standard error and its end.
 
-use std::ffi::{CStr, c_int};
+use std::ffi::CStr;
 use std::fmt;
 
-use nix::unistd::{getegid, geteuid, getgid, getuid};
-
-use super::Errno;
-
-/// Whether starting the program gave it rights that its caller lacks, by a setuid or setgid bit,
-/// file capabilities or a security module. Comparing user ids would miss the last two.
-fn gained_privileges() -> bool {
-    // SAFETY: neither call has a precondition.
-    unsafe {
-        cfg_select! {
-            target_os = "linux" => libc::getauxval(libc::AT_SECURE) != 0,
-            _ => {
-                unsafe extern "C" {
-                    fn issetugid() -> c_int;
-                }
-                issetugid() != 0
-            }
-        }
-    }
-}
+use super::platform::privilege;
 
 /// Passes the value of an environment variable to `read`.
 ///
-/// A program that gained privileges has none, because its caller chose them. As in libevent,
-/// neither has one that is acting as another user or group.
+/// A program that gained privileges has none, because its caller chose them.
 pub fn with_env<R>(name: &CStr, read: impl FnOnce(&CStr) -> R) -> Option<R> {
     // SAFETY: `name` is a C string.
     #[allow(clippy::disallowed_methods)]
     let value = unsafe { libc::getenv(name.as_ptr()) };
-    if value.is_null() || gained_privileges() || getuid() != geteuid() || getgid() != getegid() {
+    if value.is_null() || privilege::is_raised() {
         return None;
     }
     // SAFETY: `getenv` gave a C string, which lasts until the program changes its environment.
@@ -78,14 +58,6 @@ impl fmt::Write for Stream {
     }
 }
 
-/// Passes libc's description of `errno` to `read`.
-pub fn with_error_text<R>(errno: Errno, read: impl FnOnce(&[u8]) -> R) -> R {
-    let mut text = [0u8; 128];
-    // SAFETY: the pointer and length describe `text`.
-    unsafe { libc::strerror_r(errno as c_int, text.as_mut_ptr().cast(), text.len()) };
-    read(CStr::from_bytes_until_nul(&text).map_or(&[], CStr::to_bytes))
-}
-
 /// Makes a Rust panic print one line and abort: half-updated queues cannot be trusted, and the C
 /// frames above us could not catch it. The hook has no state, so setting it allocates nothing.
 #[cfg(not(test))]
@@ -100,4 +72,4 @@ extern "C" fn abort_on_panic() {
     }));
 }
 #[cfg(not(test))]
-at_load!(abort_on_panic);
+super::at_load!(abort_on_panic);

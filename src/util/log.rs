@@ -9,8 +9,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::abi::Foreign;
 use crate::sync::Global;
-use crate::sys::Errno;
-use crate::sys::process::{self, Stream};
+use crate::sys::errno::{self, Errno};
+use crate::sys::process::Stream;
 
 pub type LogCallback = Foreign<unsafe extern "C-unwind" fn(c_int, *const c_char)>;
 pub type FatalCallback = Foreign<unsafe extern "C-unwind" fn(c_int)>;
@@ -103,7 +103,7 @@ pub struct ErrorText(pub Errno);
 
 impl fmt::Display for ErrorText {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        process::with_error_text(self.0, |text| {
+        errno::with_text(self.0, |text| {
             text.utf8_chunks().try_for_each(|chunk| formatter.write_str(chunk.valid()))
         })
     }

@@ -1,13 +1,16 @@
 //! The plain conversions of `printf`, at a fraction of the cost of libc's general machinery.
 
+use std::ffi::c_long;
+
 use crate::sys::Room;
 
 /// The arguments of a call, each taken as the type that the format names.
 pub trait Arguments {
     /// An `int` or `unsigned`.
     fn int(&mut self) -> i32;
-    /// A `long`, `size_t` or the like.
-    fn long(&mut self) -> isize;
+    /// A `size_t` or `ssize_t`.
+    fn size(&mut self) -> isize;
+    fn long(&mut self) -> c_long;
     fn long_long(&mut self) -> i64;
     /// `None` for a null pointer.
     fn string(&mut self) -> Option<&[u8]>;
@@ -51,8 +54,13 @@ fn convert<'a>(
             let value = arguments.long_long();
             (value, value.cast_unsigned(), kind, rest)
         }
-        [b'l' | b'z', kind @ (b'd' | b'i' | b'u' | b'x'), rest @ ..] => {
+        #[allow(clippy::useless_conversion)]
+        [b'l', kind @ (b'd' | b'i' | b'u' | b'x'), rest @ ..] => {
             let value = arguments.long();
+            (value.into(), value.cast_unsigned().into(), kind, rest)
+        }
+        [b'z', kind @ (b'd' | b'i' | b'u' | b'x'), rest @ ..] => {
+            let value = arguments.size();
             (value as i64, value.cast_unsigned() as u64, kind, rest)
         }
         [b'c', rest @ ..] => return out.push(arguments.int() as u8).map(|()| rest),

@@ -16,7 +16,7 @@ use std::sync::atomic::{AtomicU32, AtomicUsize};
 use super::source::{OnDisk, Reference, Source};
 use crate::buffer::{Error, Result};
 use crate::mem::{OutOfMemory, hooks, large};
-use crate::sys::Room;
+use crate::sys::{Room, c};
 
 /// The capacity of a small buffer's first extent. It is libevent's, which programs can observe.
 pub const FIRST_CAPACITY: usize = 976;
@@ -46,12 +46,12 @@ const _: () = assert!(size_of::<Extent>() + FIRST_CAPACITY <= 1032);
 
 /// Reserved space that has been written to.
 #[repr(transparent)]
-pub struct Written(libc::iovec);
+pub struct Written(c::iovec);
 
 impl Written {
     /// # Safety
     /// Every byte of `space` has been written.
-    pub unsafe fn new(space: libc::iovec) -> Self {
+    pub unsafe fn new(space: c::iovec) -> Self {
         Self(space)
     }
 
@@ -178,8 +178,8 @@ impl Extent {
 
     /// The room, for the program to write to.
     #[inline]
-    pub fn reservation(&self) -> libc::iovec {
-        libc::iovec { iov_base: self.end().cast(), iov_len: self.room() }
+    pub fn reservation(&self) -> c::iovec {
+        c::iovec { iov_base: self.end().cast(), iov_len: self.room() }
     }
 
     /// Whether `written` is the start of this extent's room.

@@ -6,6 +6,7 @@
 pub(super) mod batch;
 
 use std::cell::Cell;
+use std::convert::identity;
 
 use super::{
     BufferEvent, Connect, Direction, Directions, Events, Kind, Options, Pause, Result, Transport,
@@ -15,7 +16,7 @@ use crate::buffer::{End, FdKind};
 use crate::event::Base;
 use crate::mem::Shared;
 use crate::sys::net::SocketOption;
-use crate::sys::{self, Errno, Fd, transfer};
+use crate::sys::{self, Errno, Fd, c, transfer};
 
 #[derive(Default)]
 pub(super) struct Socket {
@@ -52,7 +53,7 @@ impl Socket {
     #[inline]
     fn fd_type(&self, fd: Fd) -> FdType {
         let fd_type = self.fd_type.get().unwrap_or_else(|| match SocketOption::TYPE.get(fd) {
-            Ok(libc::SOCK_STREAM) => FdType::Stream,
+            Ok(c::SOCK_STREAM) => FdType::Stream,
             Ok(_) => FdType::Datagram,
             Err(_) => FdType::NotASocket,
         });
@@ -125,12 +126,12 @@ impl Socket {
     /// The connect has ended one way or the other, or the wake-up was spurious.
     #[inline(never)]
     fn finish_connect(&self, bev: &BufferEvent) {
-        let error = SocketOption::ERROR.get(self.fd(bev)).unwrap_or_else(|errno| errno as i32);
-        if matches!(error, libc::EINPROGRESS | libc::EINTR) {
-            return;
-        }
-        if error != 0 {
-            return self.fail_connect(bev, Errno::from_raw(error));
+        match SocketOption::ERROR.get(self.fd(bev)) {
+            Ok(0) => {}
+            result => match result.map_or_else(identity, Errno::from_raw) {
+                Errno::EINPROGRESS | Errno::EINTR => return,
+                error => return self.fail_connect(bev, error),
+            },
         }
         self.is_connecting.set(false);
         bev.report_event(Events::CONNECTED);

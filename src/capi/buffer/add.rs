@@ -4,12 +4,13 @@ use std::ffi::{c_char, c_int, c_void};
 use std::mem::MaybeUninit;
 use std::slice;
 
-use libc::{iovec, ssize_t};
+use libc::ssize_t;
 
 use super::count_or_error;
 use crate::abi::Callback;
 use crate::buffer::{Buffer, Error, Reference, Result, Written};
 use crate::capi::convert::{bytes, status};
+use crate::sys::c::iovec;
 
 /// Tells the program that a buffer has finished with memory that it lent.
 pub type evbuffer_ref_cleanup_cb =

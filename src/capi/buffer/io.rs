@@ -7,6 +7,7 @@ use libc::ssize_t;
 use super::count_or_error;
 use crate::buffer::{Buffer, End, FdKind};
 use crate::capi::convert::status;
+use crate::capi::event::evutil_socket_t;
 use crate::error::Failed;
 
 /// Reads once from any kind of descriptor, and appends the bytes. It asks for `howmuch`, or for
@@ -19,7 +20,7 @@ use crate::error::Failed;
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn evbuffer_read(
     buffer: *mut Buffer,
-    fd: c_int,
+    fd: evutil_socket_t,
     howmuch: c_int,
 ) -> c_int {
     // SAFETY: the caller vouches for `buffer`.
@@ -40,7 +41,7 @@ pub unsafe extern "C-unwind" fn evbuffer_read(
 /// # Safety
 /// `buffer` is a live buffer.
 #[unsafe(no_mangle)]
-pub unsafe extern "C-unwind" fn evbuffer_write(buffer: *mut Buffer, fd: c_int) -> c_int {
+pub unsafe extern "C-unwind" fn evbuffer_write(buffer: *mut Buffer, fd: evutil_socket_t) -> c_int {
     // SAFETY: the requirements are the same.
     unsafe { evbuffer_write_atmost(buffer, fd, -1) }
 }
@@ -52,7 +53,7 @@ pub unsafe extern "C-unwind" fn evbuffer_write(buffer: *mut Buffer, fd: c_int) -
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn evbuffer_write_atmost(
     buffer: *mut Buffer,
-    fd: c_int,
+    fd: evutil_socket_t,
     howmuch: ssize_t,
 ) -> c_int {
     // SAFETY: the caller vouches for `buffer`.

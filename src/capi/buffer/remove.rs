@@ -3,13 +3,14 @@
 use std::ffi::{c_int, c_uchar, c_void};
 use std::ptr;
 
-use libc::{iovec, ssize_t};
+use libc::ssize_t;
 
 use super::count_or_error;
 use super::search::start_or_front;
 use crate::abi::buffer::Mark;
 use crate::buffer::{Buffer, Contents, End, Error, Room};
 use crate::capi::convert::status;
+use crate::sys::c::iovec;
 
 /// Removes `len` bytes from the front, or all of them if there are fewer.
 ///

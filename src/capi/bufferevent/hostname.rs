@@ -2,13 +2,12 @@
 
 use std::ffi::{c_char, c_int};
 
-use libc::addrinfo;
-
 use crate::abi::addrinfo::Hints;
 use crate::bufferevent::BufferEvent;
 use crate::capi::convert::{c_str, status};
 use crate::dns::{self, Resolver};
 use crate::mem::Shared;
+use crate::sys::c::addrinfo;
 
 /// Looks up `hostname` and connects to it as bufferevent_socket_connect() does. `family` is AF_INET,
 /// AF_INET6 or AF_UNSPEC.

@@ -2,13 +2,14 @@
 
 use std::ffi::{c_char, c_int, c_uint, c_ulong};
 
-use libc::{sockaddr, socklen_t};
+use libc::sockaddr;
 
 use super::resolver_or_global;
 use crate::capi::convert::{c_bytes, c_str, status};
 use crate::dns::config::ConfigFlags;
 use crate::dns::{AddServerError, Resolver};
 use crate::mem::Shared;
+use crate::sys::c::socklen_t;
 use crate::sys::net::SocketAddress;
 
 /// Obey `domain`, `search` and the option `ndots`.

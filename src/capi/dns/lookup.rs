@@ -3,14 +3,13 @@
 use std::ffi::{c_char, c_int, c_void};
 use std::ptr;
 
-use libc::addrinfo;
-
 use super::resolver_or_global;
 use crate::abi::Callback;
 use crate::abi::addrinfo::{LookupError, entries};
 use crate::capi::convert::{c_bytes, c_str, store};
 use crate::dns::{Lookup, LookupRecipient, Progress, Resolver};
 use crate::mem::Shared;
+use crate::sys::c::addrinfo;
 
 /// Receives 0 and a list to free with evutil_freeaddrinfo(), or an `EVUTIL_EAI_*` error and NULL.
 pub type evdns_getaddrinfo_cb =

@@ -4,13 +4,12 @@ use std::ffi::{c_char, c_int, c_void};
 use std::net::IpAddr;
 use std::ptr::null_mut;
 
-use libc::{in_addr, in6_addr};
-
 use crate::abi::Callback;
 use crate::capi::convert::c_bytes;
 use crate::dns::wire::reply::RecordType;
 use crate::dns::{Error, QueryFlags, Request, Resolver};
 use crate::mem::Shared;
+use crate::sys::c::{in_addr, in6_addr};
 
 /// Success.
 pub const DNS_ERR_NONE: c_int = 0;

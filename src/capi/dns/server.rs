@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::ptr;
 use std::time::Duration;
 
-use libc::{in_addr, sockaddr};
+use libc::sockaddr;
 
 use crate::abi::Callback;
 use crate::capi::convert::{bytes, c_bytes, into_pointer, status};
@@ -16,6 +16,7 @@ use crate::error::Failed;
 use crate::event::Base;
 use crate::listener::Listener;
 use crate::mem::{Shared, try_copy};
+use crate::sys::c::in_addr;
 
 /// The records that answer the question.
 pub const EVDNS_ANSWER_SECTION: c_int = 0;

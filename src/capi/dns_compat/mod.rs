@@ -7,14 +7,13 @@ use std::ffi::{c_char, c_int, c_ulong, c_void};
 use std::ptr::null_mut;
 use std::sync::atomic::Ordering::Relaxed;
 
-use libc::{in_addr, in6_addr};
-
 use super::convert::into_pointer;
 use super::dns::{self, GLOBAL, evdns_callback_type, evdns_request_callback_fn_type};
 use super::event::evutil_socket_t;
 use crate::dns::server::ServerPort;
 use crate::dns::{Request, Resolver, log};
 use crate::event::current_base;
+use crate::sys::c::{in_addr, in6_addr};
 
 /// Makes the global resolver from /etc/resolv.conf and /etc/hosts. An earlier one lives on, no
 /// longer global. Returns 0 or -1.

@@ -10,7 +10,7 @@ mod global;
 mod inspect;
 mod run;
 
-use std::ffi::{c_int, c_short, c_void};
+use std::ffi::{c_short, c_void};
 use std::ptr::read_volatile;
 
 use libc::timeval;
@@ -25,7 +25,7 @@ pub use run::*;
 use crate::event::{self, Base, Event, Timeout};
 use crate::mem::Shared;
 
-pub(crate) type evutil_socket_t = c_int;
+pub(crate) type evutil_socket_t = crate::sys::Fd;
 
 /// A timeout has expired. Assigning it has no effect: any event can be added with a timeout.
 pub const EV_TIMEOUT: c_short = 0x01;

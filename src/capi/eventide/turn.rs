@@ -5,6 +5,7 @@ use std::ffi::{c_int, c_short, c_void};
 use libc::timeval;
 
 use crate::capi::convert::status;
+use crate::capi::event::evutil_socket_t;
 use crate::event::Base;
 use crate::mem::Shared;
 use crate::sys::clock::to_micros;
@@ -12,7 +13,7 @@ use crate::sys::clock::to_micros;
 /// One event that was ready.
 #[repr(C)]
 pub struct eventide_ready {
-    pub fd: c_int,
+    pub fd: evutil_socket_t,
     /// The `EV_*` bits that its callback was given.
     pub what: c_int,
 }
@@ -48,7 +49,11 @@ pub unsafe extern "C-unwind" fn eventide_base_run_turn(
 /// # Safety
 /// `list` points to such a list, whose `entries` have room for `capacity`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C-unwind" fn eventide_record_ready(fd: c_int, what: c_short, list: *mut c_void) {
+pub unsafe extern "C-unwind" fn eventide_record_ready(
+    fd: evutil_socket_t,
+    what: c_short,
+    list: *mut c_void,
+) {
     // SAFETY: the caller vouches for the list.
     let list = unsafe { &mut *list.cast::<eventide_ready_list>() };
     if list.count < list.capacity {

@@ -10,7 +10,7 @@ use libc::timeval;
 use super::convert::status;
 use crate::event::{Base, debug};
 use crate::sync::callbacks::{self, AlreadyInstalled, ConditionFunctions, LockFunctions};
-use crate::sync::pthreads;
+use crate::sync::native;
 use crate::util::log::{self, warning};
 
 /// A lock mode for writing to a read-write lock. The library never uses it.
@@ -95,15 +95,17 @@ fn install(work: impl FnOnce() -> Result<(), AlreadyInstalled>) -> c_int {
 }
 
 /// Makes the library use POSIX threads. Returns 0, or -1 if other callbacks are installed.
+#[cfg(pthreads)]
 #[unsafe(no_mangle)]
 pub extern "C-unwind" fn evthread_use_pthreads() -> c_int {
     evthread_use_pthreads_with_flags(0)
 }
 
 /// Like `evthread_use_pthreads`, with `EVTHREAD_PTHREAD_*` flags. Only the first call's count.
+#[cfg(pthreads)]
 #[unsafe(no_mangle)]
 pub extern "C-unwind" fn evthread_use_pthreads_with_flags(flags: c_int) -> c_int {
-    install(|| pthreads::install(flags & EVTHREAD_PTHREAD_PRIO_INHERIT != 0))
+    install(|| native::install(flags & EVTHREAD_PTHREAD_PRIO_INHERIT != 0))
 }
 
 /// Copies in the functions that make locks; NULL removes them.

@@ -9,6 +9,7 @@ use libc::sockaddr;
 use super::text::print;
 use crate::abi::version;
 use crate::capi::convert::{c_bytes, store};
+use crate::sys::c;
 use crate::sys::net::SocketAddress;
 use crate::util::address::{self, Presentation};
 
@@ -28,8 +29,8 @@ pub unsafe extern "C-unwind" fn evutil_inet_ntop(
     // SAFETY: the caller vouches for `src` and `dst`.
     unsafe {
         let host = match af {
-            libc::AF_INET => IpAddr::from(src.cast::<[u8; 4]>().read()),
-            libc::AF_INET6 => IpAddr::from(src.cast::<[u8; 16]>().read()),
+            c::AF_INET => IpAddr::from(src.cast::<[u8; 4]>().read()),
+            c::AF_INET6 => IpAddr::from(src.cast::<[u8; 16]>().read()),
             _ => return ptr::null(),
         };
         if print(dst, len, Presentation(host)) < len { dst } else { ptr::null() }
@@ -52,10 +53,8 @@ pub unsafe extern "C-unwind" fn evutil_inet_pton(
     unsafe {
         let text = c_bytes(src).unwrap_or_default();
         let parsed = match af {
-            libc::AF_INET => address::parse_ipv4(text).map(|host| store(dst.cast(), host.octets())),
-            libc::AF_INET6 => {
-                address::parse_ipv6(text).map(|host| store(dst.cast(), host.octets()))
-            }
+            c::AF_INET => address::parse_ipv4(text).map(|host| store(dst.cast(), host.octets())),
+            c::AF_INET6 => address::parse_ipv6(text).map(|host| store(dst.cast(), host.octets())),
             _ => return -1,
         };
         parsed.is_some().into()
@@ -79,7 +78,7 @@ pub unsafe extern "C-unwind" fn evutil_inet_pton_scope(
     // SAFETY: the caller vouches for every pointer.
     unsafe {
         store(indexp, 0);
-        if af != libc::AF_INET6 {
+        if af != c::AF_INET6 {
             return evutil_inet_pton(af, src, dst);
         }
         let Some((host, index)) = c_bytes(src).and_then(address::parse_scoped_ipv6) else {

@@ -2,10 +2,9 @@
 
 use std::ffi::{c_char, c_int};
 
-use libc::addrinfo;
-
 use crate::abi::addrinfo::{AddressList, LookupError};
 use crate::capi::convert::{c_str, store};
+use crate::sys::c::addrinfo;
 
 /// Looks up a host and a service with getaddrinfo(), which may block; evdns_getaddrinfo() does not.
 ///

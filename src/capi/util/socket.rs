@@ -2,7 +2,8 @@
 
 use std::ffi::c_int;
 
-use crate::capi::convert::status;
+use crate::capi::convert::{status, store};
+use crate::capi::event::evutil_socket_t;
 use crate::sys::net::{self, SocketOption};
 use crate::sys::{Errno, fd};
 use crate::util::log::{ErrorText, warning};
@@ -16,21 +17,23 @@ pub unsafe extern "C-unwind" fn evutil_socketpair(
     family: c_int,
     kind: c_int,
     protocol: c_int,
-    sv: *mut c_int,
+    sv: *mut evutil_socket_t,
 ) -> c_int {
+    let pair =
+        if sv.is_null() { Err(Errno::EFAULT) } else { net::socket_pair(family, kind, protocol) };
     // SAFETY: the caller vouches for `sv`.
-    unsafe { libc::socketpair(family, kind, protocol, sv) }
+    status(pair.map(|pair| unsafe { store(sv.cast(), pair) }).map_err(Errno::set))
 }
 
 /// Closes a socket. Returns 0, or -1 and sets `errno`.
 #[unsafe(no_mangle)]
-pub extern "C-unwind" fn evutil_closesocket(sock: c_int) -> c_int {
+pub extern "C-unwind" fn evutil_closesocket(sock: evutil_socket_t) -> c_int {
     status(fd::close(sock))
 }
 
 /// Sets `O_NONBLOCK` on any descriptor. Returns 0, or warns and returns -1.
 #[unsafe(no_mangle)]
-pub extern "C-unwind" fn evutil_make_socket_nonblocking(sock: c_int) -> c_int {
+pub extern "C-unwind" fn evutil_make_socket_nonblocking(sock: evutil_socket_t) -> c_int {
     status(
         fd::set_nonblocking(sock, true)
             .inspect_err(|&errno| warn_of_flag(sock, "O_NONBLOCK", errno)),
@@ -39,13 +42,13 @@ pub extern "C-unwind" fn evutil_make_socket_nonblocking(sock: c_int) -> c_int {
 
 /// Sets `FD_CLOEXEC` on any descriptor. Returns 0, or warns and returns -1.
 #[unsafe(no_mangle)]
-pub extern "C-unwind" fn evutil_make_socket_closeonexec(sock: c_int) -> c_int {
+pub extern "C-unwind" fn evutil_make_socket_closeonexec(sock: evutil_socket_t) -> c_int {
     status(
         fd::set_close_on_exec(sock).inspect_err(|&errno| warn_of_flag(sock, "FD_CLOEXEC", errno)),
     )
 }
 
-fn warn_of_flag(sock: c_int, flag: &str, errno: Errno) {
+fn warn_of_flag(sock: evutil_socket_t, flag: &str, errno: Errno) {
     warning!("fcntl cannot set {flag} on fd {sock}: {}", ErrorText(errno));
 }
 
@@ -53,7 +56,7 @@ fn warn_of_flag(sock: c_int, flag: &str, errno: Errno) {
 ///
 /// Returns 0, or -1 and sets `errno`.
 #[unsafe(no_mangle)]
-pub extern "C-unwind" fn evutil_make_listen_socket_reuseable(sock: c_int) -> c_int {
+pub extern "C-unwind" fn evutil_make_listen_socket_reuseable(sock: evutil_socket_t) -> c_int {
     status(SocketOption::REUSE_ADDRESS.set(sock, 1))
 }
 
@@ -61,7 +64,7 @@ pub extern "C-unwind" fn evutil_make_listen_socket_reuseable(sock: c_int) -> c_i
 ///
 /// Returns 0, or -1 and sets `errno`.
 #[unsafe(no_mangle)]
-pub extern "C-unwind" fn evutil_make_listen_socket_reuseable_port(sock: c_int) -> c_int {
+pub extern "C-unwind" fn evutil_make_listen_socket_reuseable_port(sock: evutil_socket_t) -> c_int {
     status(SocketOption::REUSE_PORT.set(sock, 1))
 }
 
@@ -69,7 +72,7 @@ pub extern "C-unwind" fn evutil_make_listen_socket_reuseable_port(sock: c_int) -
 ///
 /// Returns 0, or -1 and sets `errno`.
 #[unsafe(no_mangle)]
-pub extern "C-unwind" fn evutil_make_listen_socket_ipv6only(sock: c_int) -> c_int {
+pub extern "C-unwind" fn evutil_make_listen_socket_ipv6only(sock: evutil_socket_t) -> c_int {
     status(SocketOption::IPV6_ONLY.set(sock, 1))
 }
 
@@ -77,7 +80,7 @@ pub extern "C-unwind" fn evutil_make_listen_socket_ipv6only(sock: c_int) -> c_in
 ///
 /// Returns 0, or -1 and sets `errno`.
 #[unsafe(no_mangle)]
-pub extern "C-unwind" fn evutil_make_listen_socket_not_ipv6only(sock: c_int) -> c_int {
+pub extern "C-unwind" fn evutil_make_listen_socket_not_ipv6only(sock: evutil_socket_t) -> c_int {
     status(SocketOption::IPV6_ONLY.set(sock, 0))
 }
 
@@ -85,7 +88,7 @@ pub extern "C-unwind" fn evutil_make_listen_socket_not_ipv6only(sock: c_int) -> 
 ///
 /// Returns 0, or -1 and sets `errno`.
 #[unsafe(no_mangle)]
-pub extern "C-unwind" fn evutil_make_tcp_listen_socket_deferred(sock: c_int) -> c_int {
+pub extern "C-unwind" fn evutil_make_tcp_listen_socket_deferred(sock: evutil_socket_t) -> c_int {
     status(SocketOption::DEFER_ACCEPT.set(sock, 1))
 }
 
@@ -96,7 +99,11 @@ pub extern "C-unwind" fn evutil_make_tcp_listen_socket_deferred(sock: c_int) -> 
 ///
 /// Returns 0, or -1 and sets `errno`.
 #[unsafe(no_mangle)]
-pub extern "C-unwind" fn evutil_set_tcp_keepalive(sock: c_int, on: c_int, timeout: c_int) -> c_int {
+pub extern "C-unwind" fn evutil_set_tcp_keepalive(
+    sock: evutil_socket_t,
+    on: c_int,
+    timeout: c_int,
+) -> c_int {
     match (on, timeout) {
         (_, ..=0) => 0,
         (0, _) => status(SocketOption::KEEP_ALIVE.set(sock, 0)),

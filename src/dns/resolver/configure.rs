@@ -8,7 +8,7 @@ use crate::dns::config::resolv_conf::{self, Directive};
 use crate::dns::config::{BadValue, ConfigFlags, Hosts, Options, SearchList};
 use crate::dns::log::report;
 use crate::mem::{OutOfMemory, Shared, TryGrowVec};
-use crate::sys::{Errno, fd, netdb};
+use crate::sys::{Errno, file, netdb};
 use crate::util::ascii::split_once;
 
 const DEFAULT_NAMESERVER: [u8; 4] = [127, 0, 0, 1];
@@ -83,18 +83,41 @@ impl Resolver {
         self.hosts.take();
     }
 
+    /// Applies the system's settings, wherever it keeps them.
+    pub fn read_system_settings(
+        this: &Shared<Self>,
+        parts: ConfigFlags,
+    ) -> Result<(), ConfigError> {
+        let _guard = this.lock.guard();
+        let mut added = Ok(());
+        netdb::for_each_name_server(|address| {
+            added = added.and_then(|()| skip_if_unusable(Self::add_server_by_text(this, address)));
+        });
+        added?;
+        Self::configure(this, parts, netdb::RESOLV_CONF.map_or(Ok(Vec::new()), read_text))
+    }
+
     pub fn read_resolv_conf(
         this: &Shared<Self>,
         parts: ConfigFlags,
         path: Option<&CStr>,
     ) -> Result<(), ConfigError> {
+        Self::configure(this, parts, path.map_or(Err(ConfigError::CannotOpen), read_text))
+    }
+
+    /// Applies the text of a resolv.conf, and the defaults for what it leaves out.
+    fn configure(
+        this: &Shared<Self>,
+        parts: ConfigFlags,
+        text: Result<Vec<u8>, ConfigError>,
+    ) -> Result<(), ConfigError> {
         let _guard = this.lock.guard();
         if parts.contains(ConfigFlags::HOSTS_FILE)
-            && this.load_hosts(Some(c"/etc/hosts")) == Err(ConfigError::OutOfMemory)
+            && netdb::with_hosts_path(|path| this.load_hosts(path)) == Err(ConfigError::OutOfMemory)
         {
             return Err(ConfigError::OutOfMemory);
         }
-        let is_missing = match path.map_or(Err(ConfigError::CannotOpen), read_text) {
+        let is_missing = match text {
             Ok(text) => Self::apply_resolv_conf(this, &text, parts).map(|()| false)?,
             Err(ConfigError::CannotOpen) => true,
             Err(error) => return Err(error),
@@ -158,10 +181,10 @@ fn skip_if_unusable(added: Result<(), AddServerError>) -> Result<(), OutOfMemory
 
 /// Reads a file up to its end or its first NUL, where libevent stops too.
 fn read_text(path: &CStr) -> Result<Vec<u8>, ConfigError> {
-    let file = fd::open_for_reading(path).map_err(|_| ConfigError::CannotOpen)?;
+    let file = file::open_for_reading(path).map_err(|_| ConfigError::CannotOpen)?;
     let (mut text, mut block) = (Vec::new(), [0; 4096]);
     loop {
-        let bytes = match fd::read(file.raw(), &mut block) {
+        let bytes = match file::read(file.raw(), &mut block) {
             Ok(0) => return Ok(text),
             Ok(len) => &block[..len],
             Err(Errno::EINTR) => continue,

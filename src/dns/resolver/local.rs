@@ -8,7 +8,7 @@ use crate::abi::addrinfo::{self, AddressList, Hints, LookupError};
 use crate::dns::cache::Entry;
 use crate::mem::{CText, OutOfMemory, TryGrow};
 use crate::sys::clock::{self, MICROS_PER_SECOND, Micros};
-use crate::sys::netdb;
+use crate::sys::{c, netdb};
 use crate::util::address::parse_host;
 use crate::util::ascii::whole_integer;
 
@@ -23,12 +23,12 @@ pub(super) struct AddressSpec {
 
 impl AddressSpec {
     pub fn new(service: Option<&CStr>, hints: Hints) -> Result<Self, LookupError> {
-        if !matches!(hints.family, libc::AF_UNSPEC | libc::AF_INET | libc::AF_INET6) {
+        if !matches!(hints.family, c::AF_UNSPEC | c::AF_INET | c::AF_INET6) {
             return Err(LookupError::FAMILY);
         }
         let protocol = match (hints.protocol, hints.socket_type) {
-            (0, libc::SOCK_STREAM) => libc::IPPROTO_TCP,
-            (0, libc::SOCK_DGRAM) => libc::IPPROTO_UDP,
+            (0, c::SOCK_STREAM) => c::IPPROTO_TCP,
+            (0, c::SOCK_DGRAM) => c::IPPROTO_UDP,
             (given, _) => given,
         };
         let port = service.map_or(Some(0), |service| {
@@ -40,15 +40,15 @@ impl AddressSpec {
     }
 
     pub fn permits(self, family: c_int) -> bool {
-        self.hints.family == libc::AF_UNSPEC || self.hints.family == family
+        self.hints.family == c::AF_UNSPEC || self.hints.family == family
     }
 
     fn accepts(self, address: &SocketAddr) -> bool {
-        self.permits(if address.is_ipv4() { libc::AF_INET } else { libc::AF_INET6 })
+        self.permits(if address.is_ipv4() { c::AF_INET } else { c::AF_INET6 })
     }
 
     fn wants_canonical_name(self) -> bool {
-        self.hints.flags & libc::AI_CANONNAME != 0
+        self.hints.flags & c::AI_CANONNAME != 0
     }
 
     /// Lists those of `addresses` that have a permitted family.
@@ -84,7 +84,7 @@ impl AddressSpec {
 impl Resolver {
     /// Obeys `EVUTIL_AI_ADDRCONFIG`. Like libevent, this looks at the interfaces only once.
     pub(super) fn narrow_family(&self, mut hints: Hints) -> Hints {
-        if hints.family == libc::AF_UNSPEC && hints.flags & addrinfo::AI_ADDRCONFIG != 0 {
+        if hints.family == c::AF_UNSPEC && hints.flags & addrinfo::AI_ADDRCONFIG != 0 {
             hints.family = *self.configured_family.get_or_init(only_usable_family);
         }
         hints
@@ -104,7 +104,7 @@ impl Resolver {
             return None;
         }
         let cache = self.cache.borrow();
-        let covers = |entry: &&Entry| [libc::AF_UNSPEC, spec.hints.family].contains(&entry.family);
+        let covers = |entry: &&Entry| [c::AF_UNSPEC, spec.hints.family].contains(&entry.family);
         spec.list_cached(cache.get(host, now()).filter(covers)?)
     }
 
@@ -137,7 +137,7 @@ fn entry_from<'list>(
     let mut name = None;
     let addresses = distinct_addresses(list.inspect(|each| name = name.or(each.canonical_name)))?;
     let canonical_name = name.map(|name| CText::new(name.to_bytes())).transpose()?;
-    Ok(Entry { addresses, canonical_name, family: libc::AF_UNSPEC, expiry: expiry_after(ttl) })
+    Ok(Entry { addresses, canonical_name, family: c::AF_UNSPEC, expiry: expiry_after(ttl) })
 }
 
 /// The addresses of a list, which names each once for every socket type.
@@ -169,8 +169,8 @@ fn only_usable_family() -> c_int {
         IpAddr::V6(v6) => has_v6 |= v6.segments()[0] >> 13 == 1,
     });
     match (has_v4, has_v6) {
-        (true, false) => libc::AF_INET,
-        (false, true) => libc::AF_INET6,
-        _ => libc::AF_UNSPEC,
+        (true, false) => c::AF_INET,
+        (false, true) => c::AF_INET6,
+        _ => c::AF_UNSPEC,
     }
 }

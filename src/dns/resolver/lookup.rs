@@ -7,8 +7,6 @@ use std::ffi::{CStr, c_int, c_void};
 use std::net::SocketAddr;
 use std::ptr;
 
-use libc::addrinfo;
-
 use super::local::{AddressSpec, LookupResult, expiry_after};
 use super::request::{Recipient, RequestParams, StartError};
 use super::servers::Routing;
@@ -23,6 +21,7 @@ use crate::dns::wire::Name;
 use crate::dns::wire::reply::{Answer, Data, Outcome, RecordType};
 use crate::event::{Deferred, OwnedEvent, What};
 use crate::mem::{CText, Method, OutOfMemory, Shared, Slot, TryGrow, try_copy};
+use crate::sys::c::{self, addrinfo};
 
 pub type LookupCallback = Callback<unsafe extern "C-unwind" fn(c_int, *mut addrinfo, *mut c_void)>;
 
@@ -150,8 +149,8 @@ impl Lookup {
                 StartError::OutOfMemory => LookupError::MEMORY,
             })
         };
-        let wants_v6 = this.spec.permits(libc::AF_INET6);
-        let v4 = this.spec.permits(libc::AF_INET).then(|| {
+        let wants_v6 = this.spec.permits(c::AF_INET6);
+        let v4 = this.spec.permits(c::AF_INET).then(|| {
             let routing = if wants_v6 { Routing::SharingTurn } else { Routing::InTurn };
             request(RecordType::A, routing, Method::new(this, Self::on_outcome::<V4>))
         });

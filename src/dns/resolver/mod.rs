@@ -97,7 +97,7 @@ impl Resolver {
             let mut parts = ConfigFlags::all();
             let no_default = flags.contains(ResolverFlags::NO_DEFAULT_NAMESERVER);
             parts.set(ConfigFlags::NO_DEFAULT_NAMESERVER, no_default);
-            match Self::read_resolv_conf(&resolver, parts, Some(c"/etc/resolv.conf")) {
+            match Self::read_system_settings(&resolver, parts) {
                 // Without the file, resolv.conf(5) has the local server asked.
                 Ok(()) | Err(ConfigError::NoNameserver | ConfigError::CannotOpen) => {}
                 Err(_) => {

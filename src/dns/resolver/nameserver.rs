@@ -17,7 +17,7 @@ use crate::event::{OwnedEvent, What};
 use crate::mem::{Shared, Slot, TryGrowVec};
 use crate::sys::fd::OwnedFd;
 use crate::sys::net::{self, SocketAddress, SocketOption};
-use crate::sys::{Errno, Fd};
+use crate::sys::{Errno, Fd, c};
 
 /// The numbers are those that libevent returns.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -266,7 +266,7 @@ fn open_socket(
     source: Option<SocketAddr>,
     options: &Options,
 ) -> Result<OwnedFd, AddServerError> {
-    let socket = net::socket(family, libc::SOCK_DGRAM | net::SOCK_NONBLOCK | net::SOCK_CLOEXEC)
+    let socket = net::socket(family, c::SOCK_DGRAM | net::SOCK_NONBLOCK | net::SOCK_CLOEXEC)
         .map_err(|_| AddServerError::NoSocket)?;
     if let Some(source) = source
         && net::bind(socket.raw(), &source.into()).is_err()

@@ -12,8 +12,8 @@ use crate::http::connection::Peer;
 use crate::http::request::Request;
 use crate::http::transport::local_address;
 use crate::mem::{CText, List, Shared};
-use crate::sys::Errno;
 use crate::sys::net::{self, SocketAddress, SocketOption};
+use crate::sys::{Errno, c};
 
 const FIRST_RETRY_DELAY: Duration = Duration::from_secs(2);
 const LONGEST_RETRY_DELAY: Duration = Duration::from_secs(3600);
@@ -59,7 +59,7 @@ impl Destination<'_> {
         };
         let route = Route {
             remote,
-            family: Cell::new(libc::AF_UNSPEC),
+            family: Cell::new(c::AF_UNSPEC),
             local_host: RefCell::new(None),
             local_port: Cell::new(0),
             nested_connects: Cell::new(0),
@@ -186,7 +186,7 @@ impl Client<'_> {
             return Ok(());
         }
         let address = local_address(host.as_deref(), route.local_port.get(), route.family.get())?;
-        let kind = libc::SOCK_STREAM | net::SOCK_NONBLOCK | net::SOCK_CLOEXEC;
+        let kind = c::SOCK_STREAM | net::SOCK_NONBLOCK | net::SOCK_CLOEXEC;
         let socket = net::socket(address.family(), kind)?;
         SocketOption::KEEP_ALIVE.set(socket.raw(), 1)?;
         net::bind(socket.raw(), &address)?;

@@ -14,7 +14,7 @@ use crate::http::transport::{close_transport, local_address};
 use crate::listener::{Accepted, Listener, Options};
 use crate::mem::{CText, Link, Linked, Method, OutOfMemory, Shared, Text};
 use crate::sys::net::SocketAddress;
-use crate::sys::{Fd, fd, netdb};
+use crate::sys::{Fd, c, fd, netdb};
 use crate::util::address::Presentation;
 
 const BACKLOG: c_int = 128;
@@ -58,7 +58,7 @@ impl Server {
 impl Shared<Server> {
     /// Listens on the first address of `host`, or with `None` on the wildcard.
     pub fn bind(&self, host: Option<&CStr>, port: u16) -> Result<Shared<BoundSocket>, Failed> {
-        let address = local_address(host, port, libc::AF_UNSPEC)?;
+        let address = local_address(host, port, c::AF_UNSPEC)?;
         let listener =
             Listener::bind(&self.base_or_current()?, &address, LISTENER_OPTIONS, BACKLOG)?;
         self.bind_listener(&listener).inspect_err(|_| listener.close())

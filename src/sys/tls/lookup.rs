@@ -5,12 +5,13 @@
 //! and the dynamic linker knows which file an address lies in.
 
 use std::ffi::{CStr, c_char, c_void};
-use std::ptr::{self, NonNull};
+use std::ptr::NonNull;
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::Acquire;
 use std::{fmt, mem};
 
 use crate::sys::fork::Once;
+use crate::sys::platform::loader::{File, Handle, Namespace};
 
 /// How many copies of one library a process can use with us.
 pub const MAX_COPIES: usize = 4;
@@ -82,12 +83,15 @@ pub struct Linked {
 #[derive(Clone, Copy)]
 pub enum Scope {
     Linked(NonNull<Linked>),
-    /// `RTLD_DEFAULT`, or a handle from `dlopen`.
-    Handle(*mut c_void),
+    Loaded(Namespace),
 }
 
 impl Scope {
-    const GLOBAL: Self = Self::Handle(libc::RTLD_DEFAULT);
+    const GLOBAL: Self = Self::Loaded(Namespace::GLOBAL);
+
+    fn of(handle: &Handle) -> Self {
+        Self::Loaded(handle.namespace())
+    }
 
     /// # Safety
     /// `F` is the type of a pointer to the function called `name`.
@@ -98,8 +102,7 @@ impl Scope {
 
     fn find(self, name: &CStr) -> Option<NonNull<c_void>> {
         NonNull::new(match self {
-            // SAFETY: the handle is open, and the name is a C string.
-            Self::Handle(handle) => unsafe { libc::dlsym(handle, name.as_ptr()) },
+            Self::Loaded(namespace) => namespace.find(name),
             Self::Linked(list) => {
                 // SAFETY: the list is constant, and the walk stops at its last entry.
                 let entries = (0..).map(|index| unsafe { list.add(index).as_ref() });
@@ -113,46 +116,6 @@ impl Scope {
     /// The file in which the function `name` is found.
     fn file_of(self, name: &CStr) -> Option<File> {
         File::containing(self.find(name)?.addr().get())
-    }
-}
-
-/// A program or shared library that is loaded.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct File {
-    start: usize,
-    path: *const c_char,
-}
-
-impl File {
-    fn containing(address: usize) -> Option<Self> {
-        // SAFETY: all zeros is a valid `Dl_info`.
-        let mut info: libc::Dl_info = unsafe { mem::zeroed() };
-        // SAFETY: `info` is writable, and the address is only compared.
-        let found = unsafe { libc::dladdr(ptr::without_provenance(address), &mut info) } != 0;
-        found.then(|| Self { start: info.dli_fbase.addr(), path: info.dli_fname })
-    }
-
-    /// The file and those that it needs, which stay loaded until the handle is dropped. A program
-    /// has no such scope.
-    fn open(self) -> Option<Handle> {
-        // SAFETY: the path is the linker's own, and with RTLD_NOLOAD no code runs.
-        NonNull::new(unsafe { libc::dlopen(self.path, libc::RTLD_LAZY | libc::RTLD_NOLOAD) })
-            .map(Handle)
-    }
-}
-
-struct Handle(NonNull<c_void>);
-
-impl Handle {
-    fn scope(&self) -> Scope {
-        Scope::Handle(self.0.as_ptr())
-    }
-}
-
-impl Drop for Handle {
-    fn drop(&mut self) {
-        // SAFETY: the handle is open, and the program still uses the file.
-        unsafe { libc::dlclose(self.0.as_ptr()) };
     }
 }
 
@@ -199,7 +162,7 @@ impl<T> Copies<T> {
     /// The copy that the files which `words` point into would call, or else the global one.
     pub fn called_from(&self, words: &[usize]) -> Result<&Loaded<T>, Unusable> {
         let callers = words.iter().filter_map(|&word| File::containing(word)?.open());
-        let needed = callers.filter_map(|caller| caller.scope().file_of(self.landmarks[0]));
+        let needed = callers.filter_map(|caller| Scope::of(&caller).file_of(self.landmarks[0]));
         self.first_among(Scope::GLOBAL.file_of(self.landmarks[0]).into_iter().chain(needed))
     }
 
@@ -216,7 +179,7 @@ impl<T> Copies<T> {
 
     fn try_add(&self, file: File) -> Option<Result<&Loaded<T>, Unusable>> {
         let handle = file.open();
-        let own = handle.as_ref().map_or(Scope::GLOBAL, Handle::scope);
+        let own = handle.as_ref().map_or(Scope::GLOBAL, Scope::of);
         if own.file_of(self.landmarks[0]) != Some(file) {
             return None;
         }

@@ -142,7 +142,8 @@ unsafe extern "C-unwind" fn control<const COPY: usize>(
     else {
         return 0;
     };
-    // SAFETY: the two commands that look at the pointer are given null or an `int`.
+    // SAFETY: the two commands that look at the pointer are given null or an `int`, which is
+    // how OpenSSL passes a socket even on Windows.
     let fd_argument = || unsafe { pointer.cast::<c_int>().as_mut() };
     match (command, &channel.carrier) {
         (BIO_CTRL_FLUSH, _) => 1,
@@ -154,16 +155,16 @@ unsafe extern "C-unwind" fn control<const COPY: usize>(
         }
         (BIO_CTRL_SET_CLOSE | BIO_C_SET_FD, Carrier::Descriptor { fd, close_on_drop }) => {
             if command == BIO_C_SET_FD {
-                fd.set(fd_argument().map_or(-1, |new| *new));
+                fd.set(fd_argument().map_or(-1, |new| *new as _));
             }
             close_on_drop.set(number != 0);
             1
         }
         (BIO_C_GET_FD, Carrier::Descriptor { fd, .. }) => {
             if let Some(result) = fd_argument() {
-                *result = fd.get();
+                *result = fd.get() as _;
             }
-            fd.get().into()
+            fd.get() as c_long
         }
         _ => 0,
     }

@@ -161,12 +161,12 @@ impl Session for OpenSsl {
     }
 
     fn fd(&self) -> Option<Fd> {
-        let mut fd: Fd = -1;
+        let mut fd: c_int = -1;
         // SAFETY: the BIO is null or the session's, and this command stores an `int`.
         unsafe {
             (self.copy.library.BIO_ctrl)(self.write_bio(), BIO_C_GET_FD, 0, (&raw mut fd).cast())
         };
-        (fd >= 0).then_some(fd)
+        (fd >= 0).then_some(fd as _)
     }
 
     fn disown_fd(&self) {
@@ -182,7 +182,9 @@ impl Session for OpenSsl {
             // Only OpenSSL's own socket BIO can hand the encryption to the kernel.
             Carrier::Descriptor { fd, .. } if self.has_option(SSL_OP_ENABLE_KTLS) => {
                 // SAFETY: the call takes no pointer.
-                NonNull::new(unsafe { (self.copy.library.BIO_new_socket)(fd.get(), BIO_NOCLOSE) })
+                NonNull::new(unsafe {
+                    (self.copy.library.BIO_new_socket)(fd.get() as _, BIO_NOCLOSE)
+                })
             }
             _ => bio::new(self.copy, channel),
         };

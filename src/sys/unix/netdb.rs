@@ -4,7 +4,20 @@ use std::ffi::{CStr, c_int};
 use std::net::IpAddr;
 use std::ptr;
 
+pub use libc::freeaddrinfo;
+
 use super::net::SocketAddress;
+
+/// The file that holds the resolver's settings, on a system that keeps them in one.
+pub const RESOLV_CONF: Option<&CStr> = Some(c"/etc/resolv.conf");
+
+/// Passes the path of the hosts file to `read`.
+pub fn with_hosts_path<R>(read: impl FnOnce(Option<&CStr>) -> R) -> R {
+    read(Some(c"/etc/hosts"))
+}
+
+/// Visits the name servers that the system knows apart from [`RESOLV_CONF`], which here is none.
+pub fn for_each_name_server(_visit: impl FnMut(&[u8])) {}
 
 /// This machine's name, read into `room`.
 pub fn host_name(room: &mut [u8; 256]) -> Option<&[u8]> {
@@ -65,7 +78,7 @@ pub fn service_port(name: &CStr, protocol: c_int) -> Option<u16> {
     let protocol = match protocol {
         libc::IPPROTO_TCP => c"tcp".as_ptr(),
         libc::IPPROTO_UDP => c"udp".as_ptr(),
-        super::net::IPPROTO_SCTP => c"sctp".as_ptr(),
+        super::c::IPPROTO_SCTP => c"sctp".as_ptr(),
         _ => ptr::null(),
     };
     let mut entry = libc::servent {

@@ -4,7 +4,8 @@ use std::ffi::{c_int, c_void};
 use std::io::IoSlice;
 
 use super::net::SocketOption;
-use super::{Errno, Fd, Room, sendfile, sigpipe};
+use super::{Errno, Fd, FileFd, Room, sendfile, sigpipe};
+pub use crate::sys::FdKind;
 
 // These are cancellation points, so `pthread_cancel` unwinds out of them.
 mod cancellable {
@@ -20,17 +21,6 @@ mod cancellable {
         #[cfg_attr(target_os = "illumos", link_name = "__xnet_sendmsg")]
         pub fn sendmsg(fd: c_int, message: *const libc::msghdr, flags: c_int) -> isize;
     }
-}
-
-/// Which calls suit a descriptor. Only a write to something that is no socket raises `SIGPIPE`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FdKind {
-    /// The socket calls, which never block. On anything else they fail with `ENOTSOCK`.
-    Socket,
-    /// `read` and `write`, which block if the descriptor does.
-    Other,
-    /// Either kind. The calls block if the descriptor does.
-    Unknown,
 }
 
 /// Reads once into `room`. At end of file nothing is added.
@@ -107,7 +97,7 @@ fn send_or_write(
 }
 
 /// Sends part of `file` without moving its position. This blocks if `fd` does.
-pub fn send_file(fd: Fd, kind: FdKind, file: Fd, offset: u64, len: usize) -> Result<usize, Errno> {
+pub fn send_file(fd: Fd, kind: FdKind, file: FileFd, offset: u64, len: usize) -> Result<usize, Errno> {
     let is_socket = match kind {
         FdKind::Unknown => SocketOption::TYPE.get(fd).is_ok(),
         known => known == FdKind::Socket,

@@ -1,15 +1,13 @@
-//! The threading callbacks for POSIX threads.
+//! The threading callbacks for the system's own threads.
 
 use std::ffi::{c_int, c_uint, c_void};
-use std::mem::MaybeUninit;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
-use libc::{pthread_cond_t, pthread_mutex_t};
 
 use super::callbacks::{self, AlreadyInstalled, ConditionFunctions, LockFunctions};
 use super::lock::{LockKind, TRY};
 use crate::mem::hooks;
+use crate::sys::mutex::{Condition, Mutex};
 
 pub(super) static LOCKS: LockFunctions =
     LockFunctions { alloc: new_mutex, free: free_mutex, lock, unlock };
@@ -43,51 +41,39 @@ fn create<T>(initialise: impl FnOnce(*mut T) -> c_int) -> *mut c_void {
 }
 
 extern "C-unwind" fn new_mutex(kind: c_uint) -> *mut c_void {
-    let mut attributes = MaybeUninit::uninit();
-    let attributes = attributes.as_mut_ptr();
-    // SAFETY: the attributes are initialised first and destroyed last; the mutex has room.
-    create(|mutex: *mut pthread_mutex_t| unsafe {
-        libc::pthread_mutexattr_init(attributes);
-        if kind == LockKind::Recursive as c_uint {
-            libc::pthread_mutexattr_settype(attributes, libc::PTHREAD_MUTEX_RECURSIVE);
-        }
-        if INHERIT_PRIORITY.load(Relaxed) {
-            crate::sys::thread::inherit_priority(attributes);
-        }
-        let status = libc::pthread_mutex_init(mutex, attributes);
-        libc::pthread_mutexattr_destroy(attributes);
-        status
-    })
+    let is_recursive = kind == LockKind::Recursive as c_uint;
+    // SAFETY: the mutex has room.
+    create(|mutex| unsafe { Mutex::init(mutex, is_recursive, INHERIT_PRIORITY.load(Relaxed)) })
 }
 
 unsafe extern "C-unwind" fn free_mutex(mutex: *mut c_void, _kind: c_uint) {
     // SAFETY: `new_mutex` made it, and it is not used again.
     unsafe {
-        libc::pthread_mutex_destroy(mutex.cast());
+        Mutex::destroy(mutex.cast());
         hooks::release(NonNull::new_unchecked(mutex));
     }
 }
 
 unsafe extern "C-unwind" fn lock(mode: c_uint, mutex: *mut c_void) -> c_int {
-    let lock = if mode & TRY == 0 { libc::pthread_mutex_lock } else { libc::pthread_mutex_trylock };
+    let lock = if mode & TRY == 0 { Mutex::lock } else { Mutex::try_lock };
     // SAFETY: the caller passes a live mutex.
     unsafe { lock(mutex.cast()) }
 }
 
 unsafe extern "C-unwind" fn unlock(_mode: c_uint, mutex: *mut c_void) -> c_int {
     // SAFETY: the caller passes a live mutex.
-    unsafe { libc::pthread_mutex_unlock(mutex.cast()) }
+    unsafe { Mutex::unlock(mutex.cast()) }
 }
 
 extern "C-unwind" fn new_condition(_kind: c_uint) -> *mut c_void {
-    // SAFETY: the condition has room, and the attributes may be null.
-    create(|condition| unsafe { libc::pthread_cond_init(condition, ptr::null()) })
+    // SAFETY: the condition has room.
+    create(|condition| unsafe { Condition::init(condition) })
 }
 
 unsafe extern "C-unwind" fn free_condition(condition: *mut c_void) {
     // SAFETY: `new_condition` made it, and it is not used again.
     unsafe {
-        libc::pthread_cond_destroy(condition.cast());
+        Condition::destroy(condition.cast());
         hooks::release(NonNull::new_unchecked(condition));
     }
 }
@@ -95,7 +81,7 @@ unsafe extern "C-unwind" fn free_condition(condition: *mut c_void) {
 /// The library only ever broadcasts.
 unsafe extern "C-unwind" fn signal(condition: *mut c_void, _broadcast: c_int) -> c_int {
     // SAFETY: the caller passes a live condition.
-    unsafe { libc::pthread_cond_broadcast(condition.cast()) }
+    unsafe { Condition::broadcast(condition.cast()) }
 }
 
 /// The library only ever waits without a time limit.
@@ -104,10 +90,6 @@ unsafe extern "C-unwind" fn wait(
     mutex: *mut c_void,
     _limit: *const libc::timeval,
 ) -> c_int {
-    // Declared here because it is a cancellation point, and so may unwind.
-    unsafe extern "C-unwind" {
-        fn pthread_cond_wait(condition: *mut pthread_cond_t, mutex: *mut pthread_mutex_t) -> c_int;
-    }
     // SAFETY: the caller passes a live condition, and a mutex that it holds.
-    unsafe { pthread_cond_wait(condition.cast(), mutex.cast()) }
+    unsafe { Condition::wait(condition.cast(), mutex.cast()) }
 }

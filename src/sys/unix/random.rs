@@ -1,13 +1,13 @@
 //! The kernel's random number generator.
 
-use super::{Errno, fd};
+use super::{Errno, file};
 
 /// Fills `bytes` from the kernel. Nothing is kept in the process, so a fork repeats nothing.
 pub fn fill(bytes: &mut [u8]) -> Result<(), Errno> {
     fill_with(bytes, from_kernel).or_else(|_| {
         // An old kernel, or a sandbox that predates the call.
-        let device = fd::open_for_reading(c"/dev/urandom")?;
-        fill_with(bytes, |into| fd::read(device.raw(), into))
+        let device = file::open_for_reading(c"/dev/urandom")?;
+        fill_with(bytes, |into| file::read(device.raw(), into))
     })
 }
 

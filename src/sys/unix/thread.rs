@@ -1,21 +1,13 @@
-//! The parts of libc's threads that the `libc` crate lacks, or has only for Linux.
+//! Telling threads apart, and whether there are several.
 
-use std::ffi::c_int;
+use std::ffi::c_ulong;
 use std::sync::atomic::{AtomicPtr, AtomicU8, Ordering::Relaxed};
 
-use libc::pthread_mutexattr_t;
-
-/// Makes the holder of a mutex run at the priority of its most urgent waiter.
-///
-/// # Safety
-/// `attributes` is initialised.
-pub unsafe fn inherit_priority(attributes: *mut pthread_mutexattr_t) {
-    const PTHREAD_PRIO_INHERIT: c_int = if cfg!(target_os = "illumos") { 0x10 } else { 1 };
-    unsafe extern "C" {
-        fn pthread_mutexattr_setprotocol(to: *mut pthread_mutexattr_t, protocol: c_int) -> c_int;
-    }
-    // SAFETY: the caller vouches for `attributes`.
-    unsafe { pthread_mutexattr_setprotocol(attributes, PTHREAD_PRIO_INHERIT) };
+/// A number that no other running thread has.
+#[inline]
+pub fn current() -> c_ulong {
+    // SAFETY: the call has no precondition.
+    unsafe { libc::pthread_self() as c_ulong }
 }
 
 /// glibc's `__libc_single_threaded`, or else a flag that is never set.
@@ -37,7 +29,7 @@ extern "C" fn find_flag() {
     }
 }
 #[cfg(target_env = "gnu")]
-at_load!(find_flag);
+crate::sys::at_load!(find_flag);
 
 /// Whether the process may have a thread other than this one. Only glibc says when it has not.
 #[inline(always)]

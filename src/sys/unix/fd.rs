@@ -1,6 +1,6 @@
 //! Calls that work on any descriptor.
 
-use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::ffi::{c_int, c_void};
 use std::os::fd::{BorrowedFd, IntoRawFd};
 
 use nix::fcntl::{FcntlArg, FdFlag, OFlag, fcntl};
@@ -9,10 +9,9 @@ use super::{Errno, Fd};
 
 // These are cancellation points, so `pthread_cancel` unwinds out of them.
 mod cancellable {
-    use super::{c_char, c_int, c_void};
+    use super::{c_int, c_void};
 
     unsafe extern "C-unwind" {
-        pub fn open(path: *const c_char, flags: c_int, ...) -> c_int;
         pub fn read(fd: c_int, into: *mut c_void, len: usize) -> isize;
         pub fn write(fd: c_int, from: *const c_void, len: usize) -> isize;
         pub fn close(fd: c_int) -> c_int;
@@ -83,26 +82,6 @@ impl Drop for OwnedFd {
     }
 }
 
-pub fn open_for_reading(path: &CStr) -> Result<OwnedFd, Errno> {
-    open(path, libc::O_RDONLY)
-}
-
-/// Creates the file if there is none.
-pub fn open_for_appending(path: &CStr) -> Result<OwnedFd, Errno> {
-    open(path, libc::O_WRONLY | libc::O_CREAT | libc::O_APPEND)
-}
-
-pub(super) fn open(path: &CStr, flags: c_int) -> Result<OwnedFd, Errno> {
-    const MODE: c_uint = 0o644;
-    const ALWAYS: c_int = cfg_select! {
-        // Or a 32-bit process could not open a file of 2 GiB.
-        target_os = "linux" => libc::O_CLOEXEC | libc::O_LARGEFILE,
-        _ => libc::O_CLOEXEC,
-    };
-    // SAFETY: `path` is a C string.
-    OwnedFd::from_result(unsafe { cancellable::open(path.as_ptr(), flags | ALWAYS, MODE) })
-}
-
 /// A non-blocking, close-on-exec pipe: the end to read, then the end to write.
 pub fn pipe() -> Result<(OwnedFd, OwnedFd), Errno> {
     let (reader, writer) = cfg_select! {
@@ -117,35 +96,6 @@ pub fn pipe() -> Result<(OwnedFd, OwnedFd), Errno> {
         }
     }
     Ok((reader, writer))
-}
-
-/// What `fstat` says of a file.
-pub struct Status {
-    pub size: u64,
-    /// Only a regular file ends where its size says.
-    pub is_regular: bool,
-    /// The device and the inode.
-    pub identity: (u64, u64),
-}
-
-#[allow(clippy::unnecessary_cast)]
-pub fn status(fd: Fd) -> Result<Status, Errno> {
-    let status = cfg_select! {
-        // The plain call fails on a large file or inode number.
-        all(target_env = "gnu", target_pointer_width = "32") => {{
-            let mut status = std::mem::MaybeUninit::uninit();
-            // SAFETY: `status` has room for the result.
-            Errno::result(unsafe { libc::fstat64(fd, status.as_mut_ptr()) })?;
-            // SAFETY: the call succeeded.
-            unsafe { status.assume_init() }
-        }}
-        _ => nix::sys::stat::fstat(borrow(fd)?)?,
-    };
-    Ok(Status {
-        size: status.st_size.cast_unsigned(),
-        is_regular: status.st_mode & libc::S_IFMT == libc::S_IFREG,
-        identity: (status.st_dev as u64, status.st_ino as u64),
-    })
 }
 
 fn status_flags(fd: Fd) -> Result<OFlag, Errno> {

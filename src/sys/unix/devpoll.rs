@@ -6,7 +6,7 @@ use libc::{nfds_t, off_t, pollfd};
 use nix::unistd::{SysconfVar, sysconf};
 
 use super::clock::Micros;
-use super::fd::{self, OwnedFd};
+use super::fd::OwnedFd;
 use super::{Errno, poll};
 
 /// Written alone, it takes a descriptor out of the set.
@@ -30,7 +30,7 @@ pub struct Device(OwnedFd);
 
 impl Device {
     pub fn open() -> Result<Self, Errno> {
-        fd::open(c"/dev/poll", libc::O_RDWR).map(Self)
+        super::file::open(c"/dev/poll", libc::O_RDWR).map(Self)
     }
 
     /// Adds each entry's events to those that are watched on its descriptor.

@@ -11,7 +11,7 @@ use nix::fcntl::{FcntlArg, fcntl};
 use nix::sys::stat::stat;
 
 use super::fd::{self, OwnedFd};
-use super::{Errno, Fd};
+use super::{Errno, Fd, file};
 
 /// The device and the inode.
 type Identity = (u64, u64);
@@ -57,16 +57,16 @@ impl LogFile {
     /// Some daemons close all descriptors that they did not open, and then reuse the numbers.
     fn intact_fd(&self) -> Option<Fd> {
         let (fd, identity) = self.opened.get();
-        fd::status(fd).is_ok_and(|status| status.identity == identity).then_some(fd)
+        file::status(fd).is_ok_and(|status| status.identity == identity).then_some(fd)
     }
 }
 
 fn open(path: &CStr) -> Result<(Fd, Identity), Errno> {
-    let file = fd::open_for_appending(path)?;
+    let file = file::open_for_appending(path)?;
     // The lowest numbers are the ones that daemons reopen on /dev/null.
     let fd = fcntl(fd::borrow(file.raw())?, FcntlArg::F_DUPFD_CLOEXEC(3));
     let file = OwnedFd::from_result(fd?)?;
-    let identity = fd::status(file.raw())?.identity;
+    let identity = file::status(file.raw())?.identity;
     Ok((file.into_raw(), identity))
 }
 
