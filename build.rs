@@ -4,10 +4,13 @@ fn main() {
     choose_back_ends();
     choose_exports();
     compile_c_files();
-    link_as_libevent();
+    // A DLL takes its name from its file.
+    if !is_windows() {
+        link_as_libevent();
+    }
 }
 
-/// Sets a `cfg` for each back end that the target has, beside poll and select.
+/// Sets a `cfg` for each back end that the target has, beside poll and select, or win32.
 fn choose_back_ends() {
     let system = std::env::var("CARGO_CFG_TARGET_OS").unwrap_or_default();
     let systems: [(&str, &[&str]); 4] = [
@@ -22,6 +25,7 @@ fn choose_back_ends() {
             println!("cargo::rustc-cfg={back_end}");
         }
     }
+    println!("cargo::rustc-check-cfg=cfg(wepoll)");
     // On the models, a base is woken through a pipe, as on the systems that they stand for.
     println!("cargo::rustc-check-cfg=cfg(eventfd)");
     if system == "linux" && !cfg!(feature = "models") {
@@ -44,7 +48,13 @@ fn compile_c_files() {
     for source in SOURCES {
         println!("cargo::rerun-if-changed={source}");
     }
-    cc::Build::new().files(SOURCES).flag("-fvisibility=hidden").compile("variadic");
+    let mut build = cc::Build::new();
+    match is_windows() {
+        // The printf of MinGW's C runtime lacks C99's formats, so MinGW has one of its own.
+        true => build.define("__USE_MINGW_ANSI_STDIO", "1"),
+        false => build.flag("-fvisibility=hidden"),
+    };
+    build.files(SOURCES).compile("variadic");
 }
 
 #[allow(clippy::disallowed_macros)]

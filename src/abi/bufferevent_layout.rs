@@ -40,6 +40,7 @@ impl<B, Base, Event: Default, Buffer> Default for Fields<B, Base, Event, Buffer>
     fn default() -> Self {
         const {
             let size = match size_of::<usize>() {
+                8 if size_of::<timeval>() == 8 => 360,
                 8 if IS_2_2 => 376,
                 8 => 392,
                 _ => 196,

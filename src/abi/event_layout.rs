@@ -4,13 +4,14 @@
 //! Only the links, `kind` and the two words of the timer hold values of our own.
 
 use std::cell::Cell;
-use std::ffi::{c_int, c_short, c_void};
+use std::ffi::{c_short, c_void};
 use std::ptr::NonNull;
 
 use bitflags::bitflags;
 use libc::timeval;
 
 use super::version::IS_2_2;
+use crate::sys::Fd;
 
 bitflags! {
     /// What an event waits for, or why it became active: the `EV_*` bits.
@@ -105,7 +106,7 @@ pub struct Event {
     /// These two belong to the timer wheel.
     pub timer_slot: Cell<usize>,
     pub timer_order: Cell<usize>,
-    pub fd: Cell<c_int>,
+    pub fd: Cell<Fd>,
     #[cfg(feature = "abi-2-2")]
     pub events: Cell<What>,
     #[cfg(feature = "abi-2-2")]
@@ -117,6 +118,9 @@ pub struct Event {
     /// A persistent event's timeout as it was given, or zero if it does not repeat. A signal event
     /// never repeats, and counts its deliveries here.
     pub interval: Cell<timeval>,
+    /// In libevent a signal event has two words there, which on Win64 is more than a `timeval`.
+    #[cfg(all(windows, target_pointer_width = "64"))]
+    unused: usize,
     #[cfg(not(feature = "abi-2-2"))]
     pub events: Cell<What>,
     #[cfg(not(feature = "abi-2-2"))]
@@ -126,6 +130,7 @@ pub struct Event {
 }
 
 const _: () = assert!(match (size_of::<usize>(), size_of::<timeval>()) {
+    (8, 8) => size_of::<Event>() == 120,
     (8, _) => size_of::<Event>() == if IS_2_2 { 120 } else { 128 },
     (_, 8) => size_of::<Event>() == 64,
     _ => size_of::<Event>() == if align_of::<timeval>() == 8 { 88 } else { 80 },

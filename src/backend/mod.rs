@@ -13,11 +13,15 @@ mod epoll;
 mod evport;
 #[cfg(kqueue)]
 mod kqueue;
+#[cfg(unix)]
 mod poll;
+#[cfg(unix)]
 mod select;
 mod signal_claims;
 mod signals;
 mod waker;
+#[cfg(windows)]
+mod win32;
 
 use std::cell::{Ref, RefCell};
 use std::ffi::{CStr, c_int};
@@ -75,8 +79,12 @@ pub const METHODS: &[&Method] = &[
     &epoll::METHOD,
     #[cfg(devpoll)]
     &devpoll::METHOD,
+    #[cfg(unix)]
     &poll::METHOD,
+    #[cfg(unix)]
     &select::METHOD,
+    #[cfg(windows)]
+    &win32::METHOD,
 ];
 
 /// What the caller expects of a descriptor that it starts to watch. Only the cost depends on it.
@@ -267,6 +275,7 @@ trait Selector {
 }
 
 /// Room for the reports of one wait.
+#[cfg(any(epoll, kqueue, evport, devpoll, wepoll))]
 fn new_batch<T>() -> Result<Vec<T>, Errno> {
     const FIRST_BATCH: usize = 64;
     let mut batch = Vec::new();
@@ -274,6 +283,7 @@ fn new_batch<T>() -> Result<Vec<T>, Errno> {
     Ok(batch)
 }
 
+#[cfg(any(epoll, kqueue, evport, devpoll, wepoll))]
 fn grow_if_full<T>(batch: &mut Vec<T>) {
     const LARGEST_BATCH: usize = 4096;
     if batch.len() == batch.capacity() && batch.len() < LARGEST_BATCH {

@@ -24,7 +24,7 @@ impl Handler {
     }
 
     fn owner(&self) -> *const () {
-        self.inspect(Method::owner).unwrap_or(std::ptr::null())
+        self.inspect(Method::owner).unwrap_or_default()
     }
 }
 

@@ -27,11 +27,15 @@ int eventide_snprintf(char *buf, size_t buflen, const char *format, ...)
 }
 
 /* In variadic.rs. Declaring them hidden keeps the linker from exporting them. */
+#ifndef _WIN32
 #pragma GCC visibility push(hidden)
+#endif
 void eventide_log_text(int is_warning, const char *text, int error);
-_Noreturn void eventide_exit_with_text(int code, const char *text, int error);
+void eventide_exit_with_text(int code, const char *text, int error);
 int eventide_print_plain(char *into, size_t size, const char *format, va_list *arguments);
+#ifndef _WIN32
 #pragma GCC visibility pop
+#endif
 
 enum { NO_ERROR = -1, LOG_LINE_SIZE = 1024 };
 

@@ -10,7 +10,7 @@ mod settings;
 mod stalls;
 mod stats;
 
-use std::ffi::{CStr, c_int};
+use std::ffi::CStr;
 use std::fmt;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
@@ -36,7 +36,7 @@ pub struct Probe {
 #[derive(Clone, Copy)]
 pub enum Cause {
     Event { fd: Fd, what: What },
-    Signal(c_int),
+    Signal(Fd),
     Deferred,
     Finalizer,
     Watcher,

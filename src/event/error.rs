@@ -1,8 +1,6 @@
 //! Why an event could not be added. The program's log callback may call us, so the warning waits
 //! until the base is unlocked.
 
-use std::ffi::c_int;
-
 use crate::error::{Failed, OutOfMemory};
 use crate::sys::{Errno, Fd};
 use crate::util::log::{ErrorText, warning};
@@ -14,7 +12,7 @@ pub(super) enum AddError {
     Descriptor(Fd, Errno),
     TooManyEvents(Fd),
     MixedTriggering(Fd),
-    Signal(c_int, Errno),
+    Signal(Fd, Errno),
 }
 
 impl From<OutOfMemory> for AddError {

@@ -70,7 +70,7 @@ pub unsafe extern "C-unwind" fn evdns_base_nameserver_add(
 ) -> c_int {
     // SAFETY: the caller vouches for `base`.
     let resolver = unsafe { Shared::retain(base) };
-    add_status(Resolver::add_server_by_ipv4(&resolver, (address as u32).to_ne_bytes()))
+    add_status(Resolver::add_server_by_ipv4(&resolver, u32::to_ne_bytes(address as _)))
 }
 
 /// Adds a name server at exactly this address and port. `flags` is ignored. Returns as
@@ -139,7 +139,7 @@ pub unsafe extern "C-unwind" fn evdns_base_get_nameserver_fd(
     idx: c_int,
 ) -> c_int {
     // SAFETY: the caller vouches for `base`.
-    unsafe { &*base }.describe_server(idx as usize).map_or(-1, |(_, fd)| fd)
+    unsafe { &*base }.describe_server(idx as usize).map_or(-1, |(_, fd)| fd as _)
 }
 
 /// Sets an option. Its name may end in a colon. Numbers out of range are clamped, and seconds may
@@ -202,6 +202,23 @@ pub unsafe extern "C-unwind" fn evdns_base_resolv_conf_parse(
     let result =
         Resolver::read_resolv_conf(&resolver, ConfigFlags::from_bits_truncate(flags), path);
     result.map_or_else(|error| error as c_int, |()| EVDNS_ERROR_NONE)
+}
+
+/// Adds the name servers that Windows uses, and the entries of its hosts file.
+///
+/// Returns 0, or -1 if `base` is NULL, memory runs out or there is no server.
+///
+/// # Safety
+/// `base` is NULL or a live resolver.
+#[cfg(winapi)]
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn evdns_base_config_windows_nameservers(
+    base: *mut Resolver,
+) -> c_int {
+    // SAFETY: the caller vouches for `base`.
+    let Some(resolver) = (unsafe { Shared::retain_optional(base) }) else { return -1 };
+    let result = Resolver::read_system_settings(&resolver, ConfigFlags::HOSTS_FILE);
+    if result.is_ok() && resolver.count_servers() > 0 { 0 } else { -1 }
 }
 
 /// Adds the entries of a hosts file to those that evdns_getaddrinfo() consults. If the name is NULL

@@ -188,6 +188,18 @@ pub unsafe extern "C-unwind" fn evdns_resolv_conf_parse(
     unsafe { dns::evdns_base_resolv_conf_parse(base, flags, filename) }
 }
 
+/// evdns_base_config_windows_nameservers() on the global resolver.
+///
+/// # Safety
+/// No other thread is making or freeing the global resolver.
+#[cfg(winapi)]
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn evdns_config_windows_nameservers() -> c_int {
+    let Some(base) = global() else { return -1 };
+    // SAFETY: `base` is live.
+    unsafe { dns::evdns_base_config_windows_nameservers(base) }
+}
+
 /// evdns_base_search_clear() on the global resolver.
 ///
 /// # Safety

@@ -48,7 +48,7 @@ fn size_limit(size: isize) -> Option<usize> {
 
 /// A negative timeout is not set.
 fn whole_seconds(seconds: c_int) -> Option<timeval> {
-    (seconds >= 0).then(|| timeval { tv_sec: seconds.into(), tv_usec: 0 })
+    (seconds >= 0).then(|| crate::sys::clock::from_fields(seconds.into(), 0))
 }
 
 /// # Safety

@@ -108,6 +108,13 @@ pub extern "C-unwind" fn evthread_use_pthreads_with_flags(flags: c_int) -> c_int
     install(|| native::install(flags & EVTHREAD_PTHREAD_PRIO_INHERIT != 0))
 }
 
+/// Makes the library use Windows threads. Returns 0, or -1 if other callbacks are installed.
+#[cfg(winapi)]
+#[unsafe(no_mangle)]
+pub extern "C-unwind" fn evthread_use_windows_threads() -> c_int {
+    install(|| native::install(false))
+}
+
 /// Copies in the functions that make locks; NULL removes them.
 ///
 /// Returns 0, or -1 if one is missing or different ones are installed.

@@ -110,3 +110,20 @@ pub extern "C-unwind" fn evutil_set_tcp_keepalive(
         _ => status(net::keep_alive(sock, timeout)),
     }
 }
+
+/// Returns the error of the last call on `sock`: this thread's last error or, if that is
+/// `WSAEWOULDBLOCK` and the socket has an error of its own, that one.
+#[cfg(winapi)]
+#[unsafe(no_mangle)]
+pub extern "C-unwind" fn evutil_socket_geterror(sock: evutil_socket_t) -> c_int {
+    let (last, would_block) = (Errno::last_raw(), Errno::last() == Errno::EAGAIN);
+    let own = (would_block && sock >= 0).then(|| SocketOption::ERROR.get(sock).ok()).flatten();
+    own.filter(|&error| error != 0).unwrap_or(last)
+}
+
+/// Describes a socket error. The string is static.
+#[cfg(winapi)]
+#[unsafe(no_mangle)]
+pub extern "C-unwind" fn evutil_socket_error_to_string(errcode: c_int) -> *const std::ffi::c_char {
+    crate::sys::errno::text(Errno::from_raw(errcode)).as_ptr()
+}

@@ -97,3 +97,18 @@ pub unsafe extern "C-unwind" fn evutil_gettime_monotonic(
     unsafe { store(tp, clock::to_timeval((*timer).now())) };
     0
 }
+
+/// Stores the time since 1970 in `tv`, and ignores `tz`. Returns 0, or -1 if `tv` is NULL.
+///
+/// # Safety
+/// `tv` is NULL or writable.
+#[cfg(winapi)]
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn evutil_gettimeofday(
+    tv: *mut timeval,
+    _tz: *mut libc::timezone,
+) -> c_int {
+    // SAFETY: the caller vouches for `tv`.
+    unsafe { store(tv, clock::to_timeval(clock::wall())) };
+    if tv.is_null() { -1 } else { 0 }
+}

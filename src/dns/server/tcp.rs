@@ -71,7 +71,7 @@ impl Linked for Client {
 
 impl Client {
     fn admit(port: &Shared<ServerPort>, Accepted { fd, peer }: Accepted) -> Result<(), Failed> {
-        let socket = OwnedFd::from_result(fd)?;
+        let socket = OwnedFd::adopt(fd);
         let _guard = port.lock.guard();
         let has_room =
             |clients: &&TcpPort| port.is_open() && clients.count.get() < clients.max.get();

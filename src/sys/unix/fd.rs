@@ -58,6 +58,11 @@ impl OwnedFd {
         Errno::result(result).map(Self)
     }
 
+    /// Takes over an open descriptor.
+    pub fn adopt(fd: Fd) -> Self {
+        Self(fd)
+    }
+
     pub fn raw(&self) -> Fd {
         self.0
     }

@@ -170,7 +170,7 @@ impl Session for OpenSsl {
     }
 
     fn disown_fd(&self) {
-        let (bio, keep_open) = (self.write_bio(), BIO_NOCLOSE.into());
+        let (bio, keep_open) = (self.write_bio(), BIO_NOCLOSE as _);
         // SAFETY: the BIO is null or the session's, and this command takes no pointer.
         unsafe {
             (self.copy.library.BIO_ctrl)(bio, BIO_CTRL_SET_CLOSE, keep_open, ptr::null_mut())
