@@ -25,7 +25,11 @@ fn choose_back_ends() {
             println!("cargo::rustc-cfg={back_end}");
         }
     }
+    // libevent 2.1 lacks this one, and programs list the methods.
     println!("cargo::rustc-check-cfg=cfg(wepoll)");
+    if is_windows() && cfg!(feature = "abi-2-2") {
+        println!("cargo::rustc-cfg=wepoll");
+    }
     // On the models, a base is woken through a pipe, as on the systems that they stand for.
     println!("cargo::rustc-check-cfg=cfg(eventfd)");
     if system == "linux" && !cfg!(feature = "models") {

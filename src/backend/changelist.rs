@@ -30,11 +30,12 @@ pub struct Change {
 }
 
 impl Changelist {
+    #[cfg(not(wepoll))]
     pub fn len(&self) -> usize {
         self.listed.len()
     }
 
-    #[cfg(evport)]
+    #[cfg(any(evport, wepoll))]
     pub fn wanted(&self, fd: Fd) -> What {
         self.by_fd.get(fd as usize).map_or(What::empty(), |entry| entry.change.new)
     }
@@ -50,7 +51,7 @@ impl Changelist {
     }
 
     /// Notes that the kernel has dropped a descriptor that it was told of.
-    #[cfg(evport)]
+    #[cfg(any(evport, wepoll))]
     pub fn renew(&mut self, fd: Fd) {
         let change = self.list(fd);
         (change.old, change.kept) = (What::empty(), What::empty());

@@ -3,7 +3,7 @@
 //! A [`Backend`] watches descriptors, catches signals and lets another thread end a wait. What
 //! differs among kernels is a [`Selector`], one to a file.
 
-#[cfg(any(kqueue, evport, devpoll))]
+#[cfg(any(kqueue, evport, devpoll, wepoll))]
 mod changelist;
 #[cfg(devpoll)]
 mod devpoll;
@@ -20,6 +20,8 @@ mod select;
 mod signal_claims;
 mod signals;
 mod waker;
+#[cfg(wepoll)]
+mod wepoll;
 #[cfg(windows)]
 mod win32;
 
@@ -85,6 +87,8 @@ pub const METHODS: &[&Method] = &[
     &select::METHOD,
     #[cfg(windows)]
     &win32::METHOD,
+    #[cfg(wepoll)]
+    &wepoll::METHOD,
 ];
 
 /// What the caller expects of a descriptor that it starts to watch. Only the cost depends on it.

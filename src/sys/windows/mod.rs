@@ -3,6 +3,8 @@
 //! A socket is a handle of Winsock's and a file is a descriptor of the C runtime's: neither can
 //! stand in for the other. An error is the thread's last error, which `WSAGetLastError` reads.
 
+#[cfg(wepoll)]
+pub mod afd;
 pub mod c;
 pub mod errno;
 pub mod fd;

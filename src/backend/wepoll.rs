@@ -1,0 +1,98 @@
+//! The wepoll back end: a request for each socket, on a completion port.
+//!
+//! A request ends when it reports, so it is made again before the next wait, with what is wanted
+//! once the callbacks have run.
+
+use std::cell::RefCell;
+use std::ffi::CStr;
+
+use super::changelist::{Change, Changelist};
+use super::{Features, Method, Selector, grow_if_full, new_batch};
+use crate::abi::event_layout::What;
+use crate::mem::try_box;
+use crate::sys::afd::{self, Events, Poller};
+use crate::sys::clock::Micros;
+use crate::sys::{Errno, Fd};
+
+pub const METHOD: Method = Method {
+    name: c"wepoll",
+    veto: c"EVENT_NOWEPOLL",
+    features: Features::CONSTANT_TIME.union(Features::EARLY_CLOSE),
+    open: |_| {
+        let (poller, batch) = (Poller::open()?, RefCell::new(new_batch()?));
+        Ok(try_box(Wepoll { poller, changelist: RefCell::default(), batch })?)
+    },
+};
+
+const FAILURE: Events = Events::ABORT.union(Events::CONNECT_FAIL);
+
+/// The events that make each direction ready.
+const MEANINGS: [(What, Events); 3] = [
+    (What::READ, Events::RECEIVE.union(Events::ACCEPT).union(Events::DISCONNECT).union(FAILURE)),
+    (What::WRITE, Events::SEND.union(FAILURE)),
+    (What::CLOSED, Events::DISCONNECT),
+];
+
+struct Wepoll {
+    poller: Poller,
+    changelist: RefCell<Changelist>,
+    batch: RefCell<Vec<(Fd, Events)>>,
+}
+
+impl Selector for Wepoll {
+    fn name(&self) -> &'static CStr {
+        METHOD.name
+    }
+
+    fn change(&self, fd: Fd, new: What) -> Result<(), Errno> {
+        let (mut changelist, new) = (self.changelist.borrow_mut(), new & What::IO);
+        // Only now can the caller be told that this is no socket.
+        if !changelist.wanted(fd).contains(new) {
+            afd::base_socket(fd)?;
+        }
+        Ok(changelist.set(fd, new)?)
+    }
+
+    fn prepare(&self) -> Option<(Fd, Errno)> {
+        let (mut changelist, mut refused) = (self.changelist.borrow_mut(), None);
+        while let Some((fd, Change { old, new, kept })) = changelist.pop() {
+            if new.is_empty() {
+                self.poller.cancel(fd);
+            } else if new != old || new != kept {
+                match self.poller.watch(fd, to_events(new)) {
+                    // A socket that has been closed is forgotten, as with epoll.
+                    Ok(()) | Err(Errno::ENOTSOCK) => {}
+                    Err(errno) => refused = Some((fd, errno)),
+                }
+            }
+        }
+        refused
+    }
+
+    fn wait(&self, limit: Option<Micros>) -> Result<(), Errno> {
+        self.poller.wait(&mut self.batch.borrow_mut(), limit)
+    }
+
+    fn collect(&self, report: &mut dyn FnMut(Fd, What)) {
+        let mut batch = self.batch.borrow_mut();
+        for &(fd, events) in batch.iter().filter(|(_, it)| !it.contains(Events::LOCAL_CLOSE)) {
+            self.changelist.borrow_mut().renew(fd);
+            let ready = MEANINGS.iter().filter(|(_, meaning)| events.intersects(*meaning));
+            report(fd, ready.fold(What::empty(), |all, &(direction, _)| all | direction));
+        }
+        grow_if_full(&mut batch);
+    }
+
+    fn open_waker(&self) -> bool {
+        true
+    }
+
+    fn wake(&self) {
+        self.poller.wake();
+    }
+}
+
+fn to_events(wanted: What) -> Events {
+    let meanings = MEANINGS.iter().filter(|(direction, _)| wanted.contains(*direction));
+    meanings.fold(Events::LOCAL_CLOSE, |all, &(_, events)| all | events)
+}
