@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use crate::sys::clock::{self, Micros};
 use crate::sys::fork::Once;
-use crate::sys::{Fd, symbols};
+use crate::sys::{Errno, Fd, symbols};
 
 static ENABLED: AtomicBool = AtomicBool::new(false);
 static OWN_CODE: Once<Range<usize>> = Once::new();
@@ -114,7 +114,10 @@ pub(super) fn is_enabled() -> bool {
 #[cold]
 #[inline(never)]
 pub(super) fn traced<R>(function: usize, call: impl FnOnce() -> R) -> R {
+    // The function may read the error, which Windows clears on reading a thread-local variable.
+    let errno = Errno::last_raw();
     let _call = Call::begin(function);
+    Errno::set_raw(errno);
     call()
 }
 
