@@ -14,7 +14,9 @@
 
 #include <stdarg.h>
 #include <sys/types.h>
+#ifndef _WIN32
 #include <sys/uio.h>
+#endif
 
 #include <event2/util.h>
 
@@ -26,11 +28,17 @@ struct evbuffer;
 struct evbuffer_cb_entry;
 struct evbuffer_file_segment;
 struct event_base;
-struct iovec;
 
 /** An address and a length: `iov_base` and `iov_len`. */
+#ifdef _WIN32
+struct evbuffer_iovec {
+    void *iov_base;
+    size_t iov_len;
+};
+#else
 #define evbuffer_iovec iovec
 #define EVBUFFER_IOVEC_IS_NATIVE_
+#endif
 
 /**
  * A position in a buffer, from evbuffer_ptr_set() or a search.
@@ -214,7 +222,7 @@ int evbuffer_prepend(struct evbuffer *buf, const void *data, size_t size);
  *
  * Requires: `buffer` is a live buffer, and `vec` points to `n_vec` vectors of readable memory.
  */
-size_t evbuffer_add_iovec(struct evbuffer *buffer, struct iovec *vec, int n_vec);
+size_t evbuffer_add_iovec(struct evbuffer *buffer, struct evbuffer_iovec *vec, int n_vec);
 
 /**
  * evbuffer_add_printf() with its arguments in a va_list.
@@ -297,7 +305,10 @@ int evbuffer_expand(struct evbuffer *buf, size_t datlen);
  *
  * Requires: `buf` is a live buffer, and `vec` has room for `n_vec` vectors.
  */
-int evbuffer_reserve_space(struct evbuffer *buf, ev_ssize_t size, struct iovec *vec, int n_vec);
+int evbuffer_reserve_space(struct evbuffer *buf,
+                           ev_ssize_t size,
+                           struct evbuffer_iovec *vec,
+                           int n_vec);
 
 /**
  * Appends room from evbuffer_reserve_space(). Shorten each `iov_len` to what was written, and
@@ -308,7 +319,7 @@ int evbuffer_reserve_space(struct evbuffer *buf, ev_ssize_t size, struct iovec *
  * Requires: `buf` is a live buffer, and `vec` points to `n_vecs` vectors whose bytes have been written.
  */
 int evbuffer_commit_space(struct evbuffer *buf,
-                          struct iovec *vec,
+                          struct evbuffer_iovec *vec,
                           int n_vecs);
 
 /**
@@ -525,7 +536,7 @@ unsigned char *evbuffer_pullup(struct evbuffer *buf, ev_ssize_t size);
 int evbuffer_peek(struct evbuffer *buffer,
                   ev_ssize_t len,
                   struct evbuffer_ptr *start_at,
-                  struct iovec *vec_out,
+                  struct evbuffer_iovec *vec_out,
                   int n_vec);
 
 /**

@@ -12,7 +12,6 @@
 #include <event2/event-config.h>
 
 #include <sys/types.h>
-#include <sys/time.h>
 
 #include <event2/util.h>
 #include <event2/event_struct.h>

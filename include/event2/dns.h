@@ -32,6 +32,11 @@ struct in6_addr;
 struct in_addr;
 struct sockaddr;
 
+#ifdef _WIN32
+/** Defined because evdns_base_config_windows_nameservers() exists. */
+#define EVDNS_BASE_CONFIG_WINDOWS_NAMESERVERS_IMPLEMENTED
+#endif
+
 struct evdns_server_question;
 
 /** Options for evdns_server_port_set_option(). */

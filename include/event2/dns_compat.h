@@ -14,7 +14,6 @@
 #include <event2/event-config.h>
 
 #include <sys/types.h>
-#include <sys/time.h>
 
 #include <event2/dns.h>
 #include <event2/util.h>
@@ -27,6 +26,11 @@ struct evdns_base;
 struct evdns_server_port;
 struct in6_addr;
 struct in_addr;
+
+#ifdef _WIN32
+/** Defined because evdns_config_windows_nameservers() exists. */
+#define EVDNS_CONFIG_WINDOWS_NAMESERVERS_IMPLEMENTED
+#endif
 
 /**
  * Makes the global resolver from /etc/resolv.conf and /etc/hosts. An earlier one lives on, no

@@ -170,6 +170,7 @@
 #define EVENT__HAVE_UNSETENV 1
 #define EVENT__HAVE_USLEEP 1
 #define EVENT__HAVE_VASPRINTF 1
+/* #undef EVENT__HAVE_WEPOLL */
 /* #undef EVENT__HAVE_WORKING_KQUEUE */
 #define EVENT__HAVE___FUNCTION__ 1
 #define EVENT__HAVE___func__ 1

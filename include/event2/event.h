@@ -15,7 +15,6 @@
 #include <event2/visibility.h>
 
 #include <stdio.h>
-#include <sys/time.h>
 #include <sys/types.h>
 
 #ifdef __cplusplus

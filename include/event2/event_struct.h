@@ -14,7 +14,6 @@
 #include <event2/keyvalq_struct.h>
 #include <event2/util.h>
 
-#include <sys/time.h>
 #include <sys/types.h>
 
 #ifdef __cplusplus

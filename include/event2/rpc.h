@@ -149,9 +149,11 @@ enum EVRPC_HOOK_TYPE {
     EVRPC_OUTPUT /**< those that leave, after they are marshalled */
 };
 
-/* Their names in libevent 1.4. */
+/* Their names in libevent 1.4. Windows has an INPUT of its own. */
+#ifndef _WIN32
 #define INPUT EVRPC_INPUT
 #define OUTPUT EVRPC_OUTPUT
+#endif
 
 /** What a hook returns. */
 enum EVRPC_HOOK_RESULT {

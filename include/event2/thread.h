@@ -20,8 +20,13 @@ extern "C" {
 struct event_base;
 struct timeval;
 
+#ifdef _WIN32
+/** Defined because evthread_use_windows_threads() exists. */
+#define EVTHREAD_USE_WINDOWS_THREADS_IMPLEMENTED 1
+#else
 /** Defined because evthread_use_pthreads() exists. */
 #define EVTHREAD_USE_PTHREADS_IMPLEMENTED 1
+#endif
 
 /** A lock mode for writing to a read-write lock. The library never uses it. */
 #define EVTHREAD_WRITE 0x04

@@ -11,14 +11,21 @@
 #include <event2/visibility.h>
 
 #include <errno.h>
-#include <netdb.h>
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <sys/socket.h>
-#include <sys/time.h>
 #include <sys/types.h>
 #include <time.h>
+#ifdef _WIN32
+#include <winsock2.h>
+#include <ws2tcpip.h>
+#else
+#include <netdb.h>
+#include <sys/socket.h>
+#endif
+#ifdef EVENT__HAVE_SYS_TIME_H
+#include <sys/time.h>
+#endif
 
 #ifdef __cplusplus
 extern "C" {
@@ -39,10 +46,16 @@ struct tm;
 #define ev_int32_t int32_t
 #define ev_int64_t int64_t
 #define ev_intptr_t intptr_t
+#define evutil_addrinfo addrinfo
+#ifdef _WIN32
+#define ev_ssize_t intptr_t
+#define ev_socklen_t int
+#define evutil_socket_t intptr_t
+#else
 #define ev_ssize_t ssize_t
 #define ev_socklen_t socklen_t
 #define evutil_socket_t int
-#define evutil_addrinfo addrinfo
+#endif
 
 /** A file offset, 64 bits wide whatever the program's _FILE_OFFSET_BITS. */
 #define ev_off_t ev_int64_t
@@ -66,16 +79,27 @@ struct tm;
 
 #define evutil_offsetof(type, field) offsetof(type, field)
 
+#define EVUTIL_CLOSESOCKET(s) evutil_closesocket(s)
+#ifdef _WIN32
+/* Sockets are Winsock's handles, and their errors are Winsock's codes. */
+#define EVUTIL_INVALID_SOCKET INVALID_SOCKET
+#define EVUTIL_SOCKET_ERROR() WSAGetLastError()
+#define EVUTIL_SET_SOCKET_ERROR(errcode) do { WSASetLastError(errcode); } while (0)
+#else
 /* Sockets are plain descriptors, and their errors are in errno. */
 #define EVUTIL_INVALID_SOCKET -1
-#define EVUTIL_CLOSESOCKET(s) evutil_closesocket(s)
 #define EVUTIL_SOCKET_ERROR() (errno)
 #define EVUTIL_SET_SOCKET_ERROR(errcode) do { errno = (errcode); } while (0)
 #define evutil_socket_geterror(sock) (errno)
 #define evutil_socket_error_to_string(errcode) (strerror(errcode))
+#endif
+
+/* On Windows this is a function of the library. */
+#ifndef _WIN32
+#define evutil_gettimeofday(tv, tz) gettimeofday((tv), (tz))
+#endif
 
 /* Arithmetic on pointers to struct timeval. Arguments are evaluated more than once. */
-#define evutil_gettimeofday(tv, tz) gettimeofday((tv), (tz))
 #define evutil_timerclear(tvp) ((tvp)->tv_sec = (tvp)->tv_usec = 0)
 #define evutil_timerisset(tvp) ((tvp)->tv_sec != 0 || (tvp)->tv_usec != 0)
 
@@ -86,7 +110,7 @@ struct tm;
 
 /** `*vvp = *tvp + *uvp`. The result may be one of the operands. */
 #define evutil_timeradd(tvp, uvp, vvp) do { \
-    suseconds_t evutil_usec_ = (tvp)->tv_usec + (uvp)->tv_usec; \
+    long evutil_usec_ = (tvp)->tv_usec + (uvp)->tv_usec; \
     int evutil_carry_ = evutil_usec_ >= 1000000; \
     (vvp)->tv_sec = (tvp)->tv_sec + (uvp)->tv_sec + evutil_carry_; \
     (vvp)->tv_usec = evutil_usec_ - evutil_carry_ * 1000000; \
@@ -94,19 +118,35 @@ struct tm;
 
 /** `*vvp = *tvp - *uvp`. The result may be one of the operands. */
 #define evutil_timersub(tvp, uvp, vvp) do { \
-    suseconds_t evutil_usec_ = (tvp)->tv_usec - (uvp)->tv_usec; \
+    long evutil_usec_ = (tvp)->tv_usec - (uvp)->tv_usec; \
     int evutil_borrow_ = evutil_usec_ < 0; \
     (vvp)->tv_sec = (tvp)->tv_sec - (uvp)->tv_sec - evutil_borrow_; \
     (vvp)->tv_usec = evutil_usec_ + evutil_borrow_ * 1000000; \
 } while (0)
 
 /*
- * Flags and errors of evutil_getaddrinfo() and evdns_getaddrinfo(). They are libc's, written as
- * numbers because <netdb.h> hides them from a program compiled as strict ISO C.
+ * Flags and errors of evutil_getaddrinfo() and evdns_getaddrinfo(). They are the system's, written
+ * as numbers because its headers hide some of them, as from a program compiled as strict ISO C.
  */
 #define EVUTIL_AI_PASSIVE 0x0001
 #define EVUTIL_AI_CANONNAME 0x0002
 #define EVUTIL_AI_NUMERICHOST 0x0004
+#ifdef _WIN32
+#define EVUTIL_AI_NUMERICSERV 0x0008
+#define EVUTIL_AI_ALL 0x0100
+#define EVUTIL_AI_ADDRCONFIG 0x0400
+#define EVUTIL_AI_V4MAPPED 0x0800
+
+#define EVUTIL_EAI_BADFLAGS 10022
+#define EVUTIL_EAI_NONAME 11001
+#define EVUTIL_EAI_AGAIN 11002
+#define EVUTIL_EAI_FAIL 11003
+#define EVUTIL_EAI_FAMILY 10047
+#define EVUTIL_EAI_SOCKTYPE 10044
+#define EVUTIL_EAI_SERVICE 10109
+#define EVUTIL_EAI_MEMORY 8
+#define EVUTIL_EAI_SYSTEM -911
+#else
 #define EVUTIL_AI_V4MAPPED 0x0008
 #define EVUTIL_AI_ALL 0x0010
 #define EVUTIL_AI_ADDRCONFIG 0x0020
@@ -121,6 +161,7 @@ struct tm;
 #define EVUTIL_EAI_SERVICE -8
 #define EVUTIL_EAI_MEMORY -10
 #define EVUTIL_EAI_SYSTEM -11
+#endif
 /** The request was cancelled. libc has no such error. */
 #define EVUTIL_EAI_CANCEL -90001
 
@@ -128,6 +169,9 @@ struct tm;
 #ifdef EAI_ADDRFAMILY
 #define EVUTIL_EAI_ADDRFAMILY EAI_ADDRFAMILY
 #define EVUTIL_EAI_NODATA EAI_NODATA
+#elif defined(_WIN32)
+#define EVUTIL_EAI_ADDRFAMILY -901
+#define EVUTIL_EAI_NODATA EVUTIL_EAI_NONAME
 #else
 #define EVUTIL_EAI_ADDRFAMILY -901
 #define EVUTIL_EAI_NODATA -907
@@ -140,7 +184,10 @@ struct sockaddr;
 struct evutil_monotonic_timer;
 
 /** Has the compiler check the format in argument `string` against those from `first` on. */
-#ifdef __GNUC__
+#if defined(__MINGW32__) && !defined(__clang__)
+/* To MinGW's compiler `printf` means Microsoft's formats. The library has C99's. */
+#define EVUTIL_PRINTF_FORMAT_(string, first) __attribute__((format(gnu_printf, string, first)))
+#elif defined(__GNUC__)
 #define EVUTIL_PRINTF_FORMAT_(string, first) __attribute__((format(printf, string, first)))
 #else
 #define EVUTIL_PRINTF_FORMAT_(string, first)

@@ -1,6 +1,11 @@
 #include <event2/visibility.h>
 #include <event2/util.h>
 
+#ifdef _WIN32
+/** Defined because evdns_base_config_windows_nameservers() exists. */
+#define EVDNS_BASE_CONFIG_WINDOWS_NAMESERVERS_IMPLEMENTED
+#endif
+
 struct evdns_server_question;
 
 /** Options for evdns_server_port_set_option(). */

@@ -3,7 +3,6 @@
 #include <event2/visibility.h>
 
 #include <stdio.h>
-#include <sys/time.h>
 #include <sys/types.h>
 
 /** The libevent version that these headers stand for, as text and as a number. */

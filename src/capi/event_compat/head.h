@@ -2,7 +2,6 @@
 #include <event2/util.h>
 #include <event2/visibility.h>
 
-#include <sys/time.h>
 #include <sys/types.h>
 
 /* Shorthand for timers and signals on the current base. */

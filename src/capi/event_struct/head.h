@@ -2,7 +2,6 @@
 #include <event2/keyvalq_struct.h>
 #include <event2/util.h>
 
-#include <sys/time.h>
 #include <sys/types.h>
 
 /* The bits of evcb_flags. SIGNAL, INTERNAL and ACTIVE_LATER are never set on an event. */

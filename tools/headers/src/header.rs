@@ -77,6 +77,7 @@ fn run_cbindgen(
         ..Config::default()
     };
     config.defines.insert("abi_2_2".into(), "EVENTIDE_ABI_2_2".into());
+    config.defines.insert("win32".into(), "_WIN32".into());
     config.export.include = declared.iter().map(|&name| name.to_owned()).collect();
     config.export.rename = spellings;
 

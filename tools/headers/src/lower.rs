@@ -11,7 +11,7 @@ use syn::{PathSegment, Type, Visibility, parse_quote};
 
 use crate::Result;
 use crate::names::{Names, family};
-use crate::source::{Abi, Located, Module, Sources, documentation_line};
+use crate::source::{Abi, Located, Module, PLATFORM_FLAGS, Sources, documentation_line};
 
 /// The Rust types that cbindgen knows, apart from those named `c_*`.
 const PRIMITIVES: &str = "bool f32 f64 i8 i16 i32 i64 u8 u16 u32 u64 usize size_t RawFd";
@@ -49,7 +49,12 @@ impl<'a> Lowering<'a> {
         let mut lowering = Self { module, sources, names, abi, spellings, arguments, problem };
         let mut declarations = Vec::new();
         for located in module.items.iter().filter(|each| abi.enables(&each.outer)) {
-            declarations.extend(lowering.declare(&located.item));
+            declarations.extend(lowering.declare(&located.item).map(
+                |Declaration { name, rust }| Declaration {
+                    name,
+                    rust: platform_condition(located) + &rust,
+                },
+            ));
             if let Some(problem) = lowering.problem {
                 return Err(format!("{}: {problem}", located.file.display()).into());
             }
@@ -247,6 +252,14 @@ impl Fold for Lowering<'_> {
         let text = for_c_readers(&lines);
         text.lines().map(|line| parse_quote!(#[doc = #line])).collect()
     }
+}
+
+/// The `#[cfg]` from which cbindgen makes an `#if`, for a function that only some platforms have.
+fn platform_condition(located: &Located) -> String {
+    let Item::Fn(function) = &located.item else { return String::new() };
+    let is_marked = |flag| has(&function.attrs, flag) || has(&located.outer, flag);
+    let flags = PLATFORM_FLAGS.iter().filter(|(flag, _)| is_marked(flag));
+    flags.map(|(_, condition)| format!("#[cfg({condition})] ")).collect()
 }
 
 /// Rewrites rustdoc's conventions as plain prose that is safe inside a C comment.

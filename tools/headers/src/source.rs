@@ -8,6 +8,9 @@ use syn::{Attribute, Expr, ExprLit, Item, Lit, Meta, Token};
 
 use crate::Result;
 
+/// The flags from `build.rs` that mark an export of some platforms only, and what each means in C.
+pub const PLATFORM_FLAGS: [(&str, &str); 2] = [("winapi", "win32"), ("pthreads", "not(win32)")];
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Abi {
     V2_1,
@@ -25,7 +28,9 @@ impl Abi {
 
     fn satisfies(self, condition: &Meta) -> bool {
         match condition {
-            Meta::Path(flag) => flag.is_ident("unix"),
+            Meta::Path(flag) => {
+                flag.is_ident("unix") || PLATFORM_FLAGS.iter().any(|x| flag.is_ident(x.0))
+            }
             Meta::NameValue(pair) if pair.path.is_ident("feature") => {
                 self == Self::V2_2 && string_value(&pair.value).is_some_and(|x| x == "abi-2-2")
             }
