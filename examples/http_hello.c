@@ -8,7 +8,9 @@
 #include <event2/event.h>
 #include <event2/http.h>
 
+#ifndef _WIN32
 #include <netinet/in.h>
+#endif
 #include <signal.h>
 #include <stdio.h>
 
@@ -37,7 +39,12 @@ static void on_response(struct evhttp_request *request, void *base)
 
 int main(void)
 {
+#ifdef _WIN32
+    WSADATA winsock;
+    WSAStartup(MAKEWORD(2, 2), &winsock);
+#else
     signal(SIGPIPE, SIG_IGN);
+#endif
     struct event_base *base = event_base_new();
     struct evhttp *server = base ? evhttp_new(base) : NULL;
     struct evhttp_bound_socket *bound = server ? evhttp_bind_socket_with_handle(server, "127.0.0.1", 0) : NULL;

@@ -61,7 +61,12 @@ int main(int argc, char **argv)
         fputs("usage: http_long_poll PORT\n", stderr);
         return 2;
     }
+#ifdef _WIN32
+    WSADATA winsock;
+    WSAStartup(MAKEWORD(2, 2), &winsock);
+#else
     signal(SIGPIPE, SIG_IGN);
+#endif
     struct event_base *base = event_base_new();
     struct evhttp *server = base ? evhttp_new(base) : NULL;
     if (!server || evhttp_bind_socket(server, "127.0.0.1", atoi(argv[1])) != 0) {

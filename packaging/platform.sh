@@ -14,12 +14,13 @@ cc=${CC:-cc}
 
 case $triple in
 *-darwin) system=macos dynamic=dylib ;;
+*-windows-*) system=windows dynamic=dll ;;
 *-linux-musl*) system=musl dynamic=so ;;
 *-linux*) system=glibc dynamic=so ;;
 *) system=unix dynamic=so ;;
 esac
 
-# Runs nm, ld, objcopy or ar for the target. $NM and the like override the compiler's choice.
+# Runs nm, ld, ar or the like for the target. $NM and the like override the compiler's choice.
 binutil() {
     local variable
     variable=$(tr '[:lower:]' '[:upper:]' <<<"$1")
@@ -30,11 +31,23 @@ binutil() {
 suffix_for() {
     local major=7
     [ "$1" = 2.1 ] || major=1
-    if [ "$system" = macos ]; then
-        echo "-$1.$major.dylib"
-    else
-        echo "-$1.so.$major"
-    fi
+    case $system in
+    macos) echo "-$1.$major.dylib" ;;
+    windows) echo "-${1/./-}-$major.dll" ;;
+    *) echo "-$1.so.$major" ;;
+    esac
+}
+
+# Of the lines "NAME TYPE" on standard input, prints those that libevent has in its library libevent_$1,
+# or for "main" in libevent itself.
+symbols_of() {
+    local extra='^(evdns|evhttp|evrpc|evtag|evws)_' pthreads='^evthread_use_pthreads'
+    local openssl='^bufferevent_(openssl_|get_openssl_|ssl_)' mbedtls='^bufferevent_(mbedtls_|get_mbedtls_|ssl_)'
+    case $1 in
+    main) grep -Ev "$pthreads|$openssl|$mbedtls" ;;
+    core) grep -Ev "$pthreads|$openssl|$mbedtls|$extra" ;;
+    *) grep -E "${!1}" ;;
+    esac
 }
 
 # The functions of a TLS library that Eventide calls. usage: tls_functions openssl|mbedtls
