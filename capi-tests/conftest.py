@@ -22,7 +22,7 @@ def repository() -> Path:
 def prefix() -> Path:
     """Where Eventide is staged."""
     path = Path(os.environ.get("EVENTIDE_PREFIX", REPOSITORY / "target/stage/2.1-dev")).resolve()
-    assert (path / "lib/libevent.so").exists(), f"no library in {path}: run these tests by make check"
+    assert (path / "lib/pkgconfig/libevent.pc").exists(), f"no library in {path}: run these tests by make check"
     return path
 
 

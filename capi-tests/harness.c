@@ -1,15 +1,7 @@
 /* The main function of every test program, and the checks. */
-#include "harness.h"
+#include "process.h"
 
-#include <dlfcn.h>
-#include <ftw.h>
-#include <limits.h>
 #include <stdarg.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-
-#include <event2/event.h>
 
 #ifdef EVENTIDE_VERSION
 static const bool built_for_eventide = true;
@@ -19,8 +11,7 @@ static const bool built_for_eventide = false;
 
 enum { DEFAULT_TIME_LIMIT_SECONDS = 30, FAILED_CHECK_STATUS = 101 };
 
-/* Shared with the test's process, so that leaving early with status 0 does not count as a pass. */
-static volatile enum progress { RUNNING, FINISHED, SKIPPED, CHECK_FAILED } *progress;
+volatile enum progress *progress;
 
 static struct harness_test *tests, **tests_end = &tests;
 
@@ -92,134 +83,43 @@ bool under_valgrind(void)
     return getenv("TEST_UNDER_VALGRIND") != NULL;
 }
 
-bool under_sanitizer(void)
-{
-    return dlsym(RTLD_DEFAULT, "__sanitizer_print_stack_trace") != NULL;
-}
-
 bool on_model(const char *method)
 {
     const char *model = getenv("TEST_MODEL");
     return model && (!method || strcmp(model, method) == 0);
 }
 
-static pid_t fork_cleanly(void)
-{
-    fflush(NULL);
-    pid_t child = fork();
-    CHECK(child >= 0);
-    return child;
-}
-
-static int outcome(int wait_status)
-{
-    return WIFSIGNALED(wait_status) ? -WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
-}
-
-int outcome_of(void (*function)(void))
-{
-    pid_t child = fork_cleanly();
-    if (child == 0) {
-        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-        function();
-        exit(0);
-    }
-    int status;
-    while (waitpid(child, &status, 0) < 0)
-        CHECK_EQ(errno, EINTR);
-    return outcome(status);
-}
-
-static int remove_entry(const char *path, UNUSED const struct stat *status, UNUSED int type,
-                        UNUSED struct FTW *walk)
-{
-    return remove(path);
-}
-
-static int time_limit(void)
+int time_limit(void)
 {
     const char *seconds = getenv("TEST_TIME_LIMIT");
     return seconds ? atoi(seconds) : DEFAULT_TIME_LIMIT_SECONDS;
 }
 
-/* Returns the signal among `awaited` that ended the wait, or -1 if time ran out. */
-static int await_signal(const sigset_t *awaited)
-{
-    int received;
-    do
-        received = sigtimedwait(awaited, NULL, &(struct timespec){time_limit(), 0});
-    while (received < 0 && errno == EINTR);
-    return received;
-}
-
-static void run(const struct harness_test *test)
-{
-    /* With hooks installed no extent is recycled, so AddressSanitizer sees each one freed. */
-    if (dlsym(RTLD_DEFAULT, "__asan_init"))
-        event_set_mem_functions(malloc, realloc, free);
-    struct rlimit descriptors;
-    CHECK_EQ(getrlimit(RLIMIT_NOFILE, &descriptors), 0);
-    test->run();
-    /* The leak check at exit opens files, and the test may have used up its allowance. */
-    setrlimit(RLIMIT_NOFILE, &descriptors);
-}
-
-/* Runs a test in a process group of its own, of which nothing outlives it. Prints the verdict. */
+/* Runs a test, and prints the verdict. */
 static bool passes(const struct harness_test *test)
 {
-    char directory[] = "/tmp/capi-test-XXXXXX";
-    CHECK(mkdtemp(directory));
-    sigset_t awaited, usual;
-    sigemptyset(&awaited);
-    sigaddset(&awaited, SIGCHLD);
-    sigaddset(&awaited, SIGINT);
-    sigaddset(&awaited, SIGTERM);
-    sigprocmask(SIG_BLOCK, &awaited, &usual);
-
     *progress = RUNNING;
-    pid_t child = fork_cleanly();
-    if (child == 0) {
-        setpgid(0, 0);
-        sigprocmask(SIG_SETMASK, &usual, NULL);
-        signal(SIGPIPE, SIG_IGN);
-        CHECK_EQ(chdir(directory), 0);
-        run(test);
-        if (*progress == RUNNING)
-            *progress = FINISHED;
-        exit(0);
-    }
-    setpgid(child, child);
-    int received = await_signal(&awaited), status;
-    kill(-child, SIGKILL);
-    waitpid(child, &status, 0);
-    nftw(directory, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
-    sigprocmask(SIG_SETMASK, &usual, NULL);
-    if (received == SIGINT || received == SIGTERM)
-        exit(128 + received);
-
-    bool passed = *progress == FINISHED && outcome(status) == 0;
+    struct ending ending = run_in_child(test);
+    bool passed = *progress == FINISHED && ending.outcome == 0;
     if (passed)
         printf("ok %s\n", test->name);
     else if (*progress == SKIPPED)
         printf("skip %s\n", test->name);
-    else if (received < 0)
+    else if (ending.timed_out)
         printf("FAIL %s (still running after %d s)\n", test->name, time_limit());
     else if (*progress == CHECK_FAILED)
         printf("FAIL %s\n", test->name);
-    else if (outcome(status) < 0)
-        printf("FAIL %s (%s)\n", test->name, strsignal(-outcome(status)));
+    else if (ending.outcome < 0)
+        printf("FAIL %s (%s)\n", test->name, strsignal(-ending.outcome));
     else
-        printf("FAIL %s (exit status %d)\n", test->name, outcome(status));
+        printf("FAIL %s (exit status %d)\n", test->name, ending.outcome);
     return passed || *progress == SKIPPED;
 }
 
 /* Says whose headers this program was built with, and which file provides its library. */
 static int identify(void)
 {
-    Dl_info library;
-    char path[PATH_MAX];
-    CHECK(dladdr(event_get_version(), &library) && realpath(library.dli_fname, path));
-    printf("%s %s\n", built_for_eventide ? "eventide" : "reference", path);
+    printf("%s %s\n", built_for_eventide ? "eventide" : "reference", library_path());
     return 0;
 }
 
@@ -231,7 +131,7 @@ static int list(void)
     return 0;
 }
 
-static const struct harness_test *named(const char *name)
+const struct harness_test *test_named(const char *name)
 {
     for (const struct harness_test *test = tests; test; test = test->next)
         if (strcmp(test->name, name) == 0)
@@ -242,12 +142,7 @@ static const struct harness_test *named(const char *name)
 
 int main(int argc, char **argv)
 {
-    int shared_memory = MAP_SHARED | MAP_ANONYMOUS;
-    progress = mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, shared_memory, -1, 0);
-    if (progress == MAP_FAILED) {
-        perror("mmap");
-        return 2;
-    }
+    prepare_process();
     if (argc == 2 && strcmp(argv[1], "--list") == 0)
         return list();
     if (argc == 2 && strcmp(argv[1], "--identify") == 0)
@@ -255,7 +150,7 @@ int main(int argc, char **argv)
 
     int failures = 0;
     for (int i = 1; i < argc; i++)
-        failures += !passes(named(argv[i]));
+        failures += !passes(test_named(argv[i]));
     if (argc == 1)
         for (const struct harness_test *test = tests; test; test = test->next)
             if (built_for_eventide || test->kind == HARNESS_TEST)

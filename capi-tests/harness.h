@@ -11,19 +11,33 @@
 #define _GNU_SOURCE
 #endif
 
-#include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <netinet/in.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <sys/time.h>
 #include <unistd.h>
+
+#ifdef _WIN32
+#include "windows/posix.h"
+#define ON_WINDOWS true
+#else
+#include <arpa/inet.h>
+#include <net/if.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#define ON_WINDOWS false
+#endif
 
 #include <event2/event-config.h>
 
@@ -59,6 +73,7 @@ int outcome_of(void (*function)(void));
 
 /* Ends a test for which this machine lacks something, such as IPv6. */
 _Noreturn void skip_test(const char *reason);
+#define SKIP_ON_WINDOWS(reason) (ON_WINDOWS ? skip_test(reason) : (void)0)
 /* Valgrind is slow, and has its own ideas about resource limits, signals and system calls. */
 bool under_valgrind(void);
 /* So have the sanitizers. */
@@ -68,6 +83,12 @@ bool on_model(const char *method);
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define UNUSED __attribute__((unused))
+/* To MinGW's compiler `printf` means Microsoft's formats. */
+#ifdef _WIN32
+#define PRINTF_LIKE(string, first) __attribute__((format(gnu_printf, string, first)))
+#else
+#define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
+#endif
 
 /* ---- Time and files ---- */
 
@@ -81,7 +102,14 @@ void write_file(const char *path, const void *bytes, size_t length);
 
 /* ---- Sockets ---- */
 
-/* Two connected Unix stream sockets, both non-blocking. */
+/* The error that the library's last call on a socket left, as a value of errno. */
+int socket_errno(void);
+void set_socket_errno(int error);
+/* Whether `fd` is an open socket or file. */
+bool is_open(int fd);
+/* The number that the next socket will get. */
+int next_socket(void);
+/* Two connected stream sockets, both non-blocking: Unix ones, or on Windows TCP ones. */
 void socket_pair(int fds[2]);
 /* The same over TCP on 127.0.0.1. */
 void tcp_pair(int fds[2]);
@@ -148,7 +176,7 @@ struct harness_site {
 
 void harness_register(struct harness_test *test);
 _Noreturn void harness_fail(const char *file, int line, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+    PRINTF_LIKE(3, 4);
 void harness_check_eq(struct harness_site site, intmax_t a, intmax_t b);
 void harness_check_ptr(struct harness_site site, uintptr_t a, uintptr_t b);
 void harness_check_str(struct harness_site site, const char *a, const char *b);

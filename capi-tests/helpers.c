@@ -29,6 +29,30 @@ void write_file(const char *path, const void *bytes, size_t length)
     CHECK_EQ(fclose(file), 0);
 }
 
+#ifndef _WIN32
+int socket_errno(void)
+{
+    return errno;
+}
+
+void set_socket_errno(int error)
+{
+    errno = error;
+}
+#endif
+
+int next_socket(void)
+{
+    int fd = socket(AF_INET, SOCK_DGRAM, 0);
+    CHECK_EQ(close(fd), 0);
+    return fd;
+}
+
+bool is_open(int fd)
+{
+    return fcntl(fd, F_GETFD) != -1;
+}
+
 void socket_pair(int fds[2])
 {
     CHECK_EQ(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, fds), 0);

@@ -19,6 +19,7 @@ i686-unknown-linux-gnu) gnu=i686-linux-gnu debian=i386 qemu=i386 loader=ld-linux
 aarch64-unknown-linux-gnu) gnu=aarch64-linux-gnu debian=arm64 qemu=aarch64 loader=ld-linux-aarch64.so.1 ;;
 armv7-unknown-linux-gnueabihf) gnu=arm-linux-gnueabihf debian=armhf qemu=arm loader=ld-linux-armhf.so.3 ;;
 s390x-unknown-linux-gnu) gnu=s390x-linux-gnu debian=s390x qemu=s390x loader=ld64.so.1 ;;
+x86_64-pc-windows-gnu) gnu=x86_64-w64-mingw32 debian='' qemu='' loader='' ;;
 *) gnu=${triple/-unknown/} debian='' qemu=$processor loader='' ;;
 esac
 
@@ -74,6 +75,9 @@ use_compiler() {
         need_program "$gnu-gcc" "gcc-${gnu/_/-}" "libc6-dev-$debian-cross"
         export CC=$gnu-gcc
         [ -z "$glibc" ] || use_old_glibc
+    elif [[ $triple == *-windows-gnu ]]; then
+        need_program "$gnu-gcc" gcc-mingw-w64-x86-64-win32
+        export CC=$gnu-gcc
     else
         # Debian's musl-gcc would not do: it has no unwinder.
         export CC
@@ -109,7 +113,16 @@ emulate() {
     fi
 }
 
-# Sets what the test runner needs, and puts the options for it in `runner_options`.
+# musl and MinGW have no sys/queue.h.
+borrow_queue_header() {
+    need_packages libc6-dev
+    mkdir -p "$folder/include/sys"
+    cp -p "/usr/include/$(cc -print-multiarch)/sys/queue.h" "$folder/include/sys"
+    export TEST_CFLAGS="-idirafter $folder/include"
+}
+
+# Sets what the test runner needs, and puts the options for it in `runner_options`
+# and the words that go before its name in `runner_wrapper`. usage: use_test_environment STAGE
 # shellcheck disable=SC2034
 use_test_environment() {
     local root=$folder/root multiarch=${gnu/i686/i386} libraries
@@ -128,13 +141,17 @@ use_test_environment() {
         emulate "$root/lib/$multiarch/$loader" --library-path "$root/lib/$multiarch:$libraries"
         runner_options=(--other-reference)
     elif [[ $triple == *-linux-musl ]]; then
-        need_packages musl libc6-dev
-        # musl leaves sys/queue.h to another package.
-        mkdir -p "$folder/include/sys"
-        cp /usr/include/sys/queue.h "$folder/include/sys"
-        export TEST_CFLAGS="-idirafter $folder/include"
+        need_packages musl
+        borrow_queue_header
         libraries=$(find {,"$UNPACKED_ROOT"}"/usr/lib/$gnu/libc.so" -print -quit 2>/dev/null || true)
         emulate "$libraries"
+    elif [[ $triple == *-windows-gnu ]]; then
+        need_program wine wine wine64
+        command -v cmake >/dev/null || need_packages cmake
+        need_packages libevent-dev curl iproute2
+        borrow_queue_header
+        export TEST_EMULATOR=wine
+        runner_wrapper=(ci/wine "$folder" "$1/bin")
     else
         # No such kernel runs here, which leaves the tests that only compile and link.
         runner_options+=(platform)

@@ -212,7 +212,7 @@ DIFFERENCE(sendfile_obeys_the_limit_and_reports_eagain)
     while ((written = evbuffer_write(buffer, fds[0])) > 0)
         continue;
     CHECK_EQ(written, -1);
-    CHECK_EQ(errno, EAGAIN);
+    CHECK_EQ(socket_errno(), EAGAIN);
 }
 
 DIFFERENCE(unloaded_file_data_is_loaded_when_it_is_needed)

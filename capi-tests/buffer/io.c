@@ -24,11 +24,11 @@ TEST(a_read_reports_errors_and_the_end_of_file)
     socket_pair(fds);
     evbuffer_add_cb(buffer, trace_change, "");
     CHECK_EQ(evbuffer_read(buffer, fds[0], -1), -1);
-    CHECK_EQ(errno, EAGAIN);
+    CHECK_EQ(socket_errno(), EAGAIN);
     close(fds[1]);
     CHECK_EQ(evbuffer_read(buffer, fds[0], -1), 0);
     CHECK_EQ(evbuffer_read(buffer, fds[1], -1), -1);
-    CHECK_EQ(errno, EBADF);
+    CHECK_EQ(socket_errno(), EBADF);
     CHECK_TRACE("");
     CHECK_HOLDS(buffer, "kept");
 }
@@ -87,10 +87,10 @@ TEST(a_write_takes_at_most_128_extents)
 TEST(writing_nothing_fails_and_leaves_errno_alone)
 {
     SCOPED struct evbuffer *empty = evbuffer_new(), *full = buffer_of("full");
-    errno = EDOM;
+    set_socket_errno(EDOM);
     CHECK_EQ(evbuffer_write(empty, STDERR_FILENO), -1);
     CHECK_EQ(evbuffer_write_atmost(full, STDERR_FILENO, 0), -1);
-    CHECK_EQ(errno, EDOM);
+    CHECK_EQ(socket_errno(), EDOM);
 }
 
 TEST(short_writes_lose_nothing)
@@ -108,6 +108,7 @@ TEST(short_writes_lose_nothing)
     CHECK_MEM(evbuffer_pullup(in, PATTERN_SIZE), pattern(), PATTERN_SIZE);
 }
 
+#ifndef _WIN32 /* it has no SIGPIPE */
 static volatile sig_atomic_t raised;
 
 static void note_signal(int number)
@@ -165,6 +166,7 @@ DIFFERENCE(writing_to_a_closed_socket_raises_no_sigpipe)
         CHECK(sigpending(&set) == 0 && sigismember(&set, SIGPIPE) == own);
     }
 }
+#endif
 
 #ifdef EVENTIDE_VERSION
 EXTENSION(the_cap_on_a_read_can_be_changed)

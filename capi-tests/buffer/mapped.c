@@ -14,7 +14,7 @@ static struct evbuffer *buffer_of_file(bool is_closed)
     evbuffer_file_segment_free(segment);
     if (is_closed) {
         close(fd);
-        CHECK_EQ(open("/dev/zero", O_RDONLY), fd);
+        CHECK_EQ(open(ON_WINDOWS ? "NUL" : "/dev/zero", O_RDONLY), fd);
     }
     return buffer;
 }

@@ -86,11 +86,6 @@ static inline int pattern_file(size_t length)
     return fd;
 }
 
-static inline bool is_open(int fd)
-{
-    return fcntl(fd, F_GETFD) != -1;
-}
-
 static inline struct evbuffer_ptr position(struct evbuffer *buffer, size_t offset)
 {
     struct evbuffer_ptr at;

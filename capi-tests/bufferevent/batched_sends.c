@@ -1,4 +1,5 @@
 /* Many bufferevents that write in one turn, with EVENTIDE_IO_URING set. The reference ignores it. */
+/* Not on Windows: it has no io_uring. */
 #include "harness.h"
 
 #include "support.h"

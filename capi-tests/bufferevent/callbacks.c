@@ -95,9 +95,9 @@ TEST(deferred_callbacks_come_together_in_a_fixed_order)
     bufferevent_trigger(bev, EV_WRITE, 0);
     bufferevent_trigger(bev, EV_READ, 0);
     bufferevent_trigger(bev, EV_READ, 0);
-    errno = EDOM;
+    set_socket_errno(EDOM);
     bufferevent_trigger_event(bev, BEV_EVENT_CONNECTED | BEV_EVENT_ERROR, 0);
-    errno = 0;
+    set_socket_errno(0);
     bufferevent_disable(bev, EV_READ | EV_WRITE);
     CHECK_RECORD("");
     CHECK_EQ(event_base_dispatch(base), 1);

@@ -3,8 +3,6 @@
 
 #include "support.h"
 
-#include <sys/un.h>
-
 static int connect_to_port(int port)
 {
     struct sockaddr_in address = loopback_address(port);
@@ -159,10 +157,9 @@ TEST(an_immediate_refusal_is_reported_from_the_loop)
 TEST(another_immediate_error_is_returned_and_closes_the_new_socket)
 {
     open_on(-1, 0);
-    int next_fd = dup(0);
-    close(next_fd);
+    int next_fd = next_socket();
     CHECK_EQ(connect_to_local_name(), -1);
-    CHECK_EQ(errno, ENOENT);
+    CHECK_EQ(socket_errno(), ENOENT);
     CHECK(bufferevent_getfd(bev) == -1 && !is_open(next_fd));
     CHECK_EQ(event_base_dispatch(base), 1);
     CHECK_RECORD("");

@@ -11,7 +11,8 @@ enum { LARGE = 1 << 20 };
 static void note_closed(int error, void *arg)
 {
     CHECK_PTR(arg, record);
-    note("closed:%s", error ? strerrorname_np(error) : "sent");
+    set_socket_errno(error);
+    note("closed:%s", error ? strerrorname_np(socket_errno()) : "sent");
 }
 
 static void close_within(int milliseconds)

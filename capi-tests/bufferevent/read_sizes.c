@@ -76,7 +76,7 @@ TEST(a_page_per_callback_gets_everything_through_a_filter)
     flood_then_end(take_a_page);
 }
 
-static void enable_reading(UNUSED int fd, UNUSED short what, UNUSED void *arg)
+static void enable_reading(UNUSED evutil_socket_t fd, UNUSED short what, UNUSED void *arg)
 {
     bufferevent_enable(bev, EV_READ);
 }
@@ -94,7 +94,7 @@ TEST(a_page_per_callback_gets_everything_if_reading_is_switched_off_between)
     flood_then_end(take_a_page_and_rest);
 }
 
-static void take_a_page_now(UNUSED int fd, UNUSED short what, UNUSED void *arg)
+static void take_a_page_now(UNUSED evutil_socket_t fd, UNUSED short what, UNUSED void *arg)
 {
     take_a_page(bev, NULL);
 }
@@ -112,7 +112,7 @@ TEST(a_page_per_callback_gets_everything_if_another_event_takes_it)
 
 static int timers_waiting;
 
-static void take_a_page_on_time(int fd, short what, void *arg)
+static void take_a_page_on_time(evutil_socket_t fd, short what, void *arg)
 {
     timers_waiting--;
     take_a_page_now(fd, what, arg);

@@ -283,6 +283,7 @@ TEST(a_blocking_pipe_can_be_read)
     close_all();
 }
 
+#ifndef _WIN32 /* its terminals are not sockets */
 TEST(a_terminal_can_be_read_and_written)
 {
     int master = posix_openpt(O_RDWR | O_NOCTTY);
@@ -300,6 +301,7 @@ TEST(a_terminal_can_be_read_and_written)
     AWAIT_RECORD("r3");
     close_all();
 }
+#endif
 
 TEST(the_transport_owns_the_far_ends_of_the_buffers)
 {

@@ -72,7 +72,7 @@ static void end_output_if_sent(struct bufferevent *of)
         shutdown(bufferevent_getfd(of), SHUT_WR);
 }
 
-static void inspect_sources(UNUSED int fd, UNUSED short what, UNUSED void *arg)
+static void inspect_sources(UNUSED evutil_socket_t fd, UNUSED short what, UNUSED void *arg)
 {
     /* Between a write and its deferred callback the output is empty on libevent too. */
     for (size_t i = 0; i < plan.relays && !plan.deferred; i++)
@@ -188,7 +188,7 @@ static void close_relay(struct relay *relay)
     bufferevent_free(relay->sink);
 }
 
-static void give_up(UNUSED int fd, UNUSED short what, UNUSED void *arg)
+static void give_up(UNUSED evutil_socket_t fd, UNUSED short what, UNUSED void *arg)
 {
     FAIL("seed %u: stalled with %zu relays unfinished", seed, unfinished);
 }

@@ -36,7 +36,7 @@ static void look_on_event(UNUSED struct bufferevent *on, short what, UNUSED void
     expect_output();
 }
 
-static void look(UNUSED int fd, UNUSED short what, UNUSED void *arg)
+static void look(UNUSED evutil_socket_t fd, UNUSED short what, UNUSED void *arg)
 {
     expect_output();
 }
@@ -144,7 +144,7 @@ static void break_the_loop(UNUSED struct bufferevent *on, UNUSED void *label)
     event_base_loopbreak(base);
 }
 
-static void note_signal(UNUSED int signal, UNUSED short what, UNUSED void *arg)
+static void note_signal(UNUSED evutil_socket_t signal, UNUSED short what, UNUSED void *arg)
 {
     note("signal");
 }

@@ -12,7 +12,6 @@
 #include <event2/bufferevent_struct.h>
 #include <event2/event.h>
 
-#include <poll.h>
 #include <stdarg.h>
 
 static struct event_base *base;
@@ -24,7 +23,7 @@ static int own_fd = -1, peer_fd = -1;
 static char record[4096];
 static int recorded_errno;
 
-static inline __attribute__((format(printf, 1, 2))) void note(const char *format, ...)
+static inline PRINTF_LIKE(1, 2) void note(const char *format, ...)
 {
     size_t used = strlen(record);
     if (used > sizeof record - 100)
@@ -66,7 +65,7 @@ static inline void note_event(UNUSED struct bufferevent *on, short what, void *l
     static const char *const names[] = {"reading", "writing", "4",       "8",
                                         "eof",     "error",   "timeout", "connected"};
     char text[80] = "";
-    recorded_errno = errno;
+    recorded_errno = socket_errno();
     for (size_t bit = 0; bit < COUNT_OF(names); bit++)
         if (what & 1 << bit)
             strcat(strcat(text, text[0] ? "|" : ""), names[bit]);
@@ -232,11 +231,6 @@ static inline void reset_connection(int fd)
 static inline void await_readable(int fd)
 {
     CHECK_EQ(poll(&(struct pollfd){fd, POLLIN, 0}, 1, 8000), 1);
-}
-
-static inline bool is_open(int fd)
-{
-    return fcntl(fd, F_GETFD) != -1;
 }
 
 static inline bool is_pending(struct event *event)

@@ -46,7 +46,7 @@ TEST(a_write_timeout_disables_writing)
     close_all();
 }
 
-static void peer_sips(UNUSED int fd, UNUSED short what, void *size)
+static void peer_sips(UNUSED evutil_socket_t fd, UNUSED short what, void *size)
 {
     static char bytes[32768];
     CHECK(read(peer_fd, bytes, *(size_t *)size) > 0);

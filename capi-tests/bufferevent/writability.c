@@ -85,7 +85,7 @@ TEST(the_event_added_last_runs_first)
     close_all();
 }
 
-static void note_name(UNUSED int fd, UNUSED short what, void *name)
+static void note_name(UNUSED evutil_socket_t fd, UNUSED short what, void *name)
 {
     note("%s", (char *)name);
 }

@@ -274,6 +274,7 @@ TEST(a_write_error_disables_writing_and_keeps_the_output)
     close_all();
 }
 
+#ifndef _WIN32 /* it has no SIGPIPE */
 static void write_to_a_closed_socket(void)
 {
     signal(SIGPIPE, SIG_DFL);
@@ -287,8 +288,9 @@ DIFFERENCE(a_bufferevent_on_a_closed_socket_raises_no_sigpipe)
 {
     CHECK_EQ(outcome_of(write_to_a_closed_socket), 0);
 }
+#endif
 
-static void note_timer(UNUSED int fd, UNUSED short what, UNUSED void *arg)
+static void note_timer(UNUSED evutil_socket_t fd, UNUSED short what, UNUSED void *arg)
 {
     note("timer:%zu", peer_has_received());
 }

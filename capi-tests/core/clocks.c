@@ -138,6 +138,7 @@ DIFFERENCE(reported_times_follow_the_wall_clock_by_the_next_iteration)
 
 TEST(without_a_monotonic_clock_timers_survive_a_step_back)
 {
+    SKIP_ON_WINDOWS("it always has a monotonic clock");
     lacks_monotonic_clock = true;
     start();
     then(timer('a', MS(10)), set_clock_back, NULL);

@@ -10,6 +10,7 @@ static void require_linux_methods(void)
 {
     if (on_model(NULL))
         skip_test("this build has more methods, which models/choosing.c tests");
+    SKIP_ON_WINDOWS("it has other methods, which windows/methods.c tests");
 }
 
 /* The runner picks back ends through these. */

@@ -1,4 +1,5 @@
 /* Random adding, deleting, closing and reusing of descriptors, checked against what is ready. */
+/* Not on Windows: a program cannot choose the number of a socket. */
 #include "support.h"
 
 enum { SOCKETS = 4, EVENTS_PER_SOCKET = 2, TURNS = 2000 };

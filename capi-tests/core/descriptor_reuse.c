@@ -4,6 +4,7 @@
  * Eventide leaves a descriptor registered, but disarmed, when its event tends to end with each
  * callback. Each test therefore runs after every number of warm-up calls that could matter.
  */
+/* Not on Windows: a program cannot choose the number of a socket. */
 #include "simulated_time.h"
 
 /* A non-persistent reader, and its socket. */

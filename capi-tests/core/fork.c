@@ -1,4 +1,5 @@
 /* event_reinit(), with and without a fork. */
+/* Not on Windows: it has no fork. */
 #include "support.h"
 
 #include <pthread.h>

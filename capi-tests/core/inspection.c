@@ -113,24 +113,26 @@ DIFFERENCE(the_library_has_no_events_of_its_own_to_visit)
 TEST(a_dump_lists_inserted_and_then_active_events)
 {
     start();
-    CHECK_EQ(dup2(quiet_socket(), 40), 40);
-    struct probe *io = activate(watch('a', 40, EV_READ | EV_WRITE | EV_PERSIST | EV_ET));
-    struct probe *signal = watch('s', SIGHUP, EV_SIGNAL | EV_PERSIST);
+    int fd = quiet_socket();
+    struct probe *io = activate(watch('a', fd, EV_READ | EV_WRITE | EV_PERSIST | EV_ET));
+    struct probe *signal = watch('s', SIGINT, EV_SIGNAL | EV_PERSIST);
     struct probe *timed = timer('t', MS(1500));
 
-    char dump[2048], line[128];
-    FILE *stream = fmemopen(dump, sizeof dump, "w");
+    char dump[2048] = "", line[128];
+    FILE *stream = fopen("dump", "w+");
     event_base_dump_events(base, stream);
+    rewind(stream);
+    CHECK(fread(dump, 1, sizeof dump - 1, stream) > 0);
     fclose(stream);
 
     CHECK_MEM(dump, "Inserted events:\n", 17);
-    sprintf(line, "\n  %p [fd  40] Read Write Persist ET\n", (void *)io);
+    sprintf(line, "\n  %p [fd  %d] Read Write Persist ET\n", (void *)io, fd);
     CHECK_CONTAINS(dump, line);
-    sprintf(line, "\n  %p [sig 1] Signal Persist\n", (void *)signal);
+    sprintf(line, "\n  %p [sig 2] Signal Persist\n", (void *)signal);
     CHECK_CONTAINS(dump, line);
     sprintf(line, "\n  %p [fd  -1] Timeout=1700000001.500000\n", (void *)timed);
     CHECK_CONTAINS(dump, line);
-    sprintf(line, "Active events:\n  %p [fd  40, priority=0] Read active\n", (void *)io);
+    sprintf(line, "Active events:\n  %p [fd  %d, priority=0] Read active\n", (void *)io, fd);
     CHECK_STR(strstr(dump, "Active"), line);
 }
 
@@ -170,7 +172,7 @@ TEST(activating_by_signal_calls_each_event_once)
     start();
     struct probe *probe = watch('a', SIGUSR1, EV_SIGNAL | EV_PERSIST);
     watch('x', SIGUSR2, EV_SIGNAL);
-    const int signals[] = {SIGUSR1, SIGHUP, -1, 10000};
+    const int signals[] = {SIGUSR1, SIGINT, -1, 10000};
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         event_base_active_by_signal(base, signals[i]);
     turn();

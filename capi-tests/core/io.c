@@ -1,10 +1,8 @@
 /* What each back end reports of a descriptor. */
 #include "support.h"
 
-#include <sys/resource.h>
-
 /* What one turn of the loop reports to a new event, or 0. */
-static short reported(int fd, short what)
+static short reported(evutil_socket_t fd, short what)
 {
     struct probe *probe = watch('p', fd, what);
     CHECK_EQ(turn(), 0);
@@ -95,7 +93,7 @@ static void check_refused(int fd, int error)
 {
     struct probe *probe = new_probe('x', fd, EV_READ);
     CHECK_WARNS(CHECK_EQ(event_add(&probe->event, AN_HOUR), -1));
-    CHECK_EQ(errno, error);
+    CHECK_EQ(socket_errno(), error);
     CHECK_CONTAINS(captured_log(), strerror(error));
     CHECK_EQ(flags_of(probe), EVLIST_INIT);
 }
@@ -104,7 +102,7 @@ TEST(epoll_refuses_files_and_closed_descriptors_and_stays_usable)
 {
     start_backend(EPOLL);
     check_refused(open("/dev/null", O_RDONLY), EPERM);
-    check_refused(closed_fd(), EBADF);
+    check_refused(next_socket(), EBADF);
     CHECK_EQ(run(), 1);
     CHECK_EQ(reported(ready_socket(), EV_READ), EV_READ);
 }

@@ -2,7 +2,7 @@
 #include "support.h"
 
 /* The shortest time, in milliseconds, in which a timer repeats ten times. */
-static double best_time_for_ten(suseconds_t period)
+static double best_time_for_ten(int period)
 {
     double best = 1e9;
     for (int round = 0; round < 30; round++) {
@@ -43,9 +43,10 @@ DIFFERENCE(a_millisecond_timer_is_not_held_to_the_kernel_tick)
 }
 
 #ifdef EVENTIDE_VERSION
+#ifndef _WIN32 /* it has no timerfd */
 EXTENSION(precise_timers_can_do_without_a_timerfd)
 {
-    int first_free = closed_fd();
+    int first_free = next_socket();
     start_with_flags(EVENT_BASE_FLAG_PRECISE_TIMER | EVENT_BASE_FLAG_EPOLL_DISALLOW_TIMERFD);
     CHECK(best_time_for_ten(200) >= 1.99);
     for (int fd = first_free; fd < first_free + 8; fd++) {
@@ -54,4 +55,5 @@ EXTENSION(precise_timers_can_do_without_a_timerfd)
         CHECK(readlink(path, target, sizeof target - 1) < 0 || !strstr(target, "timerfd"));
     }
 }
+#endif
 #endif

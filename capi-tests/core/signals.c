@@ -8,6 +8,22 @@ static void own_handler(UNUSED int number)
     own_handler_calls++;
 }
 
+#ifdef _WIN32
+/* The C runtime numbers its signals from 2 to 22, with gaps. */
+enum { SIGKILL = 9, SIGSTOP = 19, UNCOMMON_SIGNAL = SIGILL };
+
+static void install_own_handler(int number)
+{
+    CHECK(signal(number, own_handler) != SIG_ERR);
+}
+
+static void check_own_handler(int number)
+{
+    CHECK_PTR(signal(number, own_handler), own_handler);
+}
+#else
+#define UNCOMMON_SIGNAL (SIGRTMIN + 3)
+
 static struct sigaction action_of(int number)
 {
     struct sigaction action;
@@ -36,6 +52,7 @@ static bool is_blocked(int number)
     sigprocmask(SIG_BLOCK, NULL, &mask);
     return sigismember(&mask, number);
 }
+#endif
 
 static void raise_times(int number, int times)
 {
@@ -47,9 +64,11 @@ TEST(the_handler_restarts_calls_masks_signals_and_keeps_errno)
 {
     start();
     struct probe *probe = watch('a', SIGUSR1, EV_SIGNAL);
+#ifndef _WIN32
     struct sigaction action = action_of(SIGUSR1);
     CHECK(action.sa_flags & SA_RESTART && sigismember(&action.sa_mask, SIGINT));
     CHECK(!is_blocked(SIGUSR1));
+#endif
     errno = EDOM;
     raise(SIGUSR1);
     CHECK_EQ(errno, EDOM);
@@ -100,8 +119,8 @@ TEST(every_delivery_is_a_call_on_every_event_in_order_of_signal)
 TEST(a_burst_of_signals_is_counted)
 {
     start();
-    struct probe *probe = watch('a', SIGRTMIN + 3, EV_SIGNAL | EV_PERSIST);
-    raise_times(SIGRTMIN + 3, 3000);
+    struct probe *probe = watch('a', UNCOMMON_SIGNAL, EV_SIGNAL | EV_PERSIST);
+    raise_times(UNCOMMON_SIGNAL, 3000);
     event_base_loop(base, EVLOOP_NONBLOCK);
     CHECK_EQ(probe->calls, 3000);
 }
@@ -210,6 +229,7 @@ TEST(a_signal_event_times_out_once_even_if_persistent)
     CHECK_EQ(probe->what, EV_TIMEOUT);
 }
 
+#ifndef _WIN32 /* it has no SIGALRM; windows/signals.c raises a signal from a thread */
 TEST(a_signal_wakes_a_waiting_loop)
 {
     ON_EACH(ANY_BACKEND) {
@@ -219,6 +239,7 @@ TEST(a_signal_wakes_a_waiting_loop)
         CHECK_STR(trace, "a");
     }
 }
+#endif
 
 /* A pending persistent probe on a second base, which the caller frees. */
 static struct probe *watch_elsewhere(char name, int number)
@@ -282,6 +303,7 @@ DIFFERENCE(another_base_takes_over_a_signal_and_the_last_restores_it)
 }
 
 #ifdef EVENTIDE_VERSION
+#ifndef _WIN32 /* it has no signalfd */
 EXTENSION(the_signal_method_is_chosen_by_flag_or_environment)
 {
     start();
@@ -317,6 +339,7 @@ EXTENSION(signalfd_blocks_a_signal_in_place_of_handling_it)
     CHECK(!is_blocked(SIGUSR2));
     CHECK_EQ(own_handler_calls, 0);
 }
+#endif
 #endif
 
 static void activate_again_once(struct probe *probe)

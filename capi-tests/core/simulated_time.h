@@ -1,5 +1,5 @@
 /*
- * Replaces libc's clocks and waits, so that timers can be checked exactly and at no cost.
+ * Replaces the system's clocks and waits, so that timers can be checked exactly and at no cost.
  *
  * Time stands still until a test moves it or the loop waits. A wait that finds nothing ready
  * returns at once, with the clocks moved on by its timeout.
@@ -8,11 +8,6 @@
 #define CORE_SIMULATED_TIME_H
 
 #include "support.h"
-
-#include <poll.h>
-#include <sys/epoll.h>
-#include <sys/select.h>
-#include <sys/syscall.h>
 
 static const int64_t MONOTONIC_START = INT64_C(86400123456);
 
@@ -37,18 +32,6 @@ static inline int64_t elapsed_ms(void)
     return elapsed / 1000;
 }
 
-int clock_gettime(clockid_t clock, struct timespec *time)
-{
-    bool is_wall = clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE;
-    if (!is_wall && lacks_monotonic_clock) {
-        errno = EINVAL;
-        return -1;
-    }
-    int64_t now = (is_wall ? wall_start : MONOTONIC_START) + elapsed;
-    *time = (struct timespec){now / 1000000, now % 1000000 * 1000};
-    return 0;
-}
-
 int gettimeofday(struct timeval *restrict time, UNUSED void *restrict zone)
 {
     int64_t now = wall_start + elapsed;
@@ -61,7 +44,7 @@ static int finish_wait(long ready, int64_t timeout)
     polls++;
     last_wait = timeout;
     if (poll_error) {
-        errno = poll_error;
+        set_socket_errno(poll_error);
         poll_error = 0;
         return -1;
     }
@@ -70,6 +53,25 @@ static int finish_wait(long ready, int64_t timeout)
     if (ready == 0)
         elapsed += timeout;
     return (int)ready;
+}
+
+#ifdef _WIN32
+#include "../windows/simulated_time.h"
+#else
+#include <sys/epoll.h>
+#include <sys/select.h>
+#include <sys/syscall.h>
+
+int clock_gettime(clockid_t clock, struct timespec *time)
+{
+    bool is_wall = clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE;
+    if (!is_wall && lacks_monotonic_clock) {
+        errno = EINVAL;
+        return -1;
+    }
+    int64_t now = (is_wall ? wall_start : MONOTONIC_START) + elapsed;
+    *time = (struct timespec){now / 1000000, now % 1000000 * 1000};
+    return 0;
 }
 
 int epoll_wait(int fd, struct epoll_event *events, int capacity, int timeout_ms)
@@ -89,6 +91,7 @@ int select(int count, fd_set *restrict reads, fd_set *restrict writes, fd_set *r
     int ready = pselect(count, reads, writes, errors, &(struct timespec){0, 0}, NULL);
     return finish_wait(ready, timeout ? microseconds(timeout) : -1);
 }
+#endif
 
 /* An action that notes how many polls came before it, as a digit. */
 static inline void note_polls(UNUSED struct probe *probe)

@@ -7,7 +7,7 @@
 
 static int calls;
 
-static void count(UNUSED int fd, UNUSED short what, UNUSED void *arg)
+static void count(UNUSED evutil_socket_t fd, UNUSED short what, UNUSED void *arg)
 {
     calls++;
 }
@@ -28,7 +28,7 @@ EXTENSION(a_turn_waits_no_longer_than_its_limit_or_the_next_timer)
     event_base_free(base);
 }
 
-static void run_again(int fd, short what, void *base)
+static void run_again(evutil_socket_t fd, short what, void *base)
 {
     count(fd, what, NULL);
     CHECK_EQ(eventide_base_run_turn(base, NULL), -1);

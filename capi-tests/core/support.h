@@ -79,13 +79,16 @@ enum backend {
     KQUEUE = 16,
     EVPORT = 32,
     DEVPOLL = 64,
-    ANY_BACKEND = 127,
+    /* These two exist only on Windows. */
+    WIN32_SELECT = 128,
+    WEPOLL = 256,
+    ANY_BACKEND = 511,
 };
 
 static inline const char *method_name(enum backend backend)
 {
     static const char *const names[] = {"epoll",  "epoll",  "poll",   "select",
-                                        "kqueue", "evport", "devpoll"};
+                                        "kqueue", "evport", "devpoll", "win32", "wepoll"};
     return names[__builtin_ctz(backend)];
 }
 
@@ -104,12 +107,14 @@ static inline bool start_backend(enum backend backend)
 
 static inline bool is_under_test(enum backend backend)
 {
+    if (ON_WINDOWS)
+        return backend == WIN32_SELECT || (backend == WEPOLL && LIBEVENT_VERSION_NUMBER >= 0x02020000);
     return on_model(NULL) ? on_model(method_name(backend)) : backend <= SELECT;
 }
 
 /* Runs the next statement on a new base for each of `backends`, whatever EVENT_NO* says. */
 #define ON_EACH(backends)                                                                          \
-    for (enum backend backend = EPOLL; backend <= DEVPOLL; backend *= 2)                           \
+    for (enum backend backend = EPOLL; backend <= WEPOLL; backend *= 2)                           \
         if ((backend & (backends)) && is_under_test(backend) && start_backend(backend))
 
 static inline int run(void)
@@ -272,14 +277,6 @@ static inline int ready_socket(void)
     socket_pair(fds);
     send_byte(fds[1]);
     return fds[0];
-}
-
-/* A number that is no open descriptor until the next one is opened. */
-static inline int closed_fd(void)
-{
-    int fd = open("/dev/null", O_RDONLY);
-    CHECK_EQ(close(fd), 0);
-    return fd;
 }
 
 /* ---- Repeatable randomness ---- */

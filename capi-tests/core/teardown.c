@@ -124,7 +124,7 @@ TEST(once_refuses_what_cannot_fire_exactly_once)
     CHECK_EQ(once(NULL, SIGUSR1, EV_SIGNAL, NULL), -1);
     CHECK_EQ(once(NULL, -1, EV_TIMEOUT | EV_PERSIST, MS(1)), -1);
     CHECK_EQ(once(NULL, -1, 0, MS(1)), -1);
-    CHECK_WARNS(CHECK_EQ(once(NULL, closed_fd(), EV_READ, MS(1)), -1));
+    CHECK_WARNS(CHECK_EQ(once(NULL, next_socket(), EV_READ, MS(1)), -1));
     CHECK_EQ(run(), 1);
 }
 

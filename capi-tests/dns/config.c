@@ -18,13 +18,6 @@ static const char *servers(void)
     return text;
 }
 
-static int next_descriptor(void)
-{
-    int fd = dup(0);
-    close(fd);
-    return fd;
-}
-
 TEST(a_resolver_starts_with_no_servers_and_no_hosts)
 {
     new_resolver(0);
@@ -105,7 +98,7 @@ TEST(each_server_has_one_socket_with_the_buffers_set_before)
     new_resolver(0);
     set("so-rcvbuf", "20000");
     set("so-sndbuf", "30000");
-    int fd = next_descriptor(), size;
+    int fd = next_socket(), size;
     CHECK_EQ(evdns_base_nameserver_ip_add(dns, "127.0.0.1:54"), 0);
     CHECK(fcntl(fd, F_GETFL) & O_NONBLOCK);
     CHECK_EQ(fcntl(fd, F_GETFD), FD_CLOEXEC);
@@ -114,7 +107,7 @@ TEST(each_server_has_one_socket_with_the_buffers_set_before)
     getsockopt(fd, SOL_SOCKET, SO_SNDBUF, &size, &(socklen_t){sizeof size});
     CHECK_EQ(size, 2 * 30000);
     evdns_base_free(dns, 0);
-    CHECK_EQ(next_descriptor(), fd);
+    CHECK_EQ(next_socket(), fd);
 }
 
 TEST(bind_to_applies_to_servers_beyond_loopback)
@@ -159,6 +152,7 @@ TEST(resolv_conf_falls_back_on_the_local_server)
     CHECK_STR(servers(), "127.0.0.1:53 ");
 }
 
+#ifndef _WIN32 /* its resolver takes nothing from /etc; windows/resolver.c tests what it does */
 /* The test's directory stands in for /etc. */
 int open(const char *path, int flags, ...)
 {
@@ -204,6 +198,7 @@ DIFFERENCE(the_systems_servers_do_not_hold_an_idle_loop)
     new_resolver(EVDNS_BASE_INITIALIZE_NAMESERVERS | EVDNS_BASE_DISABLE_WHEN_INACTIVE);
     CHECK_EQ(event_base_dispatch(base), 1);
 }
+#endif
 
 TEST(errors_have_descriptions)
 {
@@ -220,7 +215,7 @@ TEST(errors_have_descriptions)
 EXTENSION(a_servers_socket_can_be_asked_for)
 {
     new_resolver(0);
-    int fd = next_descriptor();
+    int fd = next_socket();
     CHECK_EQ(evdns_base_nameserver_ip_add(dns, "127.0.0.1:54"), 0);
     CHECK_EQ(evdns_base_get_nameserver_fd(dns, 0), fd);
     CHECK_EQ(evdns_base_get_nameserver_fd(dns, 1), -1);

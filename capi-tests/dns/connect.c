@@ -1,11 +1,8 @@
 /* bufferevent_socket_connect_hostname. */
 #include "support.h"
 
-#include <sys/resource.h>
-
 #include <event2/bufferevent.h>
 #include <event2/http.h>
-#include <netinet/tcp.h>
 
 static struct bufferevent *bev;
 static int listener, port, events, last_event, last_errno;
@@ -14,7 +11,7 @@ static void on_event(UNUSED struct bufferevent *source, short what, UNUSED void 
 {
     events++;
     last_event = what;
-    last_errno = errno;
+    last_errno = socket_errno();
 }
 
 static void points_here(struct packet *p)
@@ -196,7 +193,7 @@ DIFFERENCE(the_next_address_gets_the_same_socket_with_its_options)
 DIFFERENCE(the_next_address_may_be_of_another_family)
 {
     prepare(denies);
-    int spare = dup(0);
+    int spare = socket(AF_INET, SOCK_DGRAM, 0);
     /* Where the machine has no IPv6, that address fails at once instead. */
     refuse_at("::1");
     load_hosts("::1 both\n127.0.0.1 both\n");
@@ -234,7 +231,8 @@ DIFFERENCE(when_every_address_fails_there_is_one_event)
 TEST(a_new_descriptor_forgets_the_other_addresses)
 {
     prepare_several();
-    struct sockaddr_in refusing = {AF_INET, htons(port), {inet_addr("127.0.0.2")}, {0}};
+    struct sockaddr_in refusing = loopback_address(port);
+    refusing.sin_addr.s_addr = inet_addr("127.0.0.2");
     CHECK_EQ(bufferevent_socket_connect_hostname(bev, dns, AF_INET, "third", port), 0);
     bufferevent_setfd(bev, -1);
     CHECK_EQ(bufferevent_socket_connect(bev, (void *)&refusing, sizeof refusing), 0);

@@ -1,8 +1,6 @@
 /* evdns_getaddrinfo and its cache. */
 #include "support.h"
 
-#include <ifaddrs.h>
-
 /* The first two letters of the name say what IPv4 and IPv6 get. */
 static void acts_by_letter(struct packet *p)
 {
@@ -235,6 +233,9 @@ DIFFERENCE(a_reply_without_addresses_gives_no_canonical_name)
     CHECK_STR(look_up("h", "1", STREAM(.ai_flags = EVUTIL_AI_CANONNAME))->text, "2001:db8::1:1/tcp ");
 }
 
+#ifndef _WIN32 /* it has no getifaddrs to stand in for */
+#include <ifaddrs.h>
+
 /* These stand in for libc's, on a machine with IPv4 and only link-local IPv6. */
 int getifaddrs(struct ifaddrs **list)
 {
@@ -257,6 +258,7 @@ TEST(addrconfig_asks_only_for_a_family_that_the_machine_has)
     CHECK_STR(look_up("h", "1", hints)->text, "192.0.2.1:1/tcp ");
     CHECK_STR(look_up(NULL, "1", hints)->text, "127.0.0.1:1/tcp ");
 }
+#endif
 
 #ifdef EVENTIDE_VERSION
 static void cache(const char *name, const char *address, int ttl)

@@ -1,9 +1,6 @@
 /* What the resolver sends, when, and to whom. */
 #include "support.h"
 
-#include <sys/resource.h>
-#include <sys/syscall.h>
-
 TEST(a_query_is_one_question_sent_before_the_call_returns)
 {
     struct result result;
@@ -71,7 +68,7 @@ TEST(a_reverse_lookup_gives_the_first_name)
     start(names_hosts);
     evdns_base_search_add(dns, "test");
     evdns_base_search_ndots_set(dns, 99);
-    evdns_base_resolve_reverse(dns, &(struct in_addr){inet_addr("192.0.2.10")}, 0, on_result, &v4);
+    evdns_base_resolve_reverse(dns, &(struct in_addr){.s_addr = inet_addr("192.0.2.10")}, 0, on_result, &v4);
     evdns_base_resolve_reverse_ipv6(dns, &address, 0, on_result, &v6);
     RUN_UNTIL(v4.calls && v6.calls);
     CHECK_STR(asked, "10.2.0.192.in-addr.arpa "
@@ -206,6 +203,20 @@ TEST(a_lookup_needs_no_new_descriptor)
 /* Stands in for libc's, so that the next call can be made to fail. */
 static int send_error;
 
+#ifdef _WIN32
+static int WSAAPI send_or_fail(SOCKET fd, const char *data, int size, int flags, const struct sockaddr *to, int length)
+{
+    if (!send_error)
+        return sendto(fd, data, size, flags, to, length);
+    set_socket_errno(send_error);
+    send_error = 0;
+    return -1;
+}
+
+__attribute__((constructor)) static void stand_in(void) { replace_import("sendto", send_or_fail); }
+#else
+#include <sys/syscall.h>
+
 ssize_t sendto(int fd, const void *data, size_t size, int flags, __CONST_SOCKADDR_ARG to, socklen_t length)
 {
     if (!send_error)
@@ -214,6 +225,7 @@ ssize_t sendto(int fd, const void *data, size_t size, int flags, __CONST_SOCKADD
     send_error = 0;
     return -1;
 }
+#endif
 
 TEST(a_query_that_finds_the_socket_full_is_sent_when_there_is_room)
 {

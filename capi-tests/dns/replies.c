@@ -66,7 +66,7 @@ TEST(what_is_no_reply_is_ignored)
 TEST(a_reply_from_another_address_is_ignored_with_a_warning)
 {
     struct packet p = answered_question();
-    struct sockaddr_in other = {AF_INET, 0, {inet_addr("127.0.0.2")}, {0}};
+    struct sockaddr_in other = {.sin_family = AF_INET, .sin_addr.s_addr = inet_addr("127.0.0.2")};
     int fd = socket(AF_INET, SOCK_DGRAM, 0);
     CHECK_EQ(bind(fd, (struct sockaddr *)&other, sizeof other), 0);
     check_ignored(fd, &p);

@@ -2,7 +2,12 @@
 #include "support.h"
 
 /* Stands in for libc's. */
+#ifdef _WIN32
+static int WSAAPI name_of_host(char *name, int size) { return snprintf(name, size, "box.home.test") < 0; }
+__attribute__((constructor)) static void stand_in(void) { replace_import("gethostname", name_of_host); }
+#else
 int gethostname(char *name, size_t size) { return snprintf(name, size, "box.home.test") < 0; }
+#endif
 
 static void search(const char *text) { CHECK_EQ(parse_resolv_conf(DNS_OPTION_SEARCH, text), 0); }
 

@@ -1,8 +1,6 @@
 /* The server interface. */
 #include "support.h"
 
-#include <sys/un.h>
-
 #include <event2/dns_compat.h>
 #include <event2/event_compat.h>
 #include <event2/listener.h>
@@ -63,8 +61,6 @@ static struct packet respond(int code)
         CHECK_EQ(actual.length, sizeof(expected) - 1);                                             \
         CHECK_MEM(actual.bytes, expected, actual.length);                                          \
     } while (0)
-
-static bool is_open(int fd) { return fcntl(fd, F_GETFD) >= 0; }
 
 TEST(the_callback_gets_every_question_and_the_sender)
 {
@@ -160,7 +156,7 @@ TEST(a_response_shows_the_programs_edits_and_its_code)
 
 TEST(a_ptr_answer_takes_an_address_or_its_name)
 {
-    struct in_addr address = {inet_addr("1.2.3.4")};
+    struct in_addr address = {.s_addr = inet_addr("1.2.3.4")};
     serve();
     deliver(query("4.3.2.1.in-addr.arpa"));
     CHECK_EQ(evdns_server_request_add_ptr_reply(request, NULL, NULL, "h", 1), -1);

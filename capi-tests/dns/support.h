@@ -5,7 +5,6 @@
 #include "harness.h"
 
 #include <ctype.h>
-#include <netdb.h>
 
 #include <event2/dns.h>
 #include <event2/dns_struct.h>

@@ -1,4 +1,5 @@
 /* A process forks while it is busy. */
+/* Not on Windows: it has no fork. */
 #include "harness.h"
 
 #ifdef EVENTIDE_VERSION

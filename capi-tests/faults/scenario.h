@@ -98,7 +98,7 @@ static inline struct evconnlistener *listen_on_loopback(evconnlistener_cb on_acc
                                    (struct sockaddr *)&any_port, sizeof any_port);
 }
 
-static inline void on_impatience(UNUSED int fd, UNUSED short what, UNUSED void *arg)
+static inline void on_impatience(UNUSED evutil_socket_t fd, UNUSED short what, UNUSED void *arg)
 {
     event_base_loopbreak(base);
 }
@@ -146,10 +146,14 @@ static inline bool play(const struct scenario *scenario, int patience)
 
 static inline int open_descriptors(void)
 {
+#ifdef _WIN32
+    return open_handles();
+#else
     int count = 0;
     for (int fd = 0; fd < 64; fd++)
-        count += fcntl(fd, F_GETFD) >= 0;
+        count += is_open(fd);
     return count;
+#endif
 }
 
 /* For after `end`, in a test that began with count_allocations(). */

@@ -1,4 +1,5 @@
 /* The scenarios run under a filter made from the manual's list of system calls. */
+/* Not on Windows: it has no seccomp. */
 #include "harness.h"
 
 #ifdef EVENTIDE_VERSION
@@ -171,7 +172,7 @@ static void use_the_rest(void)
     CHECK_EQ(evutil_getaddrinfo(NULL, "80", &hints, &found), 0);
 }
 
-static void on_writable(UNUSED int fd, UNUSED short what, UNUSED void *arg) {}
+static void on_writable(UNUSED evutil_socket_t fd, UNUSED short what, UNUSED void *arg) {}
 
 /* On a busy machine the scenarios' timers are due before the first poll, and need no timerfd. */
 static void wait_precisely(void)

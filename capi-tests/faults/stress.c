@@ -66,7 +66,7 @@ static struct event *shared_events[4];
 static atomic_int finalizers_due;
 static int ready[2];
 
-static void touch(UNUSED int fd, UNUSED short what, void *counter)
+static void touch(UNUSED evutil_socket_t fd, UNUSED short what, void *counter)
 {
     ++*(int *)counter;
 }
@@ -201,8 +201,8 @@ static void count_and_free(struct bufferevent *bev, short what, void *arg)
     connections--;
 }
 
-static void on_accept(UNUSED struct evconnlistener *listener, int fd, UNUSED struct sockaddr *peer,
-                      UNUSED int size, UNUSED void *arg)
+static void on_accept(UNUSED struct evconnlistener *listener, evutil_socket_t fd,
+                      UNUSED struct sockaddr *peer, UNUSED int size, UNUSED void *arg)
 {
     struct bufferevent *bev = bufferevent_socket_new(base, fd, THREADSAFE);
     connections++;

@@ -1,11 +1,11 @@
 /* Each system call of each scenario goes wrong in turn. This program's functions replace libc's. */
+/* Not on Windows: these are Linux's system calls. */
 #include "harness.h"
 
 #ifdef EVENTIDE_VERSION
 #include "scenarios.h"
 
 #include <dlfcn.h>
-#include <poll.h>
 #include <pthread.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>

@@ -14,6 +14,7 @@ def test_an_exception_may_leave_any_callback(compile_c):
         "capi-tests/faults/exceptions.cc",
         "capi-tests/harness.c",
         "capi-tests/helpers.c",
+        "capi-tests/process.c",
         packages=["libevent_pthreads", "libevent_openssl"],
         flags=["-Icapi-tests", "-DWITH_EXCEPTIONS", "-lssl", "-lcrypto", "-lstdc++"],
     )

@@ -1,4 +1,5 @@
 /* Leaves each callback of each scenario in turn by unwinding, then carries on and frees it all. */
+/* Not on Windows: its threads neither exit nor are cancelled by unwinding. */
 #include "harness.h"
 
 #ifdef EVENTIDE_VERSION

@@ -1,8 +1,6 @@
 /* Threads that come and go, and forks at any moment. */
 #include "support.h"
 
-#include <sys/wait.h>
-
 #include <event2/thread.h>
 
 static pthread_key_t key;
@@ -20,7 +18,9 @@ static void *work_now_and_at_exit(UNUSED void *arg)
 
 TEST(threads_that_come_and_go_leave_nothing_behind)
 {
+#ifndef _WIN32
     mallopt(M_ARENA_MAX, 1);
+#endif
     CHECK_EQ(pthread_key_create(&key, use_a_base_at_exit), 0);
     on_threads(work_now_and_at_exit, NULL);
     long heap = heap_in_use();
@@ -42,7 +42,7 @@ TEST(a_thread_that_has_freed_its_buffers_keeps_none_of_their_memory)
     CHECK(heap_in_use() - heap < 16384);
 }
 
-static void free_a_burst(UNUSED int fd, UNUSED short what, void *heap)
+static void free_a_burst(UNUSED evutil_socket_t fd, UNUSED short what, void *heap)
 {
     static char piece[1 << 20];
     for (int round = 0; round < 3; round++) {
@@ -70,6 +70,9 @@ TEST(little_of_a_burst_is_kept_while_a_loop_runs_and_none_afterwards)
 }
 
 #ifdef EVENTIDE_VERSION
+#ifndef _WIN32 /* it has no fork */
+#include <sys/wait.h>
+
 /* An allocator that holds its lock across fork, as real ones do. */
 static pthread_mutex_t heap_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -160,4 +163,5 @@ EXTENSION(any_thread_may_fork_while_others_use_the_library_in_debug_mode)
     event_enable_debug_mode();
     fork_under_load();
 }
+#endif
 #endif

@@ -1,5 +1,6 @@
 /* A host loads and unloads the library, as it does with a plug-in that is linked against it.
  * This program has the library already, so it loads a copy of the file. */
+/* Not on Windows: the test is written for dlopen; windows/loading.c stands in for it. */
 #include "support.h"
 
 #ifdef EVENTIDE_VERSION

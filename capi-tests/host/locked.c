@@ -48,7 +48,7 @@ TEST(any_thread_may_steer_and_query_a_running_loop)
 static struct evbuffer *reply;
 static pthread_t worker;
 
-static void send_reply(UNUSED int fd, UNUSED short what, void *request)
+static void send_reply(UNUSED evutil_socket_t fd, UNUSED short what, void *request)
 {
     evhttp_send_reply(request, HTTP_OK, "OK", reply);
 }

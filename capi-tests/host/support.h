@@ -46,6 +46,9 @@ static inline void on_threads(void *(*work)(void *), void *const args[THREADS])
 
 static inline int open_descriptors(void)
 {
+#ifdef _WIN32
+    return open_handles();
+#else
     DIR *folder = opendir("/proc/self/fd");
     int count = 0;
     CHECK(folder);
@@ -53,6 +56,7 @@ static inline int open_descriptors(void)
         count++;
     closedir(folder);
     return count;
+#endif
 }
 
 /* What libc's malloc has handed out. The sanitizers and valgrind have leak checks of their own. */
@@ -60,8 +64,15 @@ static inline long heap_in_use(void)
 {
     if (under_sanitizer() || under_valgrind())
         return 0;
+#ifdef _WIN32
+    long total = 0;
+    for (_HEAPINFO block = {0}; _heapwalk(&block) == _HEAPOK;)
+        total += block._useflag == _USEDENTRY ? (long)block._size : 0;
+    return total;
+#else
     struct mallinfo2 info = mallinfo2();
     return (long)(info.uordblks + info.hblkhd);
+#endif
 }
 
 enum { MESSAGE_SIZE = 20000 };
@@ -98,7 +109,7 @@ static inline void *use_a_base(UNUSED void *arg)
     return NULL;
 }
 
-static inline void count_call(UNUSED int fd, UNUSED short what, void *count)
+static inline void count_call(UNUSED evutil_socket_t fd, UNUSED short what, void *count)
 {
     ++*(int *)count;
 }

@@ -35,13 +35,13 @@ struct parcel {
 
 static int handover[2], activations;
 
-static void free_after_call(UNUSED int fd, UNUSED short what, void *event)
+static void free_after_call(UNUSED evutil_socket_t fd, UNUSED short what, void *event)
 {
     activations++;
     event_free(event);
 }
 
-static void on_parcel(int fd, UNUSED short what, void *base)
+static void on_parcel(evutil_socket_t fd, UNUSED short what, void *base)
 {
     struct parcel parcel;
     if (read(fd, &parcel, sizeof parcel) != sizeof parcel) {
@@ -63,7 +63,7 @@ static void *run_loop(void *base)
 TEST(objects_may_be_made_for_a_loop_on_another_thread_and_handed_over)
 {
     struct event_base *base = event_base_new();
-    CHECK_EQ(pipe(handover), 0);
+    CHECK_EQ(ON_WINDOWS ? socketpair(AF_UNIX, SOCK_STREAM, 0, handover) : pipe(handover), 0);
     struct event *mail = event_new(base, handover[0], EV_READ | EV_PERSIST, on_parcel, base);
     event_add(mail, NULL);
     pthread_t worker = start_thread(run_loop, base);

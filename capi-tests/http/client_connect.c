@@ -315,7 +315,7 @@ static void on_query(struct evdns_server_request *query, void *unused UNUSED)
     else
         ipv6_lookups++;
     if (known && question->type == EVDNS_TYPE_A)
-        evdns_server_request_add_a_reply(query, question->name, 1, &(in_addr_t){htonl(INADDR_LOOPBACK)}, 0);
+        evdns_server_request_add_a_reply(query, question->name, 1, &(uint32_t){htonl(INADDR_LOOPBACK)}, 0);
     if (!strcasecmp(question->name, "silent.test"))
         evdns_server_request_drop(query);
     else

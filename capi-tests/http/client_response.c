@@ -159,7 +159,7 @@ TEST(a_response_that_is_cut_short_fails)
 
 static void note_errno(struct evhttp_request *request UNUSED)
 {
-    note("%s", errno == ECONNRESET ? "reset" : strerror(errno));
+    note("%s", socket_errno() == ECONNRESET ? "reset" : strerror(socket_errno()));
 }
 
 static void on_done_with_errno(struct evhttp_request *request, void *name UNUSED)

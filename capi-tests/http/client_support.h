@@ -7,7 +7,6 @@
 
 #include "harness.h"
 
-#include <netinet/tcp.h>
 #include <stdarg.h>
 
 #include <event2/buffer.h>
@@ -75,7 +74,7 @@ static inline void settle(void)
 
 /* ---- The client ---- */
 
-__attribute__((format(printf, 1, 2))) static inline void note(const char *format, ...)
+PRINTF_LIKE(1, 2) static inline void note(const char *format, ...)
 {
     va_list arguments;
     if (trace[0])

@@ -29,17 +29,27 @@ TEST(the_programs_headers_come_first_and_its_buffer_precedes_the_body)
     stop_server();
 }
 
+/* The time that `date` names, which has to lie between the two others. */
+static time_t time_of(const char *date, time_t earliest, time_t latest)
+{
+    for (time_t when = earliest; when <= latest; when++) {
+        char text[32];
+        strftime(text, sizeof text, "%a, %d %b %Y %H:%M:%S GMT", gmtime(&when));
+        if (strcmp(text, date) == 0)
+            return when;
+    }
+    FAIL("%s is not the present date", date);
+}
+
 TEST(the_date_is_the_present_one)
 {
     start_server(hold);
     for (int round = 0; round < 2; round++) {
-        struct tm date = {0};
         ask(GET "\r\n");
         time_t before = time(NULL);
         answer_ok();
-        CHECK(strptime(evhttp_find_header(held->output_headers, "Date"), "%a, %d %b %Y %T GMT", &date));
-        CHECK(before <= timegm(&date) && timegm(&date) <= time(NULL) + 1);
-        while (round == 0 && time(NULL) <= timegm(&date))
+        time_t date = time_of(evhttp_find_header(held->output_headers, "Date"), before, time(NULL) + 1);
+        while (round == 0 && time(NULL) <= date)
             sleep_ms(10);
     }
     stop_server();

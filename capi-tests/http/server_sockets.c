@@ -1,13 +1,6 @@
 /* Listening sockets, and the bufferevents of accepted ones. */
 #include "server_support.h"
 
-#include <linux/ipv6.h>
-#include <net/if.h>
-#include <netdb.h>
-#include <sched.h>
-#include <sys/ioctl.h>
-#include <sys/un.h>
-
 #include <event2/event_compat.h>
 #include <event2/http_compat.h>
 #include <event2/listener.h>
@@ -17,11 +10,6 @@ static int option_of(int socket, int name)
     int value;
     CHECK_EQ(getsockopt(socket, SOL_SOCKET, name, &value, &(socklen_t){sizeof value}), 0);
     return value;
-}
-
-static bool is_open(int descriptor)
-{
-    return fcntl(descriptor, F_GETFD) != -1;
 }
 
 TEST(a_bound_socket_has_the_usual_options)
@@ -68,7 +56,7 @@ TEST(a_failed_bind_leaves_its_errno)
     start_server(hold);
     capture_log();
     CHECK_EQ(evhttp_bind_socket(server, "127.0.0.1", port), -1);
-    CHECK_EQ(errno, EADDRINUSE);
+    CHECK_EQ(socket_errno(), EADDRINUSE);
     stop_server();
 }
 
@@ -179,6 +167,11 @@ TEST(the_program_may_make_each_connections_bufferevent)
     stop_server();
 }
 
+#ifndef _WIN32 /* it has no network namespaces */
+#include <linux/ipv6.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+
 /* Moves the test to a network of its own, in which the loopback interface has fe80::1. */
 static void enter_a_link_local_network(void)
 {
@@ -216,6 +209,7 @@ TEST(a_link_local_peer_is_named_with_its_zone)
     CHECK_STR(held->remote_host, "fe80::1%lo");
     stop_server();
 }
+#endif
 
 static void keep_port(struct evhttp_bound_socket *bound, void *unused UNUSED)
 {

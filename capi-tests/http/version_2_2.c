@@ -1,8 +1,6 @@
 /* The HTTP calls that libevent 2.2 added. */
 #include "server_support.h"
 
-#include <sys/un.h>
-
 #include <event2/bufferevent_struct.h>
 
 #ifdef EVENTIDE_VERSION

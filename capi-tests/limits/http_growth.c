@@ -2,8 +2,6 @@
 #include "../http/server_support.h"
 #include "support.h"
 
-#include <sys/un.h>
-
 static int answered;
 
 static void answer_and_count(struct evhttp_request *request, void *unused UNUSED)

@@ -4,7 +4,6 @@
 
 #include "harness.h"
 
-#include <sys/resource.h>
 #include <time.h>
 
 enum { KIB = 1 << 10, MIB = 1 << 20 };

@@ -4,7 +4,6 @@
 #include <event2/thread.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <sys/resource.h>
 
 static void connect_clients(struct door *door, int count)
 {
@@ -130,7 +129,7 @@ static int errors, last_errno;
 static void count_error(struct evconnlistener *listener, void *arg)
 {
     struct door *door = arg;
-    last_errno = errno;
+    last_errno = socket_errno();
     CHECK_PTR(listener, door->listener);
     if (++errors == 3)
         free_listener(door);

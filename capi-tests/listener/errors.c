@@ -1,9 +1,26 @@
 /* The errors that accept(2) passes on from a connection. The test plays the kernel's part. */
 #include "support.h"
 
-#include <sys/syscall.h>
-
 static int next_error, reported;
+
+#ifdef _WIN32
+static SOCKET WSAAPI accept_or_fail(SOCKET listening, struct sockaddr *from, int *length)
+{
+    SOCKET fd = (accept)(listening, from, length);
+    if (fd == INVALID_SOCKET || !next_error)
+        return fd;
+    closesocket(fd);
+    set_socket_errno(next_error);
+    next_error = 0;
+    return INVALID_SOCKET;
+}
+
+__attribute__((constructor)) static void stand_in(void)
+{
+    replace_import("accept", accept_or_fail);
+}
+#else
+#include <sys/syscall.h>
 
 int accept4(int listening, __SOCKADDR_ARG from, socklen_t *length, int flags)
 {
@@ -15,10 +32,11 @@ int accept4(int listening, __SOCKADDR_ARG from, socklen_t *length, int flags)
     next_error = 0;
     return -1;
 }
+#endif
 
 static void note_error(UNUSED struct evconnlistener *listener, UNUSED void *arg)
 {
-    reported = errno;
+    reported = socket_errno();
 }
 
 /* Has one connection fail with `error`, and the next succeed. Returns what was reported. */
@@ -43,6 +61,7 @@ TEST(an_aborted_connection_is_passed_over_and_other_errors_are_reported)
     CHECK_EQ(report_of(EPERM), EPERM);
 }
 
+#ifndef _WIN32 /* only Linux's accept passes on a connection's network errors */
 DIFFERENCE(the_network_errors_of_accept_are_passed_over)
 {
     const int errors[] = {ENETDOWN, EPROTO,       ENOPROTOOPT, EHOSTDOWN,
@@ -50,6 +69,7 @@ DIFFERENCE(the_network_errors_of_accept_are_passed_over)
     for (size_t i = 0; i < COUNT_OF(errors); i++)
         CHECK_EQ(report_of(errors[i]), 0);
 }
+#endif
 
 TEST(a_socket_that_cannot_accept_is_reported)
 {

@@ -1,11 +1,6 @@
 /* Making a listener: the socket, its options and the ways to fail. */
 #include "support.h"
 
-#include <dlfcn.h>
-#include <netinet/tcp.h>
-#include <sys/un.h>
-
-
 static int bound_socket(void)
 {
     struct sockaddr_in address = loopback_address(0);
@@ -14,6 +9,7 @@ static int bound_socket(void)
     return fd;
 }
 
+#ifndef _WIN32
 /* For a listening socket, Linux reports the backlog in this field. */
 static int backlog_of(int fd)
 {
@@ -21,13 +17,7 @@ static int backlog_of(int fd)
     CHECK_EQ(getsockopt(fd, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info}), 0);
     return info.tcpi_sacked;
 }
-
-static int lowest_free_fd(void)
-{
-    int fd = dup(STDERR_FILENO);
-    close(fd);
-    return fd;
-}
+#endif
 
 static struct evconnlistener *bind_to(struct event_base *base, unsigned options, int backlog,
                                       int port)
@@ -47,7 +37,9 @@ TEST(the_backlog_is_as_given_or_128_and_zero_skips_listen)
         CHECK_EQ(evconnlistener_get_fd(listener), fd);
         CHECK_PTR(evconnlistener_get_base(listener), base);
         CHECK_EQ(socket_option(fd, SOL_SOCKET, SO_ACCEPTCONN), cases[i][0] != 0);
+#ifndef _WIN32
         CHECK_EQ(backlog_of(fd), cases[i][1]);
+#endif
         evconnlistener_free(listener);
         CHECK_EQ(close(fd), 0);
     }
@@ -73,7 +65,7 @@ TEST(a_socket_that_cannot_listen_stays_open)
     struct event_base *base = event_base_new();
     int fd = socket(AF_INET, SOCK_DGRAM, 0);
     CHECK_PTR(evconnlistener_new(base, NULL, NULL, LEV_OPT_CLOSE_ON_FREE, -1, fd), NULL);
-    CHECK_EQ(errno, EOPNOTSUPP);
+    CHECK_EQ(socket_errno(), EOPNOTSUPP);
     CHECK(is_open(fd));
     event_base_free(base);
 }
@@ -82,11 +74,11 @@ TEST(a_failed_bind_leaves_its_errno_and_no_socket)
 {
     struct door door;
     open_door(&door, 0);
-    int next_fd = lowest_free_fd();
+    int next_fd = next_socket();
     CHECK_PTR(bind_to(door.base, 0, -1, door.port), NULL);
-    CHECK_EQ(errno, EADDRINUSE);
+    CHECK_EQ(socket_errno(), EADDRINUSE);
     CHECK_PTR(bind_to(door.base, 0, 0, 0), NULL);
-    CHECK_EQ(lowest_free_fd(), next_fd);
+    CHECK_EQ(next_socket(), next_fd);
     close_door(&door);
 }
 
@@ -94,11 +86,11 @@ TEST(running_out_of_memory_leaves_no_socket)
 {
     count_allocations();
     struct event_base *base = event_base_new();
-    int next_fd = lowest_free_fd();
+    int next_fd = next_socket();
     fail_allocations_after(0);
     CHECK_PTR(bind_to(base, 0, -1, 0), NULL);
     CHECK(allow_allocations() > 0);
-    CHECK_EQ(lowest_free_fd(), next_fd);
+    CHECK_EQ(next_socket(), next_fd);
     event_base_free(base);
 }
 
@@ -130,6 +122,7 @@ TEST(accepted_sockets_can_block_and_close_on_exec)
     close_door(&door);
 }
 
+#ifndef _WIN32 /* it has neither SO_REUSEPORT nor TCP_DEFER_ACCEPT */
 TEST(listeners_can_share_a_port_and_defer_accepting)
 {
     struct door door;
@@ -142,6 +135,7 @@ TEST(listeners_can_share_a_port_and_defer_accepting)
     evconnlistener_free(second);
     close_door(&door);
 }
+#endif
 
 TEST(binding_needs_an_address)
 {
@@ -150,7 +144,7 @@ TEST(binding_needs_an_address)
         evconnlistener_new_bind(base, NULL, NULL, LEV_OPT_CLOSE_ON_FREE, -1, NULL, 0);
     /* No address means no family either, which Linux refuses. */
     CHECK_PTR(listener, NULL);
-    CHECK_EQ(errno, EAFNOSUPPORT);
+    CHECK_EQ(socket_errno(), EAFNOSUPPORT);
     event_base_free(base);
 }
 
@@ -201,6 +195,9 @@ EXTENSION(a_listener_can_ask_for_both_ip_versions)
 }
 #endif
 
+#ifndef _WIN32 /* it has no dlopen */
+#include <dlfcn.h>
+
 TEST(a_program_that_uses_no_tls_does_not_load_openssl)
 {
     struct door door;
@@ -211,3 +208,4 @@ TEST(a_program_that_uses_no_tls_does_not_load_openssl)
     CHECK_PTR(dlopen("libcrypto.so.3", RTLD_NOW | RTLD_NOLOAD), NULL);
     close_door(&door);
 }
+#endif

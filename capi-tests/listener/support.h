@@ -72,9 +72,4 @@ static inline int socket_option(int fd, int level, int name)
     return value;
 }
 
-static inline bool is_open(int fd)
-{
-    return fcntl(fd, F_GETFD) != -1;
-}
-
 #endif

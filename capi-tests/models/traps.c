@@ -1,11 +1,9 @@
 /* What is easy to get wrong with kqueue, event ports or /dev/poll. Each test runs on all three. */
 #include "../core/simulated_time.h"
 
-#include <sys/resource.h>
-
 enum { CROWD = 300 };
 
-static void count_call(UNUSED int fd, UNUSED short what, void *calls)
+static void count_call(UNUSED evutil_socket_t fd, UNUSED short what, void *calls)
 {
     ++*(int *)calls;
 }
@@ -135,7 +133,7 @@ EXTENSION(only_event_ports_refuse_a_closed_descriptor_at_once)
 {
     start();
     capture_log();
-    CHECK_EQ(event_add(&new_probe('a', closed_fd(), EV_READ)->event, NULL), -on_model("evport"));
+    CHECK_EQ(event_add(&new_probe('a', next_socket(), EV_READ)->event, NULL), -on_model("evport"));
 }
 
 EXTENSION(a_file_is_readable_at_its_end)

@@ -18,7 +18,10 @@ TARGET = os.environ.get("TARGET", "")
 EMULATOR = os.environ.get("TEST_EMULATOR", "").split()
 ROOT = os.environ.get("TEST_ROOT")
 IS_2_2 = "/2.2-" in os.environ.get("EVENTIDE_PREFIX", "")
+IS_WINDOWS = "-windows-" in TARGET
+EXE = ".exe" if IS_WINDOWS else ""
 
+unix_only = pytest.mark.skipif(IS_WINDOWS, reason="it needs a Unix system")
 runs_here = pytest.mark.skipif(bool(TARGET) and not EMULATOR, reason="the platform's programs cannot run here")
 has_reference = pytest.mark.skipif(IS_2_2 or (bool(TARGET) and not ROOT), reason="Debian has no such libevent")
 
@@ -37,6 +40,8 @@ SYSTEM_HEADERS = """
     arpa/inet.h fcntl.h ifaddrs.h netdb.h netinet/in.h poll.h pthread.h signal.h stdio.h stdlib.h string.h sys/mman.h
     sys/resource.h sys/select.h sys/socket.h sys/stat.h sys/time.h sys/uio.h sys/un.h time.h unistd.h
 """
+if IS_WINDOWS:
+    SYSTEM_HEADERS = "winsock2.h ws2tcpip.h io.h signal.h"
 # For each EVENT__HAVE_ macro that names neither a header nor a function, an expression that needs the feature.
 PROBES = {
     "EPOLL": "epoll_wait",
@@ -58,7 +63,7 @@ MACROS = {"TAILQFOREACH": "TAILQ_FOREACH"} | {
     f"TIMER{x}": f"timer{x.lower()}" for x in ("ADD", "CLEAR", "CMP", "ISSET")
 }
 # These say what Eventide can use, and not what the machine has.
-TLS = {"OPENSSL", "OPENSSL_SSL_H", "MBEDTLS"}
+OWN = {"OPENSSL", "OPENSSL_SSL_H", "MBEDTLS", "WEPOLL"}
 
 
 def cc(source, *flags):
@@ -88,7 +93,7 @@ def probe(feature):
 
 def test_the_platform_has_all_that_event_config_says(prefix, tmp_path):
     config = (prefix / "include/event2/event-config.h").read_text()
-    features = [name for name in re.findall(r"^#define EVENT__HAVE_(\w+) 1", config, re.MULTILINE) if name not in TLS]
+    features = [name for name in re.findall(r"^#define EVENT__HAVE_(\w+) 1", config, re.MULTILINE) if name not in OWN]
     headers = [
         re.sub(r"^(sys|arpa|netinet)_", r"\1/", name[:-2].lower()) + ".h" for name in features if name[-2:] == "_H"
     ]
@@ -103,7 +108,7 @@ def test_the_platform_has_all_that_event_config_says(prefix, tmp_path):
         *(probe(name) for name in features if name[-2:] != "_H"),
         "}",
     ]
-    cc("\n".join(lines), f"-I{prefix}/include", "-pthread", "-o", tmp_path / "probes")
+    cc("\n".join(lines), f"-I{prefix}/include", "-lws2_32" if IS_WINDOWS else "-pthread", "-o", tmp_path / "probes")
 
 
 def test_each_header_compiles_alone(prefix, tmp_path):
@@ -130,20 +135,23 @@ def test_constants_and_layouts_are_those_of_debians_libevent(prefix, repository,
 
 @pytest.mark.parametrize("linkage", ["shared", "static"])
 def test_the_example_links_and_runs_if_it_can(prefix, repository, tmp_path, linkage):
-    flags = pkg_config(prefix, "--libs", "libevent_pthreads")
+    flags = pkg_config(prefix, "--libs", "libevent" if IS_WINDOWS else "libevent_pthreads")
     if linkage == "static":
         if not (prefix / "lib/libevent.a").exists():
             pytest.skip("this profile has no archives")
         flags = [f"-I{prefix}/include", prefix / "lib/libevent.a", "-pthread"]
         flags += ["-static", "-lunwind"] if "musl" in TARGET else ["-ldl"] if "linux" in TARGET else []
-    cc((repository / "examples/http_hello.c").read_text(), *flags, "-o", tmp_path / "hello")
+        if IS_WINDOWS:
+            flags += [flag for flag in pkg_config(prefix, "--static", "--libs", "libevent") if flag != "-levent"]
+    cc((repository / "examples/http_hello.c").read_text(), *flags, "-o", tmp_path / f"hello{EXE}")
     if "-static" in flags:
-        assert "200" in subprocess.check_output([*EMULATOR[:-1], tmp_path / "hello"], text=True, timeout=120)
+        assert "200" in subprocess.check_output([*EMULATOR[:-1], tmp_path / f"hello{EXE}"], text=True, timeout=120)
     elif EMULATOR or not TARGET:
-        assert "200" in output_of(tmp_path / "hello")
+        assert "200" in output_of(tmp_path / f"hello{EXE}")
 
 
 @runs_here
+@unix_only
 @pytest.mark.parametrize("case", ["core-event-fits", "http-encode-high-address"])
 def test_a_case_that_depends_on_the_word_size(prefix, repository, tmp_path, case):
     cases = repository / "capi-tests/cases"
@@ -153,11 +161,13 @@ def test_a_case_that_depends_on_the_word_size(prefix, repository, tmp_path, case
 
 
 @runs_here
+@unix_only
 def test_the_launcher_starts(prefix):
     assert output_of(prefix / "bin/eventide", "--version").startswith("eventide ")
 
 
 @runs_here
+@unix_only
 def test_each_library_can_be_opened_and_closed(prefix, tmp_path):
     source = r"""
         #include <dlfcn.h>

@@ -41,6 +41,12 @@ static enum EVRPC_HOOK_TYPE type_at(enum place place)
 
 static const char *const when_terminated_at[] = {"unstarted(-,)", "bad(503,)", "bad(503,)", "aborted(200,)"};
 
+/* On Windows the header lacks these names from libevent 1.4. */
+#ifdef _WIN32
+#define INPUT EVRPC_INPUT
+#define OUTPUT EVRPC_OUTPUT
+#endif
+
 TEST(hooks_run_in_the_order_added_until_removed)
 {
     start_rpc();

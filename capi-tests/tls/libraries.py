@@ -9,7 +9,7 @@ import pytest
 FOLDER = Path(__file__).resolve().parent
 LIBRARIES = ["OpenSSL", "Mbed TLS 2.28", "Mbed TLS 3.6"]
 PACKAGES = ["libevent_pthreads", "libevent_openssl", "libevent_mbedtls"]
-HARNESS = [FOLDER.parent / "harness.c", FOLDER.parent / "helpers.c"]
+HARNESS = sorted(FOLDER.parent.glob("*.c"))
 OPENSSL = ["-lssl", "-lcrypto"]
 MBEDTLS = ["-lmbedtls", "-lmbedx509", "-lmbedcrypto"]
 

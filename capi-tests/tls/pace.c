@@ -46,7 +46,7 @@ TEST(a_page_per_callback_gets_everything_from_small_records)
     }
 }
 
-static void enable_reading(UNUSED int fd, UNUSED short what, void *bev)
+static void enable_reading(UNUSED evutil_socket_t fd, UNUSED short what, void *bev)
 {
     bufferevent_enable(bev, EV_READ);
 }

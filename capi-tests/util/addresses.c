@@ -1,8 +1,6 @@
 /* Parsing, printing and comparing numeric addresses. */
 #include "harness.h"
 
-#include <net/if.h>
-
 #include <event2/util.h>
 
 /* The address in libc's spelling, or NULL if the library refuses it. */

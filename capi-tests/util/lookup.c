@@ -62,5 +62,7 @@ TEST(errors_have_the_texts_of_libevent)
     CHECK_STR(evutil_gai_strerror(EVUTIL_EAI_SERVICE), "servname not supported for ai_socktype");
     CHECK_STR(evutil_gai_strerror(EVUTIL_EAI_SOCKTYPE), "ai_socktype not supported");
     CHECK_STR(evutil_gai_strerror(EVUTIL_EAI_SYSTEM), "system error");
+#ifndef _WIN32
     CHECK_STR(evutil_gai_strerror(EAI_OVERFLOW), gai_strerror(EAI_OVERFLOW));
+#endif
 }

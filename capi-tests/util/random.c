@@ -1,8 +1,6 @@
 /* The secure random number generator. */
 #include "harness.h"
 
-#include <sys/syscall.h>
-
 #include <event2/util.h>
 
 TEST(every_byte_asked_for_is_random_and_no_other_is_written)
@@ -42,6 +40,7 @@ static void send_a_draw(void)
 
 TEST(a_child_draws_other_bytes_than_its_parent)
 {
+    SKIP_ON_WINDOWS("it has no fork");
     char draws[3][16];
     socket_pair(channel);
     send_a_draw();
@@ -50,6 +49,9 @@ TEST(a_child_draws_other_bytes_than_its_parent)
     CHECK_EQ(read(channel[0], draws, sizeof draws), sizeof draws);
     CHECK(memcmp(draws[1], draws[2], sizeof draws[1]) != 0);
 }
+
+#ifndef _WIN32 /* it has no getrandom */
+#include <sys/syscall.h>
 
 /* What the replacement below does in place of the system call's usual work. */
 static enum { WORKING, INTERRUPTED, MISSING } kernel;
@@ -72,3 +74,4 @@ TEST(a_short_interrupted_or_missing_system_call_still_fills_the_buffer)
         CHECK(words[0] && words[3] && words[0] != words[3]);
     }
 }
+#endif

@@ -1,8 +1,6 @@
 /* Making sockets and setting their options. */
 #include "harness.h"
 
-#include <netinet/tcp.h>
-
 #include <event2/event.h>
 
 static int option(int fd, int level, int name)
@@ -20,7 +18,7 @@ TEST(a_socket_pair_is_plain_and_can_be_closed_once)
     CHECK_EQ(evutil_closesocket(fds[0]), 0);
     CHECK_EQ(read(fds[1], &(char){0}, 1), 0);
     CHECK_EQ(EVUTIL_CLOSESOCKET(fds[0]), -1);
-    CHECK_EQ(EVUTIL_SOCKET_ERROR(), EBADF);
+    CHECK_EQ(socket_errno(), EBADF);
     CHECK_EQ(evutil_socketpair(AF_INET, SOCK_STREAM, 0, fds), -1);
 }
 
@@ -46,6 +44,7 @@ TEST(flags_on_a_bad_descriptor_fail_with_a_warning)
     }
 }
 
+#ifndef _WIN32 /* it has no such options; windows/sockets.c tests what these calls do */
 static void check_sets(int (*call)(evutil_socket_t), int family, int level, int name)
 {
     int fd = socket(family, SOCK_STREAM, 0);
@@ -65,6 +64,7 @@ TEST(each_listener_call_sets_its_option)
     check_sets(evutil_make_tcp_listen_socket_deferred, AF_INET, IPPROTO_TCP, TCP_DEFER_ACCEPT);
     check_sets(evutil_make_listen_socket_ipv6only, AF_INET6, IPPROTO_IPV6, IPV6_V6ONLY);
 }
+#endif
 
 #ifdef EVENTIDE_VERSION
 EXTENSION(an_ipv6_listener_can_take_ipv4_again)

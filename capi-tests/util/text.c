@@ -22,7 +22,7 @@ TEST(snprintf_takes_arguments_from_every_register_and_the_stack)
     CHECK_STR(text, "12345678 123456789 0.5");
 }
 
-__attribute__((format(printf, 3, 4))) static int format(char *text, size_t size,
+PRINTF_LIKE(3, 4) static int format(char *text, size_t size,
                                                         const char *pattern, ...)
 {
     va_list arguments;

@@ -5,6 +5,17 @@
 
 static time_t wall_seconds = 784111777;
 
+#ifdef _WIN32
+static void WINAPI get_system_time(FILETIME *now)
+{
+    *now = file_time_of(wall_seconds * 1000000);
+}
+
+__attribute__((constructor)) static void stand_in(void)
+{
+    replace_import("GetSystemTimePreciseAsFileTime", get_system_time);
+}
+#else
 int gettimeofday(struct timeval *restrict now, UNUSED void *restrict zone)
 {
     *now = (struct timeval){wall_seconds, 0};
@@ -15,6 +26,7 @@ time_t time(time_t *now)
 {
     return now ? *now = wall_seconds : wall_seconds;
 }
+#endif
 
 TEST(a_date_is_written_from_its_fields_and_cut_to_fit)
 {
@@ -31,12 +43,13 @@ TEST(a_date_is_written_from_its_fields_and_cut_to_fit)
 
 TEST(the_present_date_agrees_with_libc_for_five_centuries)
 {
+    SKIP_ON_WINDOWS("its C library has no dates before 1970");
     char date[32], expected[32];
     time_t step = under_valgrind() ? 86399 * 97 : 86399;
     int64_t first = sizeof(time_t) < 8 ? INT32_MIN : -2300000000, end = sizeof(time_t) < 8 ? INT32_MAX : 14000000000;
     for (int64_t seconds = first; seconds < end; seconds += step) {
         wall_seconds = (time_t)seconds;
-        strftime(expected, sizeof expected, "%a, %d %b %Y %T GMT", gmtime(&wall_seconds));
+        strftime(expected, sizeof expected, "%a, %d %b %Y %H:%M:%S GMT", gmtime(&wall_seconds));
         CHECK_EQ(evutil_date_rfc1123(date, sizeof date, NULL), 29);
         CHECK_STR(date, expected);
     }

@@ -14,7 +14,7 @@ static void close_ends(void)
     ends[0] = ends[1] = -1;
 }
 
-static void on_any_event(UNUSED int fd, UNUSED short what, UNUSED void *arg)
+static void on_any_event(UNUSED evutil_socket_t fd, UNUSED short what, UNUSED void *arg)
 {
     deliver_result();
     end_callback();
@@ -75,10 +75,10 @@ static void on_buffer_change(struct evbuffer *buffer, UNUSED const struct evbuff
     end_callback();
 }
 
-static void on_ready_to_move(int fd, short what, UNUSED void *arg)
+static void on_ready_to_move(evutil_socket_t fd, short what, UNUSED void *arg)
 {
     int moved = what & EV_READ ? evbuffer_read(incoming, fd, -1) : evbuffer_write(outgoing, fd);
-    NEED(moved > 0 || errno == EINTR || errno == EAGAIN);
+    NEED(moved > 0 || socket_errno() == EINTR || socket_errno() == EAGAIN);
     if (outgoing && evbuffer_get_length(outgoing) == 0)
         event_del(events[0]);
 }

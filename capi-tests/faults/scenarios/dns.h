@@ -37,7 +37,7 @@ static struct evconnlistener *listen_beside_udp(struct sockaddr_in *address)
         *address = loopback_address(local_port(evconnlistener_get_fd(tcp)));
         if (bind(udp_socket, (struct sockaddr *)address, sizeof *address) == 0)
             return tcp;
-        CHECK_EQ(errno, EADDRINUSE);
+        CHECK_EQ(socket_errno(), EADDRINUSE);
         evconnlistener_free(tcp);
     }
 }

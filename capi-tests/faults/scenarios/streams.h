@@ -1,7 +1,9 @@
 /* The payload goes to an echo server and back, through each kind of bufferevent. */
 #include "../scenario.h"
 
+#ifndef _WIN32
 #include "../../tls/identity.h"
+#endif
 
 #include <event2/bufferevent_ssl.h>
 
@@ -40,8 +42,8 @@ static bool send_payload(void)
     return converse(client, on_echo) && bufferevent_write(client, payload(), PAYLOAD_SIZE) == 0;
 }
 
-static void on_accept(UNUSED struct evconnlistener *from, int fd, UNUSED struct sockaddr *peer,
-                      UNUSED int size, UNUSED void *arg)
+static void on_accept(UNUSED struct evconnlistener *from, evutil_socket_t fd,
+                      UNUSED struct sockaddr *peer, UNUSED int size, UNUSED void *arg)
 {
     if (!(server = bufferevent_socket_new(base, fd, stream_options | BEV_OPT_DEFER_CALLBACKS)))
         close(fd);
@@ -89,6 +91,7 @@ static void start_filters(void)
     NEED(converse(server, echo) && send_payload());
 }
 
+#ifndef _WIN32
 /* OpenSSL reads its configuration, and makes a key, on first use. */
 static void prepare_tls(void)
 {
@@ -111,6 +114,7 @@ static void start_tls(void)
     NEED(stack(&client, filter));
     NEED(converse(server, echo) && send_payload());
 }
+#endif
 
 static void stop_streams(void)
 {

@@ -11,6 +11,8 @@ use crate::{Result, in_parallel, output_of, platform};
 const COMPILER_FLAGS: &str = "-g -Wall -Wextra -Werror -pthread -Icapi-tests -MD";
 /// `--as-needed` keeps libssl out of the programs that do not call it.
 const LIBRARIES: &str = "-Wl,--as-needed -levent_pthreads -levent -lm -ldl";
+/// Only the threads' library is static, so that a program needs no DLL of MinGW's.
+const WINDOWS_LIBRARIES: &str = "-levent -lws2_32 -liphlpapi -lntdll -l:libwinpthread.a";
 const TLS_LIBRARIES: &str = "-levent_openssl -lssl -lcrypto";
 /// For the files whose name has `mbedtls` in it. The reference has no such library.
 const MBEDTLS_LIBRARIES: &str = "-levent_mbedtls -lmbedtls -lmbedx509 -lmbedcrypto";
@@ -72,7 +74,13 @@ impl Library {
         if files.is_empty() {
             return Ok(Vec::new());
         }
-        let harness = [self.object("harness")?, self.object("helpers")?];
+        let system: &[_] = if platform::is_windows() {
+            &["windows/process", "windows/posix", "windows/imports"]
+        } else {
+            &["process"]
+        };
+        let harness = ["harness", "helpers"].iter().chain(system).map(|name| self.object(name));
+        let harness = harness.collect::<Result<Vec<_>>>()?;
         let programs = in_parallel(&files, 1, |&file| {
             let blame = |error| report.fail(&format!("{} [{}]", file.label, self.name()), error);
             self.program(file, &harness).map_err(blame).ok()
@@ -90,7 +98,9 @@ impl Library {
     }
 
     fn program<'a>(&'a self, file: &'a TestFile, harness: &[PathBuf]) -> Result<Program<'a>> {
-        let path = self.build_folder.join(&file.label);
+        let (extension, libraries) =
+            if platform::is_windows() { ("exe", WINDOWS_LIBRARIES) } else { ("", LIBRARIES) };
+        let path = self.build_folder.join(&file.label).with_extension(extension);
         let mut inputs = [std::slice::from_ref(&file.path), harness].concat();
         // Without unused helpers, a program imports only what its tests call.
         if self.is_static {
@@ -99,7 +109,7 @@ impl Library {
         } else {
             let tls = if self.with_tls { TLS_LIBRARIES } else { "" };
             let mbedtls = if file.label.contains("mbedtls") { MBEDTLS_LIBRARIES } else { "" };
-            self.build(&path, &inputs, &format!("-Wl,--gc-sections {LIBRARIES} {tls} {mbedtls}"))?;
+            self.build(&path, &inputs, &format!("-Wl,--gc-sections {libraries} {tls} {mbedtls}"))?;
             let identity = output_of(platform::command(&path, false).arg("--identify"))?;
             let (headers, loaded) = identity.trim().split_once(' ').unwrap_or_default();
             if headers != self.name() || !self.owns(loaded) {
@@ -140,9 +150,12 @@ impl Library {
             return Vec::new();
         }
         let prefix = self.prefix.display();
+        let mut flags = vec![format!("-I{prefix}/include"), format!("-L{prefix}/lib")];
         // Unlike a RUNPATH, an RPATH holds even when LD_LIBRARY_PATH leads to the reference.
-        let rpath = format!("-Wl,--disable-new-dtags,-rpath,{prefix}/lib");
-        vec![format!("-I{prefix}/include"), format!("-L{prefix}/lib"), rpath]
+        if !platform::is_windows() {
+            flags.push(format!("-Wl,--disable-new-dtags,-rpath,{prefix}/lib"));
+        }
+        flags
     }
 
     fn owns(&self, file: &str) -> bool {

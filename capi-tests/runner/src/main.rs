@@ -2,6 +2,7 @@
 
 mod audit;
 mod compile;
+mod left_out;
 mod options;
 mod platform;
 mod report;
@@ -32,6 +33,7 @@ fn main() -> ExitCode {
 fn test(options: &Options) -> Result<Report> {
     let report = Report::default();
     let suite = Suite::discover(options)?;
+    suite.left_out.iter().for_each(|reason| report.skip(reason));
     let eventide = Library::eventide(options);
     let reference = Library::reference(options);
     let libraries = [(&reference, options.on_reference), (&eventide, options.on_eventide)];

@@ -9,6 +9,10 @@ pub fn target() -> Option<String> {
     env::var("TARGET").ok().filter(|name| !name.is_empty())
 }
 
+pub fn is_windows() -> bool {
+    target().is_some_and(|name| name.contains("-windows-"))
+}
+
 pub fn compiler() -> Command {
     Command::new(env::var_os("CC").unwrap_or("cc".into()))
 }

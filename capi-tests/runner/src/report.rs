@@ -1,5 +1,6 @@
 //! The running totals.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::process::ExitCode;
 use std::sync::Mutex;
@@ -13,6 +14,8 @@ struct Totals {
     failed: usize,
     skipped: usize,
     failures: Vec<String>,
+    /// How many C tests were skipped for each reason.
+    reasons: BTreeMap<String, usize>,
 }
 
 impl Report {
@@ -23,6 +26,11 @@ impl Report {
         totals.skipped += skipped;
     }
 
+    pub fn skip(&self, reason: &str) {
+        self.add(0, 0, 1);
+        *self.0.lock().unwrap().reasons.entry(reason.to_owned()).or_default() += 1;
+    }
+
     pub fn fail(&self, title: &str, details: impl Display) {
         println!("---- {title}\n{details}\n----");
         self.add(0, 1, 0);
@@ -31,7 +39,11 @@ impl Report {
 
     /// Prints the totals. A run in which nothing passed is a failure too.
     pub fn conclude(self) -> ExitCode {
-        let Totals { passed, failed, skipped, mut failures } = self.0.into_inner().unwrap();
+        let Totals { passed, failed, skipped, mut failures, reasons } =
+            self.0.into_inner().unwrap();
+        for (reason, count) in reasons {
+            println!("skipped {count}: {reason}");
+        }
         failures.sort();
         for title in failures {
             println!("FAILED {title}");

@@ -1,5 +1,6 @@
 //! Runs the C programs and the Python tests.
 
+use std::fs;
 use std::io::{self, Read};
 use std::process::{Command, Stdio};
 
@@ -18,6 +19,8 @@ const BACKENDS: [Backend; 4] = [
     Backend("select", &["EVENT_NOEPOLL", "EVENT_NOPOLL"]),
     Backend("io_uring", &["EVENTIDE_IO_URING"]),
 ];
+const WINDOWS_BACKENDS: [Backend; 2] =
+    [Backend("win32", &[]), Backend("wepoll", &["EVENT_NOWIN32"])];
 const MODELLED_BACKENDS: [Backend; 3] = [
     Backend("evport", &[]),
     Backend("kqueue", &["EVENT_NOEVPORT"]),
@@ -34,14 +37,16 @@ pub fn c_tests(programs: &[Program], options: &Options, report: &Report) {
     let is_instrumented = options.under_valgrind || options.sanitizer.is_some();
     let mut jobs = Vec::new();
     for program in programs {
-        let count = match &*program.file.layer {
-            _ if is_instrumented => 1,
-            "bufferevent" if program.library.is_eventide => BACKENDS.len(),
-            "bufferevent" | "core" => BACKENDS.len() - 1,
-            _ => 1,
+        let backends = match &*program.file.layer {
+            "bufferevent" | "core" | "windows" if has_wepoll(options) => &WINDOWS_BACKENDS[..],
+            _ if platform::is_windows() => &WINDOWS_BACKENDS[..1],
+            _ if is_instrumented => &BACKENDS[..1],
+            "bufferevent" if program.library.is_eventide => &BACKENDS,
+            "bufferevent" | "core" => &BACKENDS[..3],
+            _ => &BACKENDS[..1],
         };
         if options.models.is_empty() {
-            jobs.extend(BACKENDS[..count].iter().map(|backend| (program, backend)));
+            jobs.extend(backends.iter().map(|backend| (program, backend)));
         }
         let is_wanted = |backend: &&Backend| options.models.iter().any(|name| name == backend.0);
         jobs.extend(MODELLED_BACKENDS.iter().filter(is_wanted).map(|backend| (program, backend)));
@@ -63,6 +68,11 @@ pub fn c_tests(programs: &[Program], options: &Options, report: &Report) {
             Err(error) => report.fail(&format!("{label} {place}"), error),
         }
     });
+}
+
+fn has_wepoll(options: &Options) -> bool {
+    let config = fs::read_to_string(options.prefix.join("include/event2/event-config.h"));
+    config.is_ok_and(|text| text.contains("#define EVENT__HAVE_WEPOLL"))
 }
 
 fn command(program: &Program, backend: &Backend, options: &Options) -> Command {
@@ -116,7 +126,10 @@ fn judge(
         });
         match verdict {
             Some(0) => passed += 1,
-            Some(1) => report.add(0, 0, 1),
+            Some(1) => {
+                let reason = output.iter().find_map(|line| line.split_once("skipping: "));
+                report.skip(reason.unwrap_or_default().1);
+            }
             _ if must_pass => report.fail(&title, output.join("\n")),
             _ => {
                 println!("skipped {title}: this build of libevent behaves otherwise");

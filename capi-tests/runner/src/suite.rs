@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::options::Options;
-use crate::{Result, platform};
+use crate::{Result, left_out, platform};
 
 pub struct TestFile {
     pub path: PathBuf,
@@ -23,6 +23,8 @@ pub struct Source {
 pub struct Suite {
     pub sources: Vec<Source>,
     pub scripts: Vec<TestFile>,
+    /// The reason for each test that is not even compiled.
+    pub left_out: Vec<String>,
 }
 
 impl Suite {
@@ -44,7 +46,8 @@ impl Suite {
     fn consider(&mut self, layer: String, path: PathBuf, options: &Options) -> Result<()> {
         let file = TestFile { label: format!("{layer}/{}", stem(&path)), layer, path };
         let lacks_models = file.layer == "models" && options.models.is_empty();
-        if lacks_models || options.selectors(&file.label).is_empty() {
+        let lacks_windows = file.layer == "windows" && !platform::is_windows();
+        if lacks_models || lacks_windows || options.selectors(&file.label).is_empty() {
             return Ok(());
         }
         // The other scripts drive this machine's programs.
@@ -56,10 +59,7 @@ impl Suite {
             Some("c") => {
                 // A C file without tests is a program for one of the Python tests.
                 let text = fs::read_to_string(&file.path)?;
-                let lacks_tls =
-                    !options.with_tls && (file.layer == "tls" || text.contains("<openssl/"));
-                let lacks_mbedtls = platform::target().is_some() && file.label.contains("mbedtls");
-                if lacks_tls || lacks_mbedtls {
+                if left_out::count(&file, &text, options, &mut self.left_out) {
                     return Ok(());
                 }
                 if ["TEST(", "DIFFERENCE(", "EXTENSION("].iter().any(|each| text.contains(each)) {
