@@ -151,7 +151,14 @@ use_test_environment() {
         need_packages libevent-dev curl iproute2
         borrow_queue_header
         export TEST_EMULATOR=wine
-        runner_wrapper=(ci/wine "$folder" "$1/bin")
+        libraries=$(realpath "$1/bin")
+        if command -v micromamba >/dev/null; then
+            root=$(conda_package openssl=3.6 --platform win-64 --no-deps)/Library
+            TEST_CFLAGS+=" -isystem $root/include -L$root/lib"
+            libraries+=";$root/bin"
+            runner_options=(--eventide)
+        fi
+        runner_wrapper=(ci/wine "$folder" "$libraries")
     else
         # No such kernel runs here, which leaves the tests that only compile and link.
         runner_options+=(platform)

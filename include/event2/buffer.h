@@ -430,7 +430,7 @@ int evbuffer_add_file_segment(struct evbuffer *buf,
  *
  * Requires: `buffer` is a live buffer.
  */
-int evbuffer_read(struct evbuffer *buffer, int fd, int howmuch);
+int evbuffer_read(struct evbuffer *buffer, evutil_socket_t fd, int howmuch);
 
 /**
  * Writes once to any kind of descriptor, and removes what was written.
@@ -440,14 +440,14 @@ int evbuffer_read(struct evbuffer *buffer, int fd, int howmuch);
  *
  * Requires: `buffer` is a live buffer.
  */
-int evbuffer_write(struct evbuffer *buffer, int fd);
+int evbuffer_write(struct evbuffer *buffer, evutil_socket_t fd);
 
 /**
  * evbuffer_write() for at most `howmuch` bytes, unless that is negative. 0 gives -1.
  *
  * Requires: `buffer` is a live buffer.
  */
-int evbuffer_write_atmost(struct evbuffer *buffer, int fd, ev_ssize_t howmuch);
+int evbuffer_write_atmost(struct evbuffer *buffer, evutil_socket_t fd, ev_ssize_t howmuch);
 
 /**
  * Sets the most that one evbuffer_read() takes. Returns 0, or -1 if `max` is above `INT_MAX` or

@@ -385,6 +385,17 @@ int evdns_base_set_option(struct evdns_base *base, const char *option, const cha
  */
 int evdns_base_resolv_conf_parse(struct evdns_base *base, int flags, const char *filename);
 
+#if defined(_WIN32)
+/**
+ * Adds the name servers that Windows uses, and the entries of its hosts file.
+ *
+ * Returns 0, or -1 if `base` is NULL, memory runs out or there is no server.
+ *
+ * Requires: `base` is NULL or a live resolver.
+ */
+int evdns_base_config_windows_nameservers(struct evdns_base *base);
+#endif
+
 /**
  * Adds the entries of a hosts file to those that evdns_getaddrinfo() consults. If the name is NULL
  * or the file cannot be read, it adds `localhost` alone.

@@ -141,6 +141,15 @@ int evdns_set_option(const char *option,
 int evdns_resolv_conf_parse(int flags,
                             const char *filename);
 
+#if defined(_WIN32)
+/**
+ * evdns_base_config_windows_nameservers() on the global resolver.
+ *
+ * Requires: No other thread is making or freeing the global resolver.
+ */
+int evdns_config_windows_nameservers(void);
+#endif
+
 /**
  * evdns_base_search_clear() on the global resolver.
  *

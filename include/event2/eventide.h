@@ -123,7 +123,7 @@ typedef void (*eventide_ws_open_cb)(struct evws_connection *socket,
 
 /** One event that was ready. */
 struct eventide_ready {
-    int fd;
+    evutil_socket_t fd;
     /** The `EV_*` bits that its callback was given. */
     int what;
 };
@@ -327,7 +327,7 @@ int eventide_base_run_turn(struct event_base *base, const struct timeval *limit)
  *
  * Requires: `list` points to such a list, whose `entries` have room for `capacity`.
  */
-void eventide_record_ready(int fd, short what, void *list);
+void eventide_record_ready(evutil_socket_t fd, short what, void *list);
 
 /**
  * Opens a WebSocket to `uri`, a path and query, over a client's HTTP connection, whose lookup,

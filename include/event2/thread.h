@@ -77,11 +77,20 @@ struct evthread_condition_callbacks {
     int (*wait_condition)(void *cond, void *lock, const struct timeval *timeout);
 };
 
+#if !defined(_WIN32)
 /** Makes the library use POSIX threads. Returns 0, or -1 if other callbacks are installed. */
 int evthread_use_pthreads(void);
+#endif
 
+#if !defined(_WIN32)
 /** Like `evthread_use_pthreads`, with `EVTHREAD_PTHREAD_*` flags. Only the first call's count. */
 int evthread_use_pthreads_with_flags(int flags);
+#endif
+
+#if defined(_WIN32)
+/** Makes the library use Windows threads. Returns 0, or -1 if other callbacks are installed. */
+int evthread_use_windows_threads(void);
+#endif
 
 /**
  * Copies in the functions that make locks; NULL removes them.

@@ -33,6 +33,7 @@ extern "C" {
 
 struct evutil_addrinfo;
 struct timeval;
+struct timezone;
 struct tm;
 
 /* Portable type names. They are macros, not typedefs: programs test them with #ifdef. */
@@ -295,51 +296,51 @@ void evutil_secure_rng_add_bytes(const char *dat, size_t datlen);
  *
  * Requires: `sv` has room for two descriptors.
  */
-int evutil_socketpair(int family, int kind, int protocol, int *sv);
+int evutil_socketpair(int family, int kind, int protocol, evutil_socket_t *sv);
 
 /** Closes a socket. Returns 0, or -1 and sets `errno`. */
-int evutil_closesocket(int sock);
+int evutil_closesocket(evutil_socket_t sock);
 
 /** Sets `O_NONBLOCK` on any descriptor. Returns 0, or warns and returns -1. */
-int evutil_make_socket_nonblocking(int sock);
+int evutil_make_socket_nonblocking(evutil_socket_t sock);
 
 /** Sets `FD_CLOEXEC` on any descriptor. Returns 0, or warns and returns -1. */
-int evutil_make_socket_closeonexec(int sock);
+int evutil_make_socket_closeonexec(evutil_socket_t sock);
 
 /**
  * Lets a listener bind an address that one before it has just left (`SO_REUSEADDR`).
  *
  * Returns 0, or -1 and sets `errno`.
  */
-int evutil_make_listen_socket_reuseable(int sock);
+int evutil_make_listen_socket_reuseable(evutil_socket_t sock);
 
 /**
  * Lets several listeners bind one port and share its connections (`SO_REUSEPORT`).
  *
  * Returns 0, or -1 and sets `errno`.
  */
-int evutil_make_listen_socket_reuseable_port(int sock);
+int evutil_make_listen_socket_reuseable_port(evutil_socket_t sock);
 
 /**
  * Makes an IPv6 listener leave IPv4 connections to another socket (`IPV6_V6ONLY`).
  *
  * Returns 0, or -1 and sets `errno`.
  */
-int evutil_make_listen_socket_ipv6only(int sock);
+int evutil_make_listen_socket_ipv6only(evutil_socket_t sock);
 
 /**
  * Makes an IPv6 listener accept IPv4 connections too. New in libevent 2.2.
  *
  * Returns 0, or -1 and sets `errno`.
  */
-int evutil_make_listen_socket_not_ipv6only(int sock);
+int evutil_make_listen_socket_not_ipv6only(evutil_socket_t sock);
 
 /**
  * Makes a TCP listener hold each connection back until the client has sent data.
  *
  * Returns 0, or -1 and sets `errno`.
  */
-int evutil_make_tcp_listen_socket_deferred(int sock);
+int evutil_make_tcp_listen_socket_deferred(evutil_socket_t sock);
 
 /**
  * Turns TCP keep-alive on or off. New in libevent 2.2.
@@ -349,7 +350,20 @@ int evutil_make_tcp_listen_socket_deferred(int sock);
  *
  * Returns 0, or -1 and sets `errno`.
  */
-int evutil_set_tcp_keepalive(int sock, int on, int timeout);
+int evutil_set_tcp_keepalive(evutil_socket_t sock, int on, int timeout);
+
+#if defined(_WIN32)
+/**
+ * Returns the error of the last call on `sock`: this thread's last error or, if that is
+ * `WSAEWOULDBLOCK` and the socket has an error of its own, that one.
+ */
+int evutil_socket_geterror(evutil_socket_t sock);
+#endif
+
+#if defined(_WIN32)
+/** Describes a socket error. The string is static. */
+const char *evutil_socket_error_to_string(int errcode);
+#endif
 
 /**
  * Reads a number as strtoll() does, with the same results, `endptr` and `errno`.
@@ -410,6 +424,15 @@ int evutil_configure_monotonic_time(struct evutil_monotonic_timer *timer, int fl
  * Requires: `timer` is a live timer that no other thread is using.
  */
 int evutil_gettime_monotonic(struct evutil_monotonic_timer *timer, struct timeval *tp);
+
+#if defined(_WIN32)
+/**
+ * Stores the time since 1970 in `tv`, and ignores `tz`. Returns 0, or -1 if `tv` is NULL.
+ *
+ * Requires: `tv` is NULL or writable.
+ */
+int evutil_gettimeofday(struct timeval *tv, struct timezone *tz);
+#endif
 
 /**
  * Formats like snprintf(), writing at most `buflen` bytes, the last of them a NUL.

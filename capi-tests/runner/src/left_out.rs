@@ -15,7 +15,7 @@ pub fn count(file: &TestFile, text: &str, options: &Options, reasons: &mut Vec<S
     let for_file = if !options.with_tls && (file.layer == "tls" || text.contains("<openssl/")) {
         Some("no TLS library is at hand".to_owned())
     } else if platform::target().is_some() && file.label.contains("mbedtls") {
-        Some("Mbed TLS is not at hand".to_owned())
+        Some("no Mbed TLS is at hand".to_owned())
     } else {
         text.lines().find_map(|line| reason_in(line, "/* Not on Windows: "))
     };

@@ -225,6 +225,10 @@ class evws_connection(Structure):
     pass
 
 
+class timezone(Structure):
+    pass
+
+
 evbuffer_ptr._fields_ = [
     ("pos", c_ssize_t),
     ("internal_", unnamed(Structure, [("chain", c_void_p), ("pos_in_chain", c_size_t)])),
