@@ -105,6 +105,8 @@ void write_file(const char *path, const void *bytes, size_t length);
 /* The error that the library's last call on a socket left, as a value of errno. */
 int socket_errno(void);
 void set_socket_errno(int error);
+/* How the library describes such an error. */
+const char *socket_strerror(int error);
 /* Whether `fd` is an open socket or file. */
 bool is_open(int fd);
 /* The number that the next socket will get. */

@@ -48,6 +48,12 @@ int next_socket(void)
     return fd;
 }
 
+const char *socket_strerror(int error)
+{
+    set_socket_errno(error);
+    return evutil_socket_error_to_string(EVUTIL_SOCKET_ERROR());
+}
+
 bool is_open(int fd)
 {
     return fcntl(fd, F_GETFD) != -1;

@@ -133,7 +133,7 @@ DIFFERENCE(a_file_that_cannot_be_loaded_is_closed)
     CHECK_EQ(write(fd, "abc", 3), 3);
     capture_log();
     CHECK_EQ(evbuffer_add_file(buffer, fd, 0, 3), -1);
-    CHECK_CONTAINS(captured_log(), strerror(EBADF));
+    CHECK_CONTAINS(captured_log(), ON_WINDOWS ? "cannot load" : strerror(EBADF));
     CHECK(!is_open(fd));
 }
 
@@ -172,6 +172,7 @@ TEST(a_huge_file_for_sendfile_is_not_loaded)
 
 TEST(unloaded_file_data_goes_in_a_write_of_its_own)
 {
+    SKIP_ON_WINDOWS("its files are not sockets");
     SCOPED struct evbuffer *buffer = buffer_for_sendfile();
     int fds[2], fd = pattern_file(FILE_SIZE);
     socket_pair(fds);

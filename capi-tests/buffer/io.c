@@ -101,7 +101,8 @@ TEST(short_writes_lose_nothing)
     for (int offset = 0; offset < PATTERN_SIZE; offset += 1 << 15)
         add_extent(out, pattern() + offset, 1 << 15);
     while (evbuffer_get_length(out) > 0) {
-        CHECK(evbuffer_write(out, fds[0]) > 0);
+        /* TCP has room again only once the acknowledgement has come. */
+        CHECK(evbuffer_write(out, fds[0]) > 0 || (ON_WINDOWS && socket_errno() == EAGAIN));
         while (evbuffer_read(in, fds[1], -1) > 0)
             continue;
     }
@@ -171,6 +172,7 @@ DIFFERENCE(writing_to_a_closed_socket_raises_no_sigpipe)
 #ifdef EVENTIDE_VERSION
 EXTENSION(the_cap_on_a_read_can_be_changed)
 {
+    SKIP_ON_WINDOWS("its files are not sockets");
     SCOPED struct evbuffer *buffer = evbuffer_new();
     int fd = pattern_file(50000);
     CHECK_EQ(evbuffer_get_max_read(buffer), 4096);

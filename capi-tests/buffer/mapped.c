@@ -21,6 +21,7 @@ static struct evbuffer *buffer_of_file(bool is_closed)
 
 TEST(every_call_sees_the_file_even_once_its_descriptor_is_reused)
 {
+    SKIP_ON_WINDOWS("its files are not sockets");
     for (int is_closed = 0; is_closed <= 1; is_closed++) {
         SCOPED struct evbuffer *buffer = buffer_of_file(is_closed), *part = evbuffer_new();
         struct evbuffer_ptr at = position(buffer, 500000);

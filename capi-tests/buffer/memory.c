@@ -67,6 +67,17 @@ TEST(readln_drains_nothing_when_memory_runs_out)
     CHECK_HOLDS(buffer, "line\n");
 }
 
+/* A descriptor from which evbuffer_read() can take that many bytes. On Windows only a socket will do. */
+static int source_of(size_t length)
+{
+    if (!ON_WINDOWS)
+        return pattern_file(length);
+    int fds[2];
+    socket_pair(fds);
+    CHECK_EQ(write(fds[1], pattern(), length), length);
+    return fds[0];
+}
+
 /* Tries one of the calls that allocate. Returns whether it succeeded, or -1 after the last. */
 static int attempt(int call, struct evbuffer *buffer, struct evbuffer *other)
 {
@@ -84,7 +95,7 @@ static int attempt(int call, struct evbuffer *buffer, struct evbuffer *other)
     case 9: return evbuffer_expand(buffer, 3000) == 0;
     case 10: return evbuffer_reserve_space(buffer, 3000, vectors, 2) == 2;
     case 11: return evbuffer_add_file(buffer, pattern_file(10), 0, 10) == 0;
-    case 12: return evbuffer_read(buffer, pattern_file(3000), -1) == 3000;
+    case 12: return evbuffer_read(buffer, source_of(3000), -1) == 3000;
     case 13: return evbuffer_add_cb(buffer, trace_change, "") != NULL;
     default: return -1;
     }
@@ -164,6 +175,7 @@ static void pull_up_more_and_more(struct evbuffer *buffer, int count)
 
 TEST(time_grows_in_proportion_to_the_number_of_extents)
 {
+    SKIP_ON_WINDOWS("it counts processor time in whole ticks");
     void (*const works[])(struct evbuffer *, int) = {search_for_each, rotate_each,
                                                      pull_up_more_and_more};
     if (under_valgrind())

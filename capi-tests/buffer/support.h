@@ -79,8 +79,11 @@ static inline const char *pattern(void)
 /* An open file that holds the first `length` bytes of the pattern. */
 static inline int pattern_file(size_t length)
 {
-    unlink("pattern");
-    write_file("pattern", pattern(), length);
+    /* Windows cannot remove a file that is still open, so there the last one serves again. */
+    static size_t last_length;
+    if (unlink("pattern") == 0 || errno == ENOENT)
+        write_file("pattern", pattern(), last_length = length);
+    CHECK_EQ(last_length, length);
     int fd = open("pattern", O_RDONLY);
     CHECK(fd >= 0);
     return fd;

@@ -156,6 +156,7 @@ TEST(an_immediate_refusal_is_reported_from_the_loop)
 
 TEST(another_immediate_error_is_returned_and_closes_the_new_socket)
 {
+    SKIP_ON_WINDOWS("Wine has no Unix sockets");
     open_on(-1, 0);
     int next_fd = next_socket();
     CHECK_EQ(connect_to_local_name(), -1);

@@ -338,9 +338,10 @@ DIFFERENCE(a_datagram_arrives_whole_or_as_an_error)
     taken = 0;
     bufferevent_set_max_single_read(bev, 65536);
     bufferevent_enable(bev, EV_READ);
-    peer_sends(65536);
+    /* The pair is UDP on Windows, which takes no more than this. */
+    peer_sends(ON_WINDOWS ? 65507 : 65536);
     settle();
-    CHECK_RECORD("r65536");
+    CHECK_RECORD(ON_WINDOWS ? "r65507" : "r65536");
     close_all();
 }
 
@@ -378,7 +379,8 @@ static void check_bad_max_transfer(void)
 EXTENSION(a_bad_default_is_ignored_with_one_warning)
 {
     static const char *const values[] = {"", "0", "-1", "64k", "2147483648", "\033[2J"};
-    for (size_t i = 0; i < COUNT_OF(values); i++) {
+    /* On Windows a variable cannot be empty. */
+    for (size_t i = ON_WINDOWS; i < COUNT_OF(values); i++) {
         CHECK_EQ(setenv("EVENTIDE_MAX_TRANSFER", values[i], 1), 0);
         CHECK_EXITS(check_bad_max_transfer, 0);
     }
@@ -428,7 +430,7 @@ EXTENSION(an_idle_bufferevent_is_one_small_block)
         settle();
     }
     CHECK(live_allocations() - blocks < CONNECTIONS + 5);
-    CHECK(live_bytes() - bytes < CONNECTIONS * 800);
+    CHECK(live_bytes() - bytes < CONNECTIONS * (ON_WINDOWS ? 900 : 800));
     for (int i = 0; i < CONNECTIONS - 1; i++)
         bufferevent_free(all[i]);
     close_all();

@@ -227,6 +227,7 @@ TEST(a_reset_is_a_read_error_once_reading_is_enabled)
 
 TEST(a_refused_datagram_is_not_reported)
 {
+    SKIP_ON_WINDOWS("Wine does not report a refused datagram");
     struct sockaddr_in address = loopback_address(0);
     int gone = socket(AF_INET, SOCK_DGRAM, 0), fd = socket(AF_INET, SOCK_DGRAM | SOCK_NONBLOCK, 0);
     CHECK_EQ(bind(gone, (struct sockaddr *)&address, sizeof address), 0);

@@ -219,6 +219,9 @@ static inline void fill_up(int fd)
 {
     while (write(fd, pattern(), 4096) > 0)
         continue;
+    /* On Windows every pair is TCP, where a late acknowledgement makes room again. */
+    if (ON_WINDOWS && (sleep_ms(100), write(fd, pattern(), 4096) > 0))
+        fill_up(fd);
 }
 
 static inline void reset_connection(int fd)

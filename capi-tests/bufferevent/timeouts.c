@@ -75,12 +75,14 @@ TEST(a_slow_tcp_peer_causes_no_write_timeout)
 
 TEST(a_slow_local_peer_causes_no_write_timeout)
 {
+    SKIP_ON_WINDOWS("over TCP a sip of one page makes no room");
     open_socket(0);
     check_only_a_stalled_peer_times_out(4096);
 }
 
 TEST(a_slow_peer_causes_no_write_timeout_in_a_filter)
 {
+    SKIP_ON_WINDOWS("over TCP a sip of one page makes no room");
     open_socket(0);
     bufferevent_setwatermark(bev, EV_WRITE, 0, 16384);
     bev = bufferevent_filter_new(bev, NULL, NULL, BEV_OPT_CLOSE_ON_FREE, NULL, NULL);

@@ -263,6 +263,7 @@ TEST(a_datagram_is_no_larger_than_the_default_limit)
 
 TEST(a_write_error_disables_writing_and_keeps_the_output)
 {
+    SKIP_ON_WINDOWS("over TCP a first write to a closed peer succeeds");
     open_socket(0);
     close(peer_fd);
     write_pattern(bev, 5);

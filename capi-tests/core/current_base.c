@@ -82,9 +82,10 @@ DIFFERENCE(with_no_current_base_the_other_old_calls_fail_too)
 static void init_without_a_back_end(void)
 {
     const char *const vetoes[] = {"EVENT_NOEVPORT",  "EVENT_NOKQUEUE", "EVENT_NOEPOLL",
-                                  "EVENT_NODEVPOLL", "EVENT_NOPOLL",   "EVENT_NOSELECT"};
+                                  "EVENT_NODEVPOLL", "EVENT_NOPOLL",   "EVENT_NOSELECT",
+                                  "EVENT_NOWIN32",   "EVENT_NOWEPOLL"};
     for (size_t i = 0; i < COUNT_OF(vetoes); i++)
-        setenv(vetoes[i], "", 1);
+        setenv(vetoes[i], ON_WINDOWS ? "1" : "", 1);
     event_init();
 }
 

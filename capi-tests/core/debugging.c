@@ -144,8 +144,9 @@ TEST(the_default_log_is_standard_error)
 {
     capture_log();
     provoke_a_warning();
-    CHECK_CONTAINS(captured_log(), ": Bad file descriptor\n");
     char expected[256], written[256] = "";
+    sprintf(expected, ": %s\n", socket_strerror(EBADF));
+    CHECK_CONTAINS(captured_log(), expected);
     sprintf(expected, "[warn] %s", captured_log());
 
     int saved = dup(STDERR_FILENO), file = open("log", O_CREAT | O_RDWR, 0600);

@@ -126,13 +126,13 @@ TEST(a_dump_lists_inserted_and_then_active_events)
     fclose(stream);
 
     CHECK_MEM(dump, "Inserted events:\n", 17);
-    sprintf(line, "\n  %p [fd  %d] Read Write Persist ET\n", (void *)io, fd);
+    sprintf(line, "\n  %#jx [fd  %d] Read Write Persist ET\n", (uintmax_t)(uintptr_t)io, fd);
     CHECK_CONTAINS(dump, line);
-    sprintf(line, "\n  %p [sig 2] Signal Persist\n", (void *)signal);
+    sprintf(line, "\n  %#jx [sig 2] Signal Persist\n", (uintmax_t)(uintptr_t)signal);
     CHECK_CONTAINS(dump, line);
-    sprintf(line, "\n  %p [fd  -1] Timeout=1700000001.500000\n", (void *)timed);
+    sprintf(line, "\n  %#jx [fd  -1] Timeout=1700000001.500000\n", (uintmax_t)(uintptr_t)timed);
     CHECK_CONTAINS(dump, line);
-    sprintf(line, "Active events:\n  %p [fd  %d, priority=0] Read active\n", (void *)io, fd);
+    sprintf(line, "Active events:\n  %#jx [fd  %d, priority=0] Read active\n", (uintmax_t)(uintptr_t)io, fd);
     CHECK_STR(strstr(dump, "Active"), line);
 }
 

@@ -131,8 +131,8 @@ TEST(back_ends_differ_on_a_descriptor_closed_while_pending)
         turn();
         close(fd);
         capture_log();
-        CHECK_EQ(turn(), backend == SELECT ? -1 : 0);
-        CHECK_EQ(captured_severity(), backend == SELECT ? EVENT_LOG_WARN : -1);
+        CHECK_EQ(turn(), backend & (SELECT | WIN32_SELECT) ? -1 : 0);
+        CHECK_EQ(captured_severity(), backend & (SELECT | WIN32_SELECT) ? EVENT_LOG_WARN : -1);
         CHECK_EQ(probe->what, backend & (POLL | DEVPOLL) ? EV_READ : 0);
         CHECK_EQ(pending(probe), EV_READ);
 

@@ -108,6 +108,9 @@ TEST(a_failed_poll_ends_the_loop_but_an_interrupted_one_does_not)
 {
     start();
     timer('a', MS(10));
+    /* With no socket to watch, win32 sleeps and does not poll. */
+    if (ON_WINDOWS)
+        watch('x', quiet_socket(), EV_READ);
     poll_error = EINVAL;
     CHECK_WARNS(CHECK_EQ(run(), -1));
     poll_error = EINTR;

@@ -30,6 +30,7 @@ TEST(precise_timers_are_never_early_and_wait_less_than_a_millisecond)
 {
     if (on_model(NULL))
         skip_test("the models wait whole milliseconds");
+    SKIP_ON_WINDOWS("it waits whole milliseconds");
     unsetenv("EVENT_NOEPOLL");
     start_with_flags(EVENT_BASE_FLAG_PRECISE_TIMER);
     double best = best_time_for_ten(200);

@@ -94,6 +94,8 @@ static inline const char *method_name(enum backend backend)
 
 static inline bool start_backend(enum backend backend)
 {
+    if (backend < WIN32_SELECT)
+        SKIP_ON_WINDOWS("it has no epoll");
     struct event_config *config = event_config_new();
     event_config_set_flag(config, EVENT_BASE_FLAG_IGNORE_ENV);
     if (backend == CHANGELIST)

@@ -119,12 +119,14 @@ TEST(once_with_io_fires_on_readiness_or_its_timeout)
 
 TEST(once_refuses_what_cannot_fire_exactly_once)
 {
-    start_backend(EPOLL);
+    start_backend(ON_WINDOWS ? WIN32_SELECT : EPOLL);
     CHECK_EQ(event_base_once(NULL, -1, EV_TIMEOUT, record, NULL, NULL), -1);
     CHECK_EQ(once(NULL, SIGUSR1, EV_SIGNAL, NULL), -1);
     CHECK_EQ(once(NULL, -1, EV_TIMEOUT | EV_PERSIST, MS(1)), -1);
     CHECK_EQ(once(NULL, -1, 0, MS(1)), -1);
-    CHECK_WARNS(CHECK_EQ(once(NULL, next_socket(), EV_READ, MS(1)), -1));
+    /* win32 looks at a socket only when it waits. */
+    if (!ON_WINDOWS)
+        CHECK_WARNS(CHECK_EQ(once(NULL, next_socket(), EV_READ, MS(1)), -1));
     CHECK_EQ(run(), 1);
 }
 

@@ -316,10 +316,12 @@ TEST(making_a_base_notifiable_can_be_repeated)
 }
 
 #ifdef EVENTIDE_VERSION
+#ifndef _WIN32 /* it has no priority-inheriting locks */
 EXTENSION(priority_inheriting_locks_work)
 {
     CHECK_EQ(evthread_use_pthreads_with_flags(EVTHREAD_PTHREAD_PRIO_INHERIT), 0);
     CHECK_EQ(evthread_use_pthreads_with_flags(0), 0);
     check_waits(0, event_del);
 }
+#endif
 #endif

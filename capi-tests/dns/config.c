@@ -103,9 +103,10 @@ TEST(each_server_has_one_socket_with_the_buffers_set_before)
     CHECK(fcntl(fd, F_GETFL) & O_NONBLOCK);
     CHECK_EQ(fcntl(fd, F_GETFD), FD_CLOEXEC);
     getsockopt(fd, SOL_SOCKET, SO_RCVBUF, &size, &(socklen_t){sizeof size});
-    CHECK_EQ(size, 2 * 20000);
+    /* Linux doubles what it is given. */
+    CHECK_EQ(size, (ON_WINDOWS ? 1 : 2) * 20000);
     getsockopt(fd, SOL_SOCKET, SO_SNDBUF, &size, &(socklen_t){sizeof size});
-    CHECK_EQ(size, 2 * 30000);
+    CHECK_EQ(size, (ON_WINDOWS ? 1 : 2) * 30000);
     evdns_base_free(dns, 0);
     CHECK_EQ(next_socket(), fd);
 }
@@ -141,7 +142,7 @@ TEST(resolv_conf_falls_back_on_the_local_server)
 {
     new_resolver(0);
     CHECK_EQ(parse_resolv_conf(DNS_OPTION_NAMESERVERS, ""), 0);
-    CHECK_EQ(evdns_base_resolv_conf_parse(dns, DNS_OPTION_NAMESERVERS, "."), 2);
+    CHECK_EQ(evdns_base_resolv_conf_parse(dns, DNS_OPTION_NAMESERVERS, "."), ON_WINDOWS ? 1 : 2);
     CHECK_EQ(evdns_base_resolv_conf_parse(dns, DNS_OPTION_MISC, NULL), 1);
     CHECK_STR(servers(), "");
     CHECK_EQ(evdns_base_resolv_conf_parse(dns, DNS_OPTION_NAMESERVERS, "resolv.conf"), 6);

@@ -48,7 +48,8 @@ TEST(a_numeric_host_of_a_permitted_family_is_its_own_answer)
 {
     start(denies);
     CHECK_STR(look_up("192.0.2.9", NULL, NULL)->text, "192.0.2.9:0/tcp 192.0.2.9:0/udp ");
-    CHECK_STR(addresses_of("fe80::1%lo"), "fe80::1%lo:80/tcp ");
+    if (!ON_WINDOWS)
+        CHECK_STR(addresses_of("fe80::1%lo"), "fe80::1%lo:80/tcp ");
     CHECK_STR(look_up("::1", "7", STREAM(.ai_flags = EVUTIL_AI_NUMERICHOST))->text, "::1:7/tcp ");
     CHECK(answered_at_once);
     look_up("192.0.2.9", NULL, HINTS(.ai_family = AF_INET6));

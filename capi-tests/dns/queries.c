@@ -242,7 +242,9 @@ TEST(a_send_that_fails_marks_the_server_down)
     set("timeout", "0.1");
     send_error = ENETUNREACH;
     CHECK_RESOLVES("h", "192.0.2.1 ");
-    CHECK_CONTAINS(captured_log(), "has failed: Network is unreachable\n");
+    char expected[256] = "";
+    APPEND(expected, "has failed: %s\n", socket_strerror(ENETUNREACH));
+    CHECK_CONTAINS(captured_log(), expected);
 }
 
 #ifdef EVENTIDE_VERSION

@@ -286,6 +286,7 @@ DIFFERENCE(a_closed_port_takes_no_more_queries)
 
 DIFFERENCE(a_response_waits_for_room_in_the_socket)
 {
+    SKIP_ON_WINDOWS("it has no Unix datagram sockets");
     int fds[2], queued = 0, sent = 0;
     CHECK_EQ(socketpair(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK, 0, fds), 0);
     client = fds[1];

@@ -12,9 +12,7 @@ static const struct scenario scenarios[] = {
     {"buffers", start_buffers, stop_buffers, 1},
     {"sockets", start_sockets, stop_streams, 1},
     {"filters", start_filters, stop_streams, 1},
-#ifndef _WIN32
     {"tls", start_tls, stop_streams, 1},
-#endif
     {"dns", start_dns, stop_dns, 4},
     {"http", start_http, stop_http, 2},
     {"rpc", start_rpc, stop_rpc, 2},
@@ -34,9 +32,7 @@ static inline void prepare_scenarios(void)
     write_file("payload", payload(), PAYLOAD_SIZE);
     write_file("hosts", hosts, strlen(hosts));
     write_file("resolv.conf", resolv_conf, strlen(resolv_conf));
-#ifndef _WIN32
     prepare_tls();
-#endif
 }
 
 #endif

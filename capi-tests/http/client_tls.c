@@ -2,14 +2,14 @@
 #include "client_support.h"
 #include "tls_support.h"
 
-enum kind { SOCKET, FILTER };
+enum kind { ON_SOCKET, AS_FILTER };
 
 static void start_tls(enum kind kind, int options)
 {
     struct bufferevent *transport;
     start_without_connection();
     options |= BEV_OPT_CLOSE_ON_FREE;
-    if (kind == FILTER)
+    if (kind == AS_FILTER)
         transport = bufferevent_openssl_filter_new(base, bufferevent_socket_new(base, -1, options),
                                                    new_ssl(), BUFFEREVENT_SSL_CONNECTING, options);
     else
@@ -44,14 +44,14 @@ static void serve_twice(enum kind kind, int options)
 
 TEST(each_connect_of_a_tls_socket_makes_a_new_handshake)
 {
-    serve_twice(SOCKET, 0);
-    serve_twice(SOCKET, BEV_OPT_DEFER_CALLBACKS);
+    serve_twice(ON_SOCKET, 0);
+    serve_twice(ON_SOCKET, BEV_OPT_DEFER_CALLBACKS);
 }
 
 TEST(a_request_goes_through_a_tls_filter)
 {
     for (int options = 0; options <= BEV_OPT_DEFER_CALLBACKS; options += BEV_OPT_DEFER_CALLBACKS) {
-        start_tls(FILTER, options);
+        start_tls(AS_FILTER, options);
         start_listening();
         serve_over_tls();
         finish();
@@ -60,14 +60,14 @@ TEST(a_request_goes_through_a_tls_filter)
 
 DIFFERENCE(each_connect_of_a_tls_filter_makes_a_new_handshake)
 {
-    serve_twice(FILTER, 0);
-    serve_twice(FILTER, BEV_OPT_DEFER_CALLBACKS);
+    serve_twice(AS_FILTER, 0);
+    serve_twice(AS_FILTER, BEV_OPT_DEFER_CALLBACKS);
 }
 
 TEST(a_refusal_under_tls_is_retried_and_completes_with_code_zero)
 {
     for (int options = 0; options <= BEV_OPT_DEFER_CALLBACKS; options += BEV_OPT_DEFER_CALLBACKS) {
-        start_tls(SOCKET, options);
+        start_tls(ON_SOCKET, options);
         evhttp_connection_set_retries(connection, 1);
         evhttp_connection_set_initial_retry_tv(connection, MS(50));
         double started = now_ms();
@@ -80,7 +80,7 @@ TEST(a_refusal_under_tls_is_retried_and_completes_with_code_zero)
 
 TEST(a_failed_handshake_is_an_early_end)
 {
-    start_tls(SOCKET, 0);
+    start_tls(ON_SOCKET, 0);
     start_listening();
     get("a");
     accept_peer();

@@ -18,7 +18,7 @@ TEST(a_bound_socket_has_the_usual_options)
     struct evhttp_bound_socket *bound = evhttp_bind_socket_with_handle(server, "127.0.0.1", 0);
     int socket = evhttp_bound_socket_get_fd(bound);
     CHECK_EQ(evconnlistener_get_fd(evhttp_bound_socket_get_listener(bound)), socket);
-    CHECK(option_of(socket, SO_REUSEADDR) && option_of(socket, SO_KEEPALIVE));
+    CHECK(option_of(socket, SO_REUSEADDR) == !ON_WINDOWS && option_of(socket, SO_KEEPALIVE));
     CHECK(fcntl(socket, F_GETFL) & O_NONBLOCK);
     CHECK(fcntl(socket, F_GETFD) & FD_CLOEXEC);
     stop_server();

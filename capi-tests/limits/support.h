@@ -11,9 +11,13 @@ enum { KIB = 1 << 10, MIB = 1 << 20 };
 /* In processor time, which other processes do not stretch as they do the clock's. */
 static inline double cost_of(void (*job)(int size), int size)
 {
-    clock_t start = clock();
-    job(size);
-    return (double)(clock() - start);
+    /* Windows counts it in ticks, of which the measure needs several. */
+    clock_t least = ON_WINDOWS ? CLOCKS_PER_SEC / 20 : 0, start = clock();
+    int runs = 0;
+    do
+        job(size), runs++;
+    while (clock() - start < least);
+    return (double)(clock() - start) / runs;
 }
 
 /* Ten times the size may cost thirty times as much. If the job were quadratic it would be 100. */
@@ -37,7 +41,7 @@ static inline void check_linear(void (*job)(int size), int size)
 /* Ends the test with SIGXCPU if it works for far longer than any refusal needs. */
 static inline void cap_processor_time(void)
 {
-    if (!under_valgrind())
+    if (!under_valgrind() && !ON_WINDOWS)
         CHECK_EQ(setrlimit(RLIMIT_CPU, &(struct rlimit){10, 11}), 0);
 }
 

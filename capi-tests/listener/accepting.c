@@ -137,6 +137,7 @@ static void count_error(struct evconnlistener *listener, void *arg)
 
 TEST(the_error_callback_repeats_and_may_free_the_listener)
 {
+    SKIP_ON_WINDOWS("a listening socket cannot be shut down");
     struct door door;
     open_door(&door, 0);
     evconnlistener_set_error_cb(door.listener, count_error);
@@ -149,6 +150,7 @@ TEST(the_error_callback_repeats_and_may_free_the_listener)
 
 TEST(without_an_error_callback_a_failure_is_logged)
 {
+    SKIP_ON_WINDOWS("a listening socket cannot be shut down");
     struct door door;
     open_door(&door, 0);
     capture_log();

@@ -65,7 +65,7 @@ TEST(a_socket_that_cannot_listen_stays_open)
     struct event_base *base = event_base_new();
     int fd = socket(AF_INET, SOCK_DGRAM, 0);
     CHECK_PTR(evconnlistener_new(base, NULL, NULL, LEV_OPT_CLOSE_ON_FREE, -1, fd), NULL);
-    CHECK_EQ(socket_errno(), EOPNOTSUPP);
+    CHECK_EQ(socket_errno(), ON_WINDOWS ? EINVAL : EOPNOTSUPP);
     CHECK(is_open(fd));
     event_base_free(base);
 }

@@ -68,8 +68,8 @@ TEST(a_dirty_shutdown_is_an_error_by_default)
         open_link(&link);
         CHECK_EQ(tls_get_allow_dirty_shutdown(link.bev), 0);
         close(link.peer_fd);
-        expect_event(&link, kind == SOCKET ? READ_ERROR : BEV_EVENT_ERROR);
-        check_errors(&link, kind == SOCKET ? UNEXPECTED_EOF : 0);
+        expect_event(&link, kind == ON_SOCKET ? READ_ERROR : BEV_EVENT_ERROR);
+        check_errors(&link, kind == ON_SOCKET ? UNEXPECTED_EOF : 0);
         close_link(&link);
     }
 }
@@ -82,7 +82,7 @@ DIFFERENCE(an_allowed_dirty_shutdown_is_end_of_file)
         tls_set_allow_dirty_shutdown(link.bev, 7);
         CHECK_EQ(tls_get_allow_dirty_shutdown(link.bev), 1);
         close(link.peer_fd);
-        expect_event(&link, kind == SOCKET ? READ_EOF : BEV_EVENT_EOF);
+        expect_event(&link, kind == ON_SOCKET ? READ_EOF : BEV_EVENT_EOF);
         close_link(&link);
     }
 }
@@ -126,11 +126,12 @@ TEST(a_failed_write_keeps_the_output)
         bufferevent_write(link.bev, "lost", 4);
         expect_event(&link, BEV_EVENT_WRITING | BEV_EVENT_ERROR);
         CHECK_EQ(link.event_errno, EPIPE);
-        CHECK_EQ(output_length(&link), kind == SOCKET ? 4 : 0);
+        CHECK_EQ(output_length(&link), kind == ON_SOCKET ? 4 : 0);
         close_link(&link);
     }
 }
 
+#ifndef _WIN32 /* it has no SIGPIPE */
 DIFFERENCE(a_tls_write_to_a_closed_socket_raises_no_signal)
 {
     FOR_EACH_KIND(kind) {
@@ -146,6 +147,7 @@ DIFFERENCE(a_tls_write_to_a_closed_socket_raises_no_signal)
         close_link(&link);
     }
 }
+#endif
 
 TEST(a_peer_that_does_not_speak_tls_is_an_error_with_a_reason)
 {
@@ -189,7 +191,7 @@ TEST(an_untrusted_certificate_fails_the_handshake)
 
 TEST(a_timeout_below_a_filter_is_passed_on)
 {
-    struct link link = {.kind = FILTER};
+    struct link link = {.kind = AS_FILTER};
     open_link(&link);
     bufferevent_set_timeouts(link.below, MS(10), NULL);
     expect_event(&link, BEV_EVENT_READING | BEV_EVENT_TIMEOUT);
@@ -275,7 +277,7 @@ TEST(an_open_connection_can_move_to_a_new_bufferevent_at_once)
         int fds[2];
         socket_pair(fds);
         struct link link = {kind, .base = event_base_new(), .ssl = tls_new(false, 0), .fd = fds[0]};
-        if (kind == FILTER)
+        if (kind == AS_FILTER)
             link.below = bufferevent_socket_new(link.base, link.fd, BEV_OPT_CLOSE_ON_FREE);
         wrap(&link, BUFFEREVENT_SSL_CONNECTING, 0);
         make_peer(&link, fds[1]);
@@ -304,7 +306,7 @@ EXTENSION(a_graceful_close_sends_everything_and_then_close_notify)
             int result = -1;
             struct link link = {.kind = kind};
             (early ? make_link : open_link)(&link);
-            if (kind == FILTER)
+            if (kind == AS_FILTER)
                 bufferevent_setwatermark(link.below, EV_WRITE, 0, RECORD);
             bufferevent_write(link.bev, pattern(), 1000000);
             CHECK_EQ(eventide_bufferevent_close(link.bev, NULL, note_close, &result), 0);
@@ -327,7 +329,7 @@ EXTENSION(close_notify_waits_for_room)
         open_link(&link);
         while (write(link.fd, "x", 1) == 1)
             filler++;
-        if (kind == FILTER)
+        if (kind == AS_FILTER)
             bufferevent_setwatermark(link.below, EV_WRITE, 0, 4);
         CHECK_EQ(eventide_bufferevent_close(link.bev, NULL, note_close, &result), 0);
         link.bev = NULL;
@@ -352,13 +354,13 @@ EXTENSION(running_out_of_memory_at_creation_leaks_nothing)
             const enum bufferevent_ssl_state state = BUFFEREVENT_SSL_CONNECTING;
             tls_connection *ssl = tls_new(false, 0);
             fail_allocations_after(allowed);
-            bev = kind == SOCKET
+            bev = kind == ON_SOCKET
                 ? tls_socket_new(base, -1, ssl, state, BEV_OPT_CLOSE_ON_FREE)
                 : tls_filter_new(base, below, ssl, state, BEV_OPT_CLOSE_ON_FREE);
             refused = allow_allocations();
             if (bev)
                 bufferevent_free(bev);
-            if (!bev || kind == SOCKET)
+            if (!bev || kind == ON_SOCKET)
                 bufferevent_free(below);
             event_base_free(base);
             CHECK_EQ(live_allocations(), 0);

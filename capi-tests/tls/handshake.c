@@ -76,7 +76,7 @@ TEST(disabling_both_directions_holds_the_handshake_back)
 
 TEST(a_filter_shakes_hands_even_with_both_directions_disabled)
 {
-    struct link link = {.kind = FILTER};
+    struct link link = {.kind = AS_FILTER};
     make_link(&link);
     bufferevent_disable(link.bev, EV_READ | EV_WRITE);
     shake_hands(&link);
@@ -112,7 +112,7 @@ TEST(connecting_reports_only_the_handshake)
 TEST(a_filter_connects_through_the_bufferevent_below)
 {
     int port, listener = loopback_listener(&port);
-    struct link link = {.kind = FILTER};
+    struct link link = {.kind = AS_FILTER};
     dial(&link, port);
     CHECK_EQ(bufferevent_getfd(link.below), bufferevent_getfd(link.bev));
     make_peer(&link, accept(listener, NULL, NULL));
@@ -145,7 +145,8 @@ DIFFERENCE(tls_connects_to_the_address_that_works)
     write_file("hosts", hosts, strlen(hosts));
     FOR_EACH_KIND(kind) {
         int port, listener = loopback_listener(&port), refuser = socket(AF_INET, SOCK_STREAM, 0);
-        struct sockaddr_in first = {AF_INET, htons(port), {inet_addr("127.0.0.2")}, {0}};
+        struct sockaddr_in first = loopback_address(port);
+        first.sin_addr.s_addr = inet_addr("127.0.0.2");
         CHECK_EQ(bind(refuser, (struct sockaddr *)&first, sizeof first), 0);
         struct link link = {.kind = kind, .fd = -1};
         make_our_end(&link);
@@ -195,7 +196,7 @@ TEST(with_no_descriptor_it_is_idle_until_enabled_and_then_times_out)
 
 TEST(a_filter_that_never_reads_still_learns_of_the_end)
 {
-    struct link link = {.kind = FILTER};
+    struct link link = {.kind = AS_FILTER};
     make_link(&link);
     shake_hands(&link);
     peer_sends(&link, 0, 10);
@@ -208,7 +209,7 @@ TEST(a_filter_that_never_reads_still_learns_of_the_end)
 
 DIFFERENCE(a_tls_filter_that_never_reads_lets_little_pile_up_below)
 {
-    struct link link = {.kind = FILTER};
+    struct link link = {.kind = AS_FILTER};
     make_link(&link);
     shake_hands(&link);
     for (int i = 0; i < 200; i++) {
@@ -251,7 +252,7 @@ TEST(only_a_filter_has_taken_early_output_when_it_reports_the_handshake)
         bufferevent_setcb(link.bev, NULL, NULL, note_output, &link);
         bufferevent_write(link.bev, pattern(), 500);
         shake_hands(&link);
-        CHECK_EQ(output_when_connected, kind == SOCKET ? 500 : 0);
+        CHECK_EQ(output_when_connected, kind == ON_SOCKET ? 500 : 0);
         close_link(&link);
     }
 }
@@ -263,7 +264,7 @@ static void expect_connected(struct link *link)
 
 DIFFERENCE(a_tls_filter_reports_the_handshake_before_data_that_came_with_it)
 {
-    struct link link = {FILTER, .serving = NEWEST_VERSION == TLS1_3_VERSION, .after_read = expect_connected};
+    struct link link = {AS_FILTER, .serving = NEWEST_VERSION == TLS1_3_VERSION, .after_read = expect_connected};
     make_link(&link);
     bufferevent_enable(link.bev, EV_READ);
     RUN_UNTIL(&link, SSL_do_handshake(link.peer) == 1);
@@ -274,7 +275,7 @@ DIFFERENCE(a_tls_filter_reports_the_handshake_before_data_that_came_with_it)
 
 DIFFERENCE(a_tls_filter_delivers_waiting_records_from_the_loop)
 {
-    struct link link = {.kind = FILTER};
+    struct link link = {.kind = AS_FILTER};
     make_link(&link);
     shake_hands(&link);
     peer_sends(&link, 0, 10);
@@ -300,7 +301,7 @@ TEST(the_descriptor_can_be_taken_away_in_an_error_callback)
         RUN_UNTIL(&link, link.events);
         settle(&link);
         CHECK_EQ(link.events, 1);
-        CHECK_EQ(bufferevent_getfd(link.bev), kind == SOCKET ? -1 : link.fd);
+        CHECK_EQ(bufferevent_getfd(link.bev), kind == ON_SOCKET ? -1 : link.fd);
         CHECK(!has_pending_io(&link));
         close_link(&link);
     }
@@ -321,7 +322,7 @@ TEST(renegotiating_connects_a_second_time)
         struct link link = {.kind = kind, .max_version = TLS1_2_VERSION};
         open_link(&link);
         CHECK_EQ(tls_renegotiate(link.bev), 0);
-        if (kind == FILTER)
+        if (kind == AS_FILTER)
             bufferevent_trigger(link.below, EV_WRITE, 0);
         RUN_UNTIL(&link, peer_listens(&link) && link.connects == 2);
         check_traffic(&link);
@@ -365,7 +366,7 @@ TEST(a_handshake_that_stalls_times_out)
         bufferevent_set_timeouts(link.bev, MS(20), NULL);
         bufferevent_enable(link.bev, EV_READ);
         RUN_UNTIL(&link, link.events);
-        CHECK_EQ(link.event, BEV_EVENT_TIMEOUT | (kind == FILTER ? BEV_EVENT_READING : 0));
+        CHECK_EQ(link.event, BEV_EVENT_TIMEOUT | (kind == AS_FILTER ? BEV_EVENT_READING : 0));
         close_link(&link);
     }
 }
@@ -373,7 +374,7 @@ TEST(a_handshake_that_stalls_times_out)
 TEST(a_filter_clears_the_read_watermarks_below_and_enables_it)
 {
     size_t low, high;
-    struct link link = {FILTER, .base = event_base_new()};
+    struct link link = {AS_FILTER, .base = event_base_new()};
     link.below = bufferevent_socket_new(link.base, -1, 0);
     bufferevent_setwatermark(link.below, EV_READ, 10, 20);
     bufferevent_disable(link.below, EV_WRITE);
@@ -390,8 +391,8 @@ DIFFERENCE(a_tls_filter_needs_no_prompting_from_below)
     struct event_base *base = event_base_new();
     CHECK_EQ(evthread_use_pthreads(), 0);
     CHECK_EQ(bufferevent_pair_new(base, BEV_OPT_THREADSAFE, pair), 0);
-    struct link client = {FILTER, false, TLS1_2_VERSION, BEV_OPT_THREADSAFE, base, .below = pair[0]};
-    struct link server = {FILTER, true, TLS1_2_VERSION, BEV_OPT_THREADSAFE, base, .below = pair[1]};
+    struct link client = {AS_FILTER, false, TLS1_2_VERSION, BEV_OPT_THREADSAFE, base, .below = pair[0]};
+    struct link server = {AS_FILTER, true, TLS1_2_VERSION, BEV_OPT_THREADSAFE, base, .below = pair[1]};
     make_our_end(&client);
     make_our_end(&server);
     bufferevent_enable(server.bev, EV_READ);

@@ -11,7 +11,7 @@ int main(int argc, char **argv)
     CHECK_EQ(argc, 3);
     FILE *file = fopen(argv[1], "w");
     CHECK(file && PEM_write_X509(file, SSL_CTX_get0_certificate(identity())) && fclose(file) == 0);
-    struct link link = {.kind = strcmp(argv[2], "filter") == 0 ? FILTER : SOCKET};
+    struct link link = {.kind = strcmp(argv[2], "filter") == 0 ? AS_FILTER : ON_SOCKET};
     printf("%d\n", start_https(&link));
     fflush(stdout);
     return event_base_dispatch(link.base);

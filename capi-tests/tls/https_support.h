@@ -14,7 +14,7 @@ static inline struct bufferevent *make_transport(struct event_base *base, void *
     struct link *link = argument;
     const int options = BEV_OPT_CLOSE_ON_FREE;
     const enum bufferevent_ssl_state state = BUFFEREVENT_SSL_ACCEPTING;
-    last_transport = link->kind == SOCKET
+    last_transport = link->kind == ON_SOCKET
         ? tls_socket_new(base, -1, tls_new(true, 0), state, options)
         : tls_filter_new(base, bufferevent_socket_new(base, -1, options), tls_new(true, 0), state, options);
     return last_transport;

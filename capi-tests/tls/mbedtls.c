@@ -49,7 +49,7 @@ EXTENSION(a_context_of_the_program_can_say_goodbye_and_go_just_after_the_free)
         struct link link = {kind, .base = event_base_new(), .ssl = &context, .fd = fds[0]};
         mbedtls_ssl_init(&context);
         CHECK_EQ(mbedtls_ssl_setup(&context, config_for(false, 0)), 0);
-        if (kind == FILTER)
+        if (kind == AS_FILTER)
             link.below = bufferevent_socket_new(link.base, link.fd, 0);
         wrap(&link, BUFFEREVENT_SSL_CONNECTING, 0);
         make_peer(&link, fds[1]);
@@ -59,7 +59,7 @@ EXTENSION(a_context_of_the_program_can_say_goodbye_and_go_just_after_the_free)
         mbedtls_ssl_free(&context);
         memset(&context, 0xff, sizeof context);
         peer_expects_close_notify(&link);
-        if (kind == FILTER)
+        if (kind == AS_FILTER)
             bufferevent_free(link.below);
         close_link(&link);
     }
@@ -81,7 +81,7 @@ EXTENSION(a_read_callback_may_free_the_bufferevent_and_then_its_own_context)
         link.ssl = mmap(NULL, sizeof *link.ssl, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         mbedtls_ssl_init(link.ssl);
         CHECK_EQ(mbedtls_ssl_setup(link.ssl, config_for(false, 0)), 0);
-        if (kind == FILTER)
+        if (kind == AS_FILTER)
             link.below = bufferevent_socket_new(link.base, link.fd, 0);
         wrap(&link, BUFFEREVENT_SSL_CONNECTING, 0);
         make_peer(&link, fds[1]);
@@ -92,7 +92,7 @@ EXTENSION(a_read_callback_may_free_the_bufferevent_and_then_its_own_context)
         RUN_UNTIL(&link, link.reads);
         settle(&link);
         CHECK_EQ(link.reads, 1);
-        if (kind == FILTER)
+        if (kind == AS_FILTER)
             bufferevent_free(link.below);
         close_link(&link);
     }

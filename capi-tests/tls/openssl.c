@@ -51,6 +51,7 @@ TEST(an_ssl_goes_on_working_after_its_bufferevent)
     close_lent_link(&link);
 }
 
+#ifndef _WIN32 /* it has no SIGPIPE */
 DIFFERENCE(a_socket_bio_of_the_program_raises_no_signal_and_knows_a_dirty_shutdown)
 {
     signal(SIGPIPE, SIG_DFL);
@@ -67,6 +68,7 @@ DIFFERENCE(a_socket_bio_of_the_program_raises_no_signal_and_knows_a_dirty_shutdo
         close_lent_link(&link);
     }
 }
+#endif
 
 static int ask_for_kernel_tls(SSL *ssl, UNUSED int fd)
 {

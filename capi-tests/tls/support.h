@@ -17,8 +17,8 @@
 #define READ_EOF (BEV_EVENT_READING | BEV_EVENT_EOF)
 #define READ_ERROR (BEV_EVENT_READING | BEV_EVENT_ERROR)
 
-enum kind { SOCKET, FILTER };
-#define FOR_EACH_KIND(kind) for (enum kind kind = SOCKET; kind <= FILTER; kind++)
+enum kind { ON_SOCKET, AS_FILTER };
+#define FOR_EACH_KIND(kind) for (enum kind kind = ON_SOCKET; kind <= AS_FILTER; kind++)
 
 struct link {
     /* What to make. All zeros is a client of the newest version and of the socket kind. */
@@ -82,7 +82,7 @@ static inline void on_event(UNUSED struct bufferevent *bev, short what, void *ar
         return;
     }
     if (!link->events++) {
-        link->event_errno = errno;
+        link->event_errno = socket_errno();
         link->event = what;
         link->input_at_event = input_length(link);
     }
@@ -93,7 +93,7 @@ static inline void on_event(UNUSED struct bufferevent *bev, short what, void *ar
 /* Makes the bufferevent from link->ssl, on link->fd or link->below. */
 static inline void wrap(struct link *link, enum bufferevent_ssl_state state, int options)
 {
-    link->bev = link->kind == SOCKET
+    link->bev = link->kind == ON_SOCKET
         ? tls_socket_new(link->base, link->fd, link->ssl, state, options)
         : tls_filter_new(link->base, link->below, link->ssl, state, options);
     CHECK(link->bev);
@@ -105,7 +105,7 @@ static inline void make_our_end(struct link *link)
 {
     if (!link->base)
         link->base = event_base_new();
-    if (link->kind == FILTER && !link->below)
+    if (link->kind == AS_FILTER && !link->below)
         link->below = bufferevent_socket_new(link->base, link->fd, BEV_OPT_CLOSE_ON_FREE);
     link->ssl = tls_new(link->serving, link->max_version);
     wrap(link, link->serving ? BUFFEREVENT_SSL_ACCEPTING : BUFFEREVENT_SSL_CONNECTING,

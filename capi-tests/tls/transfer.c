@@ -102,7 +102,7 @@ TEST(the_write_callback_is_deferred_and_follows_only_output)
         bufferevent_enable(link.bev, EV_WRITE);
         settle(&link);
         bufferevent_write(link.bev, pattern(), 10);
-        CHECK_EQ(output_length(&link), kind == SOCKET ? 10 : 0);
+        CHECK_EQ(output_length(&link), kind == ON_SOCKET ? 10 : 0);
         CHECK_EQ(link.writes, 0);
         settle(&link);
         CHECK_EQ(link.writes, 1);
@@ -203,7 +203,7 @@ DIFFERENCE(tls_input_stops_at_the_high_watermark_and_none_is_stranded)
 
 TEST(a_filter_keeps_to_the_high_write_watermark_below)
 {
-    struct link link = {.kind = FILTER};
+    struct link link = {.kind = AS_FILTER};
     open_link(&link);
     bufferevent_setwatermark(link.below, EV_WRITE, 0, 1000);
     bufferevent_write(link.bev, pattern(), 50000);
@@ -215,7 +215,7 @@ TEST(a_filter_keeps_to_the_high_write_watermark_below)
 DIFFERENCE(tls_runs_over_a_plain_filter)
 {
     int fds[2];
-    struct link link = {FILTER, .base = event_base_new()};
+    struct link link = {AS_FILTER, .base = event_base_new()};
     socket_pair(fds);
     struct bufferevent *bottom = bufferevent_socket_new(link.base, fds[0], BEV_OPT_CLOSE_ON_FREE);
     link.below = bufferevent_filter_new(bottom, NULL, NULL, BEV_OPT_CLOSE_ON_FREE, NULL, NULL);
@@ -250,9 +250,9 @@ TEST(a_read_timeout_repeats_on_a_socket_and_disables_a_filter)
         struct link link = {.kind = kind};
         open_link(&link);
         bufferevent_set_timeouts(link.bev, MS(10), NULL);
-        RUN_UNTIL(&link, link.events >= (kind == SOCKET ? 3 : 1));
+        RUN_UNTIL(&link, link.events >= (kind == ON_SOCKET ? 3 : 1));
         CHECK_EQ(link.event, BEV_EVENT_TIMEOUT | BEV_EVENT_READING);
-        CHECK_EQ(bufferevent_get_enabled(link.bev) & EV_READ, kind == SOCKET ? EV_READ : 0);
+        CHECK_EQ(bufferevent_get_enabled(link.bev) & EV_READ, kind == ON_SOCKET ? EV_READ : 0);
         close_link(&link);
     }
 }
@@ -323,7 +323,7 @@ DIFFERENCE(a_tls_rate_limit_is_overdrawn_by_one_whole_record)
         settle(&link);
         /* Mbed TLS 3.6 puts a byte less in a record. */
         CHECK_EQ(output_length(&link) & ~1, 2 * RECORD);
-        CHECK_EQ(input_length(&link), kind == SOCKET ? RECORD : 0);
+        CHECK_EQ(input_length(&link), kind == ON_SOCKET ? RECORD : 0);
         close_link(&link);
         ev_token_bucket_cfg_free(config);
     }
@@ -376,7 +376,7 @@ EXTENSION(batching_joins_small_extents_into_one_record)
 EXTENSION(flags_are_set_and_cleared_and_give_their_earlier_value)
 {
     const ev_uint64_t dirty = BUFFEREVENT_SSL_DIRTY_SHUTDOWN, batch = BUFFEREVENT_SSL_BATCH_WRITE;
-    struct link link = {.kind = FILTER};
+    struct link link = {.kind = AS_FILTER};
     make_link(&link);
     CHECK_EQ(bufferevent_ssl_set_flags(link.bev, dirty | 0x100), 0);
     CHECK_EQ(tls_get_allow_dirty_shutdown(link.bev), 1);

@@ -63,7 +63,8 @@ static long zone_of(int family, const char *text)
 
 TEST(a_zone_is_the_name_or_number_of_an_interface)
 {
-    CHECK_EQ(zone_of(AF_INET6, "fe80::1%lo"), if_nametoindex("lo"));
+    if (!ON_WINDOWS)
+        CHECK_EQ(zone_of(AF_INET6, "fe80::1%lo"), if_nametoindex("lo"));
     CHECK_EQ(zone_of(AF_INET6, "fe80::1%42"), 42);
     CHECK_EQ(zone_of(AF_INET6, "fe80::1"), 0);
     CHECK_EQ(zone_of(AF_INET6, "fe80::1%no-such-interface-on-any-machine"), -1);

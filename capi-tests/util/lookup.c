@@ -56,7 +56,9 @@ TEST(errors_have_the_texts_of_libevent)
     CHECK_STR(evutil_gai_strerror(EVUTIL_EAI_FAIL), "non-recoverable failure in name resolution");
     CHECK_STR(evutil_gai_strerror(EVUTIL_EAI_FAMILY), "ai_family not supported");
     CHECK_STR(evutil_gai_strerror(EVUTIL_EAI_MEMORY), "memory allocation failure");
-    CHECK_STR(evutil_gai_strerror(EVUTIL_EAI_NODATA), "no address associated with nodename");
+    /* Windows has one code for this and the next. */
+    if (!ON_WINDOWS)
+        CHECK_STR(evutil_gai_strerror(EVUTIL_EAI_NODATA), "no address associated with nodename");
     CHECK_STR(evutil_gai_strerror(EVUTIL_EAI_NONAME),
               "nodename nor servname provided, or not known");
     CHECK_STR(evutil_gai_strerror(EVUTIL_EAI_SERVICE), "servname not supported for ai_socktype");

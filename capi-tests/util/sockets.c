@@ -19,11 +19,12 @@ TEST(a_socket_pair_is_plain_and_can_be_closed_once)
     CHECK_EQ(read(fds[1], &(char){0}, 1), 0);
     CHECK_EQ(EVUTIL_CLOSESOCKET(fds[0]), -1);
     CHECK_EQ(socket_errno(), EBADF);
-    CHECK_EQ(evutil_socketpair(AF_INET, SOCK_STREAM, 0, fds), -1);
+    CHECK_EQ(evutil_socketpair(ON_WINDOWS ? AF_INET6 : AF_INET, SOCK_STREAM, 0, fds), -1);
 }
 
 TEST(flags_are_added_to_any_descriptor)
 {
+    SKIP_ON_WINDOWS("its files are not sockets");
     int fd = open("file", O_CREAT | O_WRONLY | O_APPEND, 0600), before = fcntl(fd, F_GETFL);
     for (int round = 0; round < 2; round++) {
         CHECK_EQ(evutil_make_socket_nonblocking(fd), 0);
@@ -37,10 +38,11 @@ TEST(flags_on_a_bad_descriptor_fail_with_a_warning)
 {
     int (*const calls[])(evutil_socket_t) = {evutil_make_socket_nonblocking,
                                              evutil_make_socket_closeonexec};
-    for (size_t i = 0; i < COUNT_OF(calls); i++) {
+    /* On Windows the second does nothing. */
+    for (size_t i = 0; i < (ON_WINDOWS ? 1 : COUNT_OF(calls)); i++) {
         capture_log();
         CHECK_EQ(calls[i](-1), -1);
-        CHECK(errno == EBADF && captured_severity() == EVENT_LOG_WARN);
+        CHECK(socket_errno() == EBADF && captured_severity() == EVENT_LOG_WARN);
     }
 }
 
@@ -80,6 +82,7 @@ EXTENSION(an_ipv6_listener_can_take_ipv4_again)
 
 EXTENSION(keep_alive_spreads_three_probes_over_the_timeout)
 {
+    SKIP_ON_WINDOWS("it does not tell the times of keep-alive probes");
     int fd = socket(AF_INET, SOCK_STREAM, 0);
     CHECK_EQ(evutil_set_tcp_keepalive(fd, 1, 100), 0);
     CHECK_EQ(option(fd, IPPROTO_TCP, TCP_KEEPIDLE), 100);

@@ -94,7 +94,7 @@ int posix_socketpair(UNUSED int family, int type, UNUSED int protocol, int fds[2
         for (int i = 0; i < 2; i++) {
             CHECK_EQ(setsockopt(fds[i], IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int)), 0);
             /* About what a Unix socket holds. TCP's buffers would grow to megabytes. */
-            CHECK_EQ(setsockopt(fds[i], SOL_SOCKET, SO_SNDBUF, &(int){65536}, sizeof(int)), 0);
+            CHECK_EQ(setsockopt(fds[i], SOL_SOCKET, SO_SNDBUF, &(int){106496}, sizeof(int)), 0);
             CHECK_EQ(set_mode(fds[i], type & SOCK_NONBLOCK), 0);
         }
         return 0;
@@ -172,6 +172,13 @@ ssize_t pread(int fd, void *bytes, size_t length, off_t offset)
     return count;
 }
 
+int posix_truncate(const char *path, off_t length)
+{
+    int fd = _open(path, _O_WRONLY), result = _chsize(fd, length);
+    _close(fd);
+    return result;
+}
+
 int posix_close(int fd)
 {
     return is_socket(fd) ? with_errno(closesocket(fd)) : _close(fd);
@@ -226,7 +233,10 @@ int fcntl(int fd, int command, ...)
 
 int open_handles(void)
 {
-    int count = 0;
+    /* Winsock makes a handle of its own at a thread's first use. */
+    int count = 0, fds[2];
+    tcp_pair(fds);
+    CHECK(close(fds[0]) == 0 && close(fds[1]) == 0);
     for (uintptr_t handle = 4; handle < 1024; handle += 4)
         count += GetHandleInformation((HANDLE)handle, &(DWORD){0}) != 0;
     return count;

@@ -1,9 +1,7 @@
 /* The payload goes to an echo server and back, through each kind of bufferevent. */
 #include "../scenario.h"
 
-#ifndef _WIN32
 #include "../../tls/identity.h"
-#endif
 
 #include <event2/bufferevent_ssl.h>
 
@@ -91,7 +89,6 @@ static void start_filters(void)
     NEED(converse(server, echo) && send_payload());
 }
 
-#ifndef _WIN32
 /* OpenSSL reads its configuration, and makes a key, on first use. */
 static void prepare_tls(void)
 {
@@ -114,7 +111,6 @@ static void start_tls(void)
     NEED(stack(&client, filter));
     NEED(converse(server, echo) && send_payload());
 }
-#endif
 
 static void stop_streams(void)
 {
