@@ -3,7 +3,7 @@
 //! A request ends when it reports, so it is made again before the next wait, with what is wanted
 //! once the callbacks have run.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ffi::CStr;
 
 use super::changelist::{Change, Changelist};
@@ -20,7 +20,8 @@ pub const METHOD: Method = Method {
     features: Features::CONSTANT_TIME.union(Features::EARLY_CLOSE),
     open: |_| {
         let (poller, batch) = (Poller::open()?, RefCell::new(new_batch()?));
-        Ok(try_box(Wepoll { poller, changelist: RefCell::default(), batch })?)
+        let (changelist, out_of_memory) = Default::default();
+        Ok(try_box(Wepoll { poller, changelist, batch, out_of_memory })?)
     },
 };
 
@@ -37,6 +38,8 @@ struct Wepoll {
     poller: Poller,
     changelist: RefCell<Changelist>,
     batch: RefCell<Vec<(Fd, Events)>>,
+    /// A request could not be made. The wait then fails, and the next one tries again.
+    out_of_memory: Cell<bool>,
 }
 
 impl Selector for Wepoll {
@@ -62,6 +65,11 @@ impl Selector for Wepoll {
                 match self.poller.watch(fd, to_events(new)) {
                     // A socket that has been closed is forgotten, as with epoll.
                     Ok(()) | Err(Errno::ENOTSOCK) => {}
+                    Err(Errno::ENOMEM) => {
+                        changelist.renew(fd);
+                        self.out_of_memory.set(true);
+                        break;
+                    }
                     Err(errno) => refused = Some((fd, errno)),
                 }
             }
@@ -70,7 +78,12 @@ impl Selector for Wepoll {
     }
 
     fn wait(&self, limit: Option<Micros>) -> Result<(), Errno> {
-        self.poller.wait(&mut self.batch.borrow_mut(), limit)
+        let mut batch = self.batch.borrow_mut();
+        batch.clear();
+        if self.out_of_memory.take() {
+            return Err(Errno::ENOMEM);
+        }
+        self.poller.wait(&mut batch, limit)
     }
 
     fn collect(&self, report: &mut dyn FnMut(Fd, What)) {

@@ -22,31 +22,51 @@ pub const METHOD: Method = Method {
 /// What each of select's sets stands for. A connect that fails shows only in the third.
 const DIRECTIONS: [What; 3] = [What::READ, What::WRITE, What::WRITE];
 
-type Watches = HashMap<Fd, What, BuildHasherDefault<DefaultHasher>>;
-
 #[derive(Default)]
 struct Win32 {
     watches: RefCell<Watches>,
     batch: RefCell<Batch>,
+    rotation: RefCell<Rotation>,
+}
+
+#[derive(Default)]
+struct Watches {
+    by_socket: HashMap<Fd, What, BuildHasherDefault<DefaultHasher>>,
+    /// How many sockets the next wait has room for.
+    room: usize,
+    /// What the next wait takes in place of the batch, which another thread may be waiting with.
+    /// It is made as sockets are added, so that a lack of memory cannot stop the loop.
+    larger_batch: Option<Batch>,
 }
 
 #[derive(Default)]
 struct Batch {
     sets: [SocketSet; 3],
-    /// What the wait left in the sets, by socket. It has room for all that went into them.
+    /// What the wait left in the sets, by socket.
     ready: Vec<(Fd, What)>,
-    out_of_memory: bool,
-    rotation: Rotation,
+}
+
+impl Watches {
+    fn add(&mut self, fd: Fd, what: What) -> Result<(), TryReserveError> {
+        const FIRST_ROOM: usize = 16;
+        if self.by_socket.len() == self.room {
+            let room = (self.room * 2).max(FIRST_ROOM);
+            (self.larger_batch, self.room) = (Some(Batch::with_room_for(room)?), room);
+        }
+        self.by_socket.try_reserve(1)?;
+        self.by_socket.insert(fd, what);
+        Ok(())
+    }
 }
 
 impl Batch {
-    fn fill(&mut self, watches: &Watches) -> Result<(), TryReserveError> {
-        self.ready.clear();
-        for (set, direction) in self.sets.iter_mut().zip(DIRECTIONS) {
-            let wanted = watches.iter().filter(|(_, what)| what.contains(direction));
-            set.fill(watches.len(), wanted.map(|(&fd, _)| fd))?;
+    fn with_room_for(sockets: usize) -> Result<Self, TryReserveError> {
+        let mut batch = Self::default();
+        for set in &mut batch.sets {
+            *set = SocketSet::with_room_for(sockets)?;
         }
-        self.ready.try_reserve(self.sets.iter().map(|set| set.members().len()).sum())
+        batch.ready.try_reserve_exact(sockets * batch.sets.len())?;
+        Ok(batch)
     }
 }
 
@@ -58,27 +78,30 @@ impl Selector for Win32 {
     fn change(&self, fd: Fd, new: What) -> Result<(), Errno> {
         let mut watches = self.watches.borrow_mut();
         if !new.intersects(What::READ | What::WRITE) {
-            watches.remove(&fd);
-        } else if let Some(watch) = watches.get_mut(&fd) {
+            watches.by_socket.remove(&fd);
+        } else if let Some(watch) = watches.by_socket.get_mut(&fd) {
             *watch = new;
         } else {
-            watches.try_reserve(1).map_err(|_| Errno::ENOMEM)?;
-            watches.insert(fd, new);
+            watches.add(fd, new).map_err(|_| Errno::ENOMEM)?;
         }
         Ok(())
     }
 
     fn prepare(&self) -> Option<(Fd, Errno)> {
-        let mut batch = self.batch.borrow_mut();
-        batch.out_of_memory = batch.fill(&self.watches.borrow()).is_err();
+        let (mut watches, mut batch) = (self.watches.borrow_mut(), self.batch.borrow_mut());
+        if let Some(larger) = watches.larger_batch.take() {
+            *batch = larger;
+        }
+        batch.ready.clear();
+        for (set, direction) in batch.sets.iter_mut().zip(DIRECTIONS) {
+            let wanted = watches.by_socket.iter().filter(|(_, what)| what.contains(direction));
+            set.fill(wanted.map(|(&fd, _)| fd));
+        }
         None
     }
 
     fn wait(&self, limit: Option<Micros>) -> Result<(), Errno> {
-        let Batch { sets, ready, out_of_memory, .. } = &mut *self.batch.borrow_mut();
-        if *out_of_memory {
-            return Err(Errno::ENOMEM);
-        }
+        let Batch { sets, ready } = &mut *self.batch.borrow_mut();
         select::select(sets, limit)?;
         for (set, direction) in sets.iter().zip(DIRECTIONS) {
             ready.extend(set.members().iter().map(|&fd| (fd, direction)));
@@ -95,8 +118,8 @@ impl Selector for Win32 {
     }
 
     fn collect(&self, report: &mut dyn FnMut(Fd, What)) {
-        let Batch { ready, rotation, .. } = &mut *self.batch.borrow_mut();
-        let (before, after) = ready.split_at(rotation.next_below(ready.len()));
+        let ready = &self.batch.borrow().ready;
+        let (before, after) = ready.split_at(self.rotation.borrow_mut().next_below(ready.len()));
         after.iter().chain(before).for_each(|&(fd, what)| report(fd, what));
     }
 }

@@ -206,7 +206,7 @@ impl Closing {
         if let Some(errno) = reset.or_else(|| pending_error(fd)) {
             return Err(errno);
         }
-        if net::unacknowledged(fd)? == 0 {
+        if net::has_delivered_all(fd)? {
             return Ok(true);
         }
         self.interval.set(Some((interval * 2).min(LONGEST_INTERVAL)));

@@ -154,8 +154,12 @@ pub fn shut_down_writing(fd: Fd) -> Result<(), Errno> {
     nix::sys::socket::shutdown(fd, nix::sys::socket::Shutdown::Write)
 }
 
-/// How much of what was written to a socket the peer's system has not taken yet.
-pub fn unacknowledged(fd: Fd) -> Result<c_int, Errno> {
+/// Whether the peer's system has taken all that was written to a socket which is now shut down.
+pub fn has_delivered_all(fd: Fd) -> Result<bool, Errno> {
+    unacknowledged(fd).map(|count| count == 0)
+}
+
+fn unacknowledged(fd: Fd) -> Result<c_int, Errno> {
     cfg_select! {
         target_vendor = "apple" => SocketOption::new(libc::SOL_SOCKET, libc::SO_NWRITE).get(fd),
         target_os = "illumos" => fd::borrow(fd).and(Err(Errno::ENOTSUP)),

@@ -145,12 +145,11 @@ impl Poller {
         }
     }
 
-    /// Waits for a wake-up or for requests to complete, and lists as many as `found` has room for.
-    /// Their sockets are no longer watched.
+    /// Waits for a wake-up or for requests to complete, and lists as many as fit in `found`, which is
+    /// empty. Their sockets are no longer watched.
     pub fn wait(&self, found: &mut Vec<(Fd, Events)>, limit: Option<Micros>) -> Result<(), Errno> {
         let deadline = limit.map(|limit| clock::steady().saturating_add(limit));
         let mut is_woken = false;
-        found.clear();
         // Cancelled requests come through the port too, and must neither end the wait nor crowd
         // others out.
         while found.len() < found.capacity() {

@@ -1,6 +1,7 @@
 //! Why a call failed: the thread's last error, under POSIX's names.
 
 use std::ffi::{CStr, c_int};
+use std::io::Write;
 use std::ptr;
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{Acquire, Release};
@@ -145,8 +146,10 @@ fn describe(errno: Errno) -> Option<&'static Description> {
     // SAFETY: the pointer and length describe `text`, and the flags ask for no other argument.
     let len = unsafe { FormatMessageA(flags, ptr::null(), code, 0, into, room, ptr::null()) };
     let message: &[u8] = &text[..len as usize];
-    let len = message.iter().rposition(|byte| !b". \r\n".contains(byte))? + 1;
-    text[len] = 0;
+    match message.iter().rposition(|byte| !b". \r\n".contains(byte)) {
+        Some(last) => text[last + 1] = 0,
+        None => write!(&mut text[..], "Error {code}\0").ok()?,
+    }
 
     // SAFETY: the call takes no pointer. The program's own allocator would count this as a leak.
     let block = unsafe { libc::malloc(size_of::<Description>()) }.cast::<Description>();

@@ -20,6 +20,8 @@ pub mod random;
 pub mod select;
 mod socket_pair;
 pub mod symbols;
+mod table;
+mod tcp_state;
 pub mod thread;
 pub(super) mod time;
 pub mod transfer;

@@ -10,6 +10,7 @@ use windows_sys::Win32::Networking::WinSock as ws;
 use super::errno::{counted, fail};
 use super::fd::{self, OwnedFd};
 pub use super::socket_pair::socket_pair;
+pub use super::tcp_state::has_delivered_all;
 use super::transfer::at_most_int;
 use super::{Errno, Fd, c, select};
 pub use crate::sys::address::SocketAddress;
@@ -59,19 +60,20 @@ pub fn bind(fd: Fd, address: &SocketAddress) -> Result<(), Errno> {
 
 /// Connects a socket, or starts to (`EINPROGRESS`) if it does not block.
 pub fn connect(fd: Fd, address: &SocketAddress) -> Result<(), Errno> {
+    let (socket, to, len) = (fd::socket(fd), address.as_ptr().cast(), address.socklen());
     // SAFETY: the pointer and length describe `address`.
-    match counted(|| unsafe { ws::connect(fd::socket(fd), address.as_ptr().cast(), address.socklen()) }) {
+    let connect = || counted(|| unsafe { ws::connect(socket, to, len) }).map(drop);
+    // Under Wine, the first call after a connect that failed only clears that failure away.
+    match connect().or_else(|errno| if errno == Errno::ECONNABORTED { connect() } else { Err(errno) }) {
         Err(Errno::EAGAIN) => Err(Errno::EINPROGRESS),
-        result => result.map(drop),
+        result => result,
     }
 }
 
-/// Undoes [`connect`] on a datagram socket. A TCP socket can connect anew only after a failure.
+/// Lets a socket [`connect`] anew. A datagram socket always can, and a TCP socket after a failure.
 pub fn disconnect(fd: Fd) -> Result<(), Errno> {
-    if SocketOption::TYPE.get(fd)? == c::SOCK_STREAM {
-        return if select::has_failed_to_connect(fd) { Ok(()) } else { fail(Errno::EALREADY) };
-    }
-    connect(fd, &SocketAddress::of_family::<c::sockaddr_in6>(c::AF_UNSPEC))
+    let is_stream = SocketOption::TYPE.get(fd)? == c::SOCK_STREAM;
+    if is_stream && !select::has_failed_to_connect(fd) { fail(Errno::EALREADY) } else { Ok(()) }
 }
 
 /// The address that a socket is bound to, which until then is its family's unspecified one.
@@ -94,12 +96,12 @@ pub fn local_address(fd: Fd) -> Result<SocketAddress, Errno> {
     }
 }
 
-fn is_connected(fd: Fd) -> bool {
-    let peer = SocketAddress::reported_by(|address, len| {
+pub(super) fn peer_address(fd: Fd) -> Result<SocketAddress, Errno> {
+    let reported = SocketAddress::reported_by(|address, len| {
         // SAFETY: `address` has room for `*len` bytes.
         counted(|| unsafe { ws::getpeername(fd::socket(fd), address.cast(), len) })
     });
-    peer.is_ok()
+    reported.map(|(_, address)| address)
 }
 
 /// Starts queueing connections.
@@ -133,11 +135,6 @@ pub fn shut_down_writing(fd: Fd) -> Result<(), Errno> {
     counted(|| unsafe { ws::shutdown(fd::socket(fd), ws::SD_SEND) }).map(drop)
 }
 
-/// Winsock does not say how much of what was written the peer's system has yet to take.
-pub fn unacknowledged(_: Fd) -> Result<c_int, Errno> {
-    Ok(0)
-}
-
 /// Sends one datagram.
 pub fn send_to(fd: Fd, data: &[u8], to: &SocketAddress) -> Result<usize, Errno> {
     let (socket, len) = (fd::socket(fd), at_most_int(data.len()));
@@ -163,7 +160,7 @@ pub fn receive_from(fd: Fd, room: &mut [u8]) -> Result<(usize, SocketAddress), E
         });
         // An earlier datagram met a closed port. POSIX tells only a connected socket of that.
         match received {
-            Err(Errno::ECONNRESET) if is_connected(fd) => return fail(Errno::ECONNREFUSED),
+            Err(Errno::ECONNRESET) if peer_address(fd).is_ok() => return fail(Errno::ECONNREFUSED),
             Err(Errno::ECONNRESET) => {}
             received => return received,
         }

@@ -5,7 +5,7 @@ use std::iter::successors;
 use std::net::IpAddr;
 use std::ptr;
 
-use windows_sys::Win32::Foundation::{ERROR_BUFFER_OVERFLOW, MAX_PATH, NO_ERROR};
+use windows_sys::Win32::Foundation::{MAX_PATH, NO_ERROR};
 use windows_sys::Win32::NetworkManagement::IpHelper as ip;
 use windows_sys::Win32::NetworkManagement::Ndis::{IF_MAX_STRING_SIZE, IfOperStatusUp};
 use windows_sys::Win32::Networking::WinSock as ws;
@@ -13,6 +13,7 @@ use windows_sys::Win32::System::Registry::{HKEY_LOCAL_MACHINE, RRF_RT_REG_SZ, Re
 use windows_sys::Win32::System::SystemInformation::GetSystemDirectoryA;
 
 use super::net::SocketAddress;
+use super::table::Table;
 use super::{Errno, c, errno};
 
 /// The file that holds the resolver's settings, on a system that keeps them in one.
@@ -89,31 +90,6 @@ pub fn for_each_interface_address(mut visit: impl FnMut(IpAddr)) {
             address.and_then(|address| address.inet()).inspect(|address| visit(address.ip()));
             next = entry.Next;
         }
-    }
-}
-
-/// A `T` and, after it, all that it points to.
-struct Table<T>(Vec<T>);
-
-impl<T: Default> Table<T> {
-    /// `fill` is given the memory and its size. If that is too small, it says how much it needs.
-    fn fetch(fill: impl Fn(*mut T, &mut u32) -> u32) -> Option<Self> {
-        let (mut memory, mut size) = (Vec::new(), size_of::<T>() as u32);
-        loop {
-            let more = (size as usize).div_ceil(size_of::<T>()).checked_sub(memory.len()).filter(|&it| it > 0)?;
-            memory.try_reserve_exact(more).ok()?;
-            memory.extend(std::iter::repeat_with(T::default).take(more));
-            size = size_of_val(&memory[..]) as u32;
-            match fill(memory.as_mut_ptr(), &mut size) {
-                NO_ERROR => return Some(Self(memory)),
-                ERROR_BUFFER_OVERFLOW => {}
-                _ => return None,
-            }
-        }
-    }
-
-    fn first(&self) -> &T {
-        &self.0[0]
     }
 }
 

@@ -15,13 +15,20 @@ use super::{Errno, Fd, time};
 pub struct SocketSet(Vec<Fd>);
 
 impl SocketSet {
-    /// Makes `sockets` the members. There are no more of them than `most`.
-    pub fn fill(&mut self, most: usize, sockets: impl Iterator<Item = Fd>) -> Result<(), TryReserveError> {
+    pub fn with_room_for(most: usize) -> Result<Self, TryReserveError> {
+        let mut words = Vec::new();
+        words.try_reserve_exact(1 + most)?;
+        Ok(Self(words))
+    }
+
+    /// Makes `sockets` the members, as far as there is room.
+    pub fn fill(&mut self, sockets: impl Iterator<Item = Fd>) {
+        let room = self.0.capacity();
         self.0.clear();
-        self.0.try_reserve(1 + most)?;
-        self.0.extend([0].into_iter().chain(sockets.take(most)));
-        self.0[0] = self.0.len() as Fd - 1;
-        Ok(())
+        self.0.extend([0].into_iter().chain(sockets).take(room));
+        if let Some((count, members)) = self.0.split_first_mut() {
+            *count = members.len() as Fd;
+        }
     }
 
     pub fn members(&self) -> &[Fd] {

@@ -14,19 +14,23 @@ pub type Seconds = c_long;
 
 /// The monotonic clock, which every version of Windows has.
 pub fn monotonic() -> Option<Micros> {
+    read_counter().map(|(micros, _)| micros)
+}
+
+/// [`monotonic`] drops a fraction of a microsecond. This counts it as a whole one.
+pub fn monotonic_rounded_up() -> Option<Micros> {
+    read_counter().map(|(micros, has_fraction)| micros + Micros::from(has_fraction))
+}
+
+fn read_counter() -> Option<(Micros, bool)> {
     let (mut ticks, mut per_second) = (0, 0);
     // SAFETY: both results are writable.
     unsafe {
         QueryPerformanceFrequency(&mut per_second);
         QueryPerformanceCounter(&mut ticks);
     }
-    let (seconds, rest) = (ticks.checked_div(per_second)?, ticks % per_second);
-    Some(seconds * MICROS_PER_SECOND + rest * MICROS_PER_SECOND / per_second)
-}
-
-/// [`monotonic`] drops a fraction of a microsecond. This counts it as a whole one.
-pub fn monotonic_rounded_up() -> Option<Micros> {
-    Some(monotonic()? + 1)
+    let (seconds, rest) = (ticks.checked_div(per_second)?, ticks % per_second * MICROS_PER_SECOND);
+    Some((seconds * MICROS_PER_SECOND + rest / per_second, rest % per_second != 0))
 }
 
 /// A monotonic clock as of the kernel's last tick: cheaper, and up to 16 ms behind.

@@ -60,6 +60,9 @@ pub fn send_file(fd: Fd, kind: FdKind, file: FileFd, offset: u64, len: usize) ->
     const PIECE: usize = 16384;
     let mut memory = [MaybeUninit::uninit(); PIECE];
     let mut piece = Room::uninit(&mut memory[..len.min(PIECE)]);
-    file_range::read_exactly(file, offset, &mut piece)?;
-    send(fd, kind, piece.filled_bytes())
+    match file_range::read_exactly(file, offset, &mut piece) {
+        Err(errno) if piece.filled() == 0 => fail(errno),
+        // As `sendfile` does, it sends what there is of a file that ends too soon.
+        _ => send(fd, kind, piece.filled_bytes()),
+    }
 }
