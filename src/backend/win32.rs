@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::{HashMap, TryReserveError};
 use std::ffi::CStr;
 use std::hash::{BuildHasherDefault, DefaultHasher};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use super::{Features, Method, Rotation, Selector};
 use crate::abi::event_layout::What;
@@ -27,6 +28,8 @@ struct Win32 {
     watches: RefCell<Watches>,
     batch: RefCell<Batch>,
     rotation: RefCell<Rotation>,
+    /// Another thread has removed a socket that is in the batch, and may have closed it.
+    is_batch_stale: AtomicBool,
 }
 
 #[derive(Default)]
@@ -79,6 +82,7 @@ impl Selector for Win32 {
         let mut watches = self.watches.borrow_mut();
         if !new.intersects(What::READ | What::WRITE) {
             watches.by_socket.remove(&fd);
+            self.is_batch_stale.store(true, SeqCst);
         } else if let Some(watch) = watches.by_socket.get_mut(&fd) {
             *watch = new;
         } else {
@@ -92,6 +96,7 @@ impl Selector for Win32 {
         if let Some(larger) = watches.larger_batch.take() {
             *batch = larger;
         }
+        self.is_batch_stale.store(false, SeqCst);
         batch.ready.clear();
         for (set, direction) in batch.sets.iter_mut().zip(DIRECTIONS) {
             let wanted = watches.by_socket.iter().filter(|(_, what)| what.contains(direction));
@@ -102,7 +107,10 @@ impl Selector for Win32 {
 
     fn wait(&self, limit: Option<Micros>) -> Result<(), Errno> {
         let Batch { sets, ready } = &mut *self.batch.borrow_mut();
-        select::select(sets, limit)?;
+        match select::select(sets, limit) {
+            Err(Errno::ENOTSOCK) if self.is_batch_stale.load(SeqCst) => return Ok(()),
+            result => result?,
+        }
         for (set, direction) in sets.iter().zip(DIRECTIONS) {
             ready.extend(set.members().iter().map(|&fd| (fd, direction)));
         }

@@ -44,7 +44,7 @@ fn listed_state(local: SocketAddr, peer: SocketAddr) -> Option<ip::MIB_TCP_STATE
 
 /// `Row` is the family's `MIB_TCP*ROW_OWNER_PID`.
 fn find_row<Row: Copy>(family: ws::ADDRESS_FAMILY, is_wanted: impl Fn(&Row) -> bool) -> Option<Row> {
-    let class = ip::TCP_TABLE_OWNER_PID_CONNECTIONS;
+    let class = ip::TCP_TABLE_OWNER_PID_ALL;
     // SAFETY: the pointer and length describe the table.
     let table = Table::<u32>::fetch(|into, size| unsafe {
         ip::GetExtendedTcpTable(into.cast(), size, 0, family.into(), class, 0)
