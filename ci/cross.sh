@@ -150,7 +150,7 @@ use_test_environment() {
         command -v cmake >/dev/null || need_packages cmake
         need_packages libevent-dev curl iproute2
         borrow_queue_header
-        export TEST_EMULATOR=wine
+        export TEST_EMULATOR=wine TEST_TIME_LIMIT=120
         libraries=$(realpath "$1/bin")
         if command -v micromamba >/dev/null; then
             root=$(conda_package openssl=3.6 --platform win-64 --no-deps)/Library

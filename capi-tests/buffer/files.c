@@ -172,7 +172,6 @@ TEST(a_huge_file_for_sendfile_is_not_loaded)
 
 TEST(unloaded_file_data_goes_in_a_write_of_its_own)
 {
-    SKIP_ON_WINDOWS("its files are not sockets");
     SCOPED struct evbuffer *buffer = buffer_for_sendfile();
     int fds[2], fd = pattern_file(FILE_SIZE);
     socket_pair(fds);
@@ -218,6 +217,7 @@ DIFFERENCE(sendfile_obeys_the_limit_and_reports_eagain)
 
 DIFFERENCE(unloaded_file_data_is_loaded_when_it_is_needed)
 {
+    SKIP_ON_WINDOWS("its files are not sockets");
     SCOPED struct evbuffer *buffer = buffer_for_sendfile(), *part = evbuffer_new();
     int log = open("log", O_RDWR | O_CREAT | O_APPEND, 0600);
     evbuffer_add_file(buffer, pattern_file(FILE_SIZE), 0, -1);

@@ -62,6 +62,7 @@ TEST(taking_a_large_file_in_pieces_needs_little_memory)
 
 DIFFERENCE(a_file_that_has_shrunk_gives_errors)
 {
+    SKIP_ON_WINDOWS("a mapped file cannot shrink");
     enum { LEFT = 10000 };
     for (int is_closed = 0; is_closed <= 1; is_closed++) {
         SCOPED struct evbuffer *buffer = buffer_of_file(is_closed);
@@ -87,6 +88,7 @@ DIFFERENCE(a_file_that_has_shrunk_gives_errors)
 
 DIFFERENCE(the_lost_end_of_a_page_is_not_written_as_zeros)
 {
+    SKIP_ON_WINDOWS("a mapped file cannot shrink");
     SCOPED struct evbuffer *buffer = buffer_of("head");
     int fds[2];
     socket_pair(fds);

@@ -213,6 +213,7 @@ TEST(bytes_below_the_low_watermark_get_no_callback_at_the_end)
 
 TEST(a_reset_is_a_read_error_once_reading_is_enabled)
 {
+    SKIP_ON_WINDOWS("Wine reports a reset as the end of the stream");
     open_with(tcp_pair, 0);
     reset_connection(peer_fd);
     await_readable(own_fd);

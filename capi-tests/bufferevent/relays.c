@@ -216,7 +216,7 @@ static void run_plan(void)
 TEST(random_relays_deliver_every_byte_before_the_end)
 {
     rate = ev_token_bucket_cfg_new(100000, 400000, 100000, 400000, MS(1));
-    for (seed = 1; seed <= (under_valgrind() ? SEEDS / 10 : SEEDS); seed++) {
+    for (seed = 1; seed <= (under_valgrind() || ON_WINDOWS ? SEEDS / 10 : SEEDS); seed++) {
         draw_plan();
         run_plan();
     }

@@ -169,6 +169,7 @@ static void on_done_with_errno(struct evhttp_request *request, void *name UNUSED
 
 TEST(errno_tells_the_cause_of_a_failure)
 {
+    SKIP_ON_WINDOWS("Wine reports a reset as the end of the stream");
     start();
     make(evhttp_request_new(on_done_with_errno, "a"), EVHTTP_REQ_GET);
     ACCEPT_GET("a");

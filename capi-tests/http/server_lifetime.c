@@ -86,6 +86,7 @@ static void answer_held_and_own(struct evhttp_request *request, void *unused UNU
 
 TEST(replies_are_written_in_the_order_in_which_they_were_sent)
 {
+    SKIP_ON_WINDOWS("select, unlike epoll, reports sockets in no set order");
     start_and_ask(GET "\r\n");
     trace_the_end();
     serve_one_request(answer_held_and_own, NULL);

@@ -102,6 +102,7 @@ DIFFERENCE(a_peer_that_half_closes_gets_no_alert)
 
 TEST(a_reset_counts_as_a_dirty_shutdown)
 {
+    SKIP_ON_WINDOWS("Wine reports a reset as the end of the stream");
     for (int allowed = 0; allowed < 2; allowed++) {
         struct link link = {0};
         open_link(&link);
@@ -118,6 +119,7 @@ TEST(a_reset_counts_as_a_dirty_shutdown)
 
 TEST(a_failed_write_keeps_the_output)
 {
+    SKIP_ON_WINDOWS("over TCP a first write to a closed peer succeeds");
     FOR_EACH_KIND(kind) {
         struct link link = {.kind = kind};
         open_link(&link);
@@ -322,6 +324,7 @@ EXTENSION(a_graceful_close_sends_everything_and_then_close_notify)
 
 EXTENSION(close_notify_waits_for_room)
 {
+    SKIP_ON_WINDOWS("over TCP a socket cannot be filled to the last byte");
     FOR_EACH_KIND(kind) {
         int result = -1;
         size_t filler = 0;

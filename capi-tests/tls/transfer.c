@@ -231,6 +231,7 @@ DIFFERENCE(tls_runs_over_a_plain_filter)
 
 DIFFERENCE(a_blocking_tls_socket_is_used_only_when_it_is_ready)
 {
+    SKIP_ON_WINDOWS("it has no MSG_DONTWAIT, so a write to a blocking socket may block");
     struct link link = {.max_version = TLS1_2_VERSION};
     open_link(&link);
     CHECK_EQ(fcntl(link.fd, F_SETFL, 0), 0);

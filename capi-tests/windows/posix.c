@@ -172,13 +172,6 @@ ssize_t pread(int fd, void *bytes, size_t length, off_t offset)
     return count;
 }
 
-int posix_truncate(const char *path, off_t length)
-{
-    int fd = _open(path, _O_WRONLY), result = _chsize(fd, length);
-    _close(fd);
-    return result;
-}
-
 int posix_close(int fd)
 {
     return is_socket(fd) ? with_errno(closesocket(fd)) : _close(fd);

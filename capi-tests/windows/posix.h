@@ -52,8 +52,6 @@ ssize_t posix_send(int fd, const void *bytes, size_t length, int flags);
 ssize_t posix_read(int fd, void *bytes, size_t length);
 ssize_t posix_write(int fd, const void *bytes, size_t length);
 ssize_t pread(int fd, void *bytes, size_t length, off_t offset);
-/* MinGW's fails if the file is open. */
-int posix_truncate(const char *path, off_t length);
 int posix_close(int fd);
 int posix_dup(int fd);
 int posix_dup2(int fd, int number);
@@ -71,7 +69,6 @@ int with_errno(int result);
 #define send(...) posix_send(__VA_ARGS__)
 #define read(...) posix_read(__VA_ARGS__)
 #define write(...) posix_write(__VA_ARGS__)
-#define truncate(path, length) posix_truncate(path, length)
 #define close(fd) posix_close(fd)
 #define dup(fd) posix_dup(fd)
 #define dup2(fd, number) posix_dup2(fd, number)

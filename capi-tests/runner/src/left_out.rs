@@ -6,13 +6,17 @@ use crate::options::Options;
 use crate::platform;
 use crate::suite::TestFile;
 
+/// A file that includes one of these needs OpenSSL.
+const WAYS_TO_OPENSSL: [&str; 3] = ["<openssl/", "\"tls_support.h\"", "\"scenarios.h\""];
+
 /// Adds to `reasons` one for each such test in `text`. Returns whether the whole file is left out.
 pub fn count(file: &TestFile, text: &str, options: &Options, reasons: &mut Vec<String>) -> bool {
     let reason_in = |line, start| {
         let reason = str::strip_prefix(line, start).filter(|_| platform::is_windows());
         reason.map(|rest: &str| rest.trim_end_matches(['.', ' ', '*', '/']).to_owned())
     };
-    let for_file = if !options.with_tls && (file.layer == "tls" || text.contains("<openssl/")) {
+    let needs_tls = file.layer == "tls" || WAYS_TO_OPENSSL.iter().any(|name| text.contains(name));
+    let for_file = if needs_tls && !options.with_tls {
         Some("no TLS library is at hand".to_owned())
     } else if platform::target().is_some() && file.label.contains("mbedtls") {
         Some("no Mbed TLS is at hand".to_owned())
