@@ -78,6 +78,12 @@ void skip_test(const char *reason)
     _exit(0);
 }
 
+bool under_qemu(void)
+{
+    const char *emulator = getenv("TEST_EMULATOR");
+    return emulator && strncmp(emulator, "qemu-", 5) == 0;
+}
+
 bool under_valgrind(void)
 {
     return getenv("TEST_UNDER_VALGRIND") != NULL;

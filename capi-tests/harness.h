@@ -76,6 +76,8 @@ _Noreturn void skip_test(const char *reason);
 #define SKIP_ON_WINDOWS(reason) (ON_WINDOWS ? skip_test(reason) : (void)0)
 /* Valgrind is slow, and has its own ideas about resource limits, signals and system calls. */
 bool under_valgrind(void);
+/* So has qemu-user. */
+bool under_qemu(void);
 /* So have the sanitizers. */
 bool under_sanitizer(void);
 /* Whether the back end is `method`, or with NULL any, on a model of another system's kernel. */

@@ -73,8 +73,8 @@ static void check_a_round(void)
 /* Makes one system call fail from now on, in this test's process. */
 static void refuse(int call)
 {
-    if (under_valgrind())
-        skip_test("valgrind has no seccomp");
+    if (under_valgrind() || under_qemu())
+        skip_test("valgrind and qemu have no seccomp");
     struct sock_filter steps[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
         BPF_JUMP(BPF_JMP | BPF_JEQ, call, 0, 1),

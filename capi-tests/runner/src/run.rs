@@ -41,7 +41,9 @@ pub fn c_tests(programs: &[Program], options: &Options, report: &Report) {
             "bufferevent" | "core" | "windows" if has_wepoll(options) => &WINDOWS_BACKENDS[..],
             _ if platform::is_windows() => &WINDOWS_BACKENDS[..1],
             _ if is_instrumented => &BACKENDS[..1],
-            "bufferevent" if program.library.is_eventide => &BACKENDS,
+            "bufferevent" if program.library.is_eventide && platform::target().is_none() => {
+                &BACKENDS
+            }
             "bufferevent" | "core" => &BACKENDS[..3],
             _ => &BACKENDS[..1],
         };
