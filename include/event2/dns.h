@@ -47,7 +47,7 @@ enum evdns_server_option {
     EVDNS_SOPT_TCP_IDLE_TIMEOUT = 1
 };
 
-/** Read /etc/resolv.conf and /etc/hosts. */
+/** Read /etc/resolv.conf and /etc/hosts, or on Windows the system's servers and hosts file. */
 #define EVDNS_BASE_INITIALIZE_NAMESERVERS 1
 
 /** evdns_getaddrinfo() neither reads nor fills the cache. */

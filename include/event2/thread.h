@@ -1,8 +1,8 @@
 /*
  * Using the library from several threads.
  *
- * Call `evthread_use_pthreads`, or install callbacks of your own, before making any base or
- * object that threads will share.
+ * Call `evthread_use_pthreads` or `evthread_use_windows_threads`, or install callbacks of your own,
+ * before making any base or object that threads will share.
  *
  * Generated from src/capi/thread/ by `make headers`.
  */
@@ -111,7 +111,7 @@ int evthread_set_lock_callbacks(const struct evthread_lock_callbacks *table);
 int evthread_set_condition_callbacks(const struct evthread_condition_callbacks *table);
 
 /**
- * Sets how threads are told apart; NULL means by `pthread_self`.
+ * Sets how threads are told apart; NULL means by the system's own numbers.
  *
  * Requires: `id_fn` can be called at any time, and gives each thread a number of its own.
  */

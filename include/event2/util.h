@@ -294,6 +294,8 @@ void evutil_secure_rng_add_bytes(const char *dat, size_t datlen);
 /**
  * Makes two connected sockets, exactly as socketpair() does. Returns 0, or -1 and sets `errno`.
  *
+ * On Windows `family` is AF_INET or AF_UNIX, and either gives sockets on the loopback interface.
+ *
  * Requires: `sv` has room for two descriptors.
  */
 int evutil_socketpair(int family, int kind, int protocol, evutil_socket_t *sv);
@@ -309,6 +311,7 @@ int evutil_make_socket_closeonexec(evutil_socket_t sock);
 
 /**
  * Lets a listener bind an address that one before it has just left (`SO_REUSEADDR`).
+ * Windows needs no option for that, so there it does nothing.
  *
  * Returns 0, or -1 and sets `errno`.
  */

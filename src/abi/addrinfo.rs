@@ -241,20 +241,39 @@ impl Default for AddressList {
 }
 
 impl Drop for AddressList {
-    /// Frees node by node, which POSIX allows, since a program may join lists of both kinds.
+    /// Frees piece by piece, since a program may join lists of both kinds.
     fn drop(&mut self) {
         while !self.head.is_null() {
             let node = self.head;
-            // SAFETY: we own the node, and its mark tells who allocated it.
+            // SAFETY: we own the nodes, and their marks tell who allocated them.
             unsafe {
-                self.head = ptr::replace(&raw mut (*node).ai_next, ptr::null_mut());
                 if (*node).ai_flags & OURS == 0 {
+                    self.head =
+                        ptr::replace(&raw mut (*end_of_piece(node)).ai_next, ptr::null_mut());
                     netdb::freeaddrinfo(node);
                 } else {
+                    self.head = (*node).ai_next;
                     drop(CText::from_raw((*node).ai_canonname));
                     drop(Box::from_raw(node.cast::<Node>()));
                 }
             }
         }
     }
+}
+
+/// The last of the system's nodes that have to be freed together with `node`. POSIX lets each go
+/// alone, whereas a list of Winsock's may be one block.
+///
+/// # Safety
+/// `node` starts a well-formed list.
+unsafe fn end_of_piece(mut node: *mut addrinfo) -> *mut addrinfo {
+    // SAFETY: the caller vouches for every node.
+    unsafe {
+        while cfg!(windows)
+            && (*node).ai_next.as_ref().is_some_and(|next| next.ai_flags & OURS == 0)
+        {
+            node = (*node).ai_next;
+        }
+    }
+    node
 }

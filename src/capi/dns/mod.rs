@@ -30,7 +30,7 @@ use crate::mem::Shared;
 /// The resolver of the 1.4 interface, and the count on it.
 pub(crate) static GLOBAL: AtomicPtr<Resolver> = AtomicPtr::new(ptr::null_mut());
 
-/// Read /etc/resolv.conf and /etc/hosts.
+/// Read /etc/resolv.conf and /etc/hosts, or on Windows the system's servers and hosts file.
 pub const EVDNS_BASE_INITIALIZE_NAMESERVERS: c_int = 1;
 /// evdns_getaddrinfo() neither reads nor fills the cache.
 pub const EVDNS_BASE_NO_CACHE: c_int = 0x10;

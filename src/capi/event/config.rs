@@ -31,7 +31,7 @@ pub enum event_base_config_flag {
     EVENT_BASE_FLAG_NOLOCK = 0x01,
     /// Ignore the `EVENT_*` and `EVENTIDE_*` environment variables.
     EVENT_BASE_FLAG_IGNORE_ENV = 0x02,
-    /// For Windows; it has no effect here.
+    /// It has no effect: on Windows too, the library starts no thread and uses no overlapped I/O.
     EVENT_BASE_FLAG_STARTUP_IOCP = 0x04,
     /// Read the clock whenever the time is needed, not once for each turn of the loop.
     EVENT_BASE_FLAG_NO_CACHE_TIME = 0x08,

@@ -1,7 +1,7 @@
 //! Using the library from several threads.
 //!
-//! Call `evthread_use_pthreads`, or install callbacks of your own, before making any base or
-//! object that threads will share.
+//! Call `evthread_use_pthreads` or `evthread_use_windows_threads`, or install callbacks of your own,
+//! before making any base or object that threads will share.
 
 use std::ffi::{c_int, c_uint, c_ulong, c_void};
 
@@ -152,7 +152,7 @@ pub unsafe extern "C-unwind" fn evthread_set_condition_callbacks(
     }
 }
 
-/// Sets how threads are told apart; NULL means by `pthread_self`.
+/// Sets how threads are told apart; NULL means by the system's own numbers.
 ///
 /// # Safety
 /// `id_fn` can be called at any time, and gives each thread a number of its own.

@@ -10,6 +10,8 @@ use crate::util::log::{ErrorText, warning};
 
 /// Makes two connected sockets, exactly as socketpair() does. Returns 0, or -1 and sets `errno`.
 ///
+/// On Windows `family` is AF_INET or AF_UNIX, and either gives sockets on the loopback interface.
+///
 /// # Safety
 /// `sv` has room for two descriptors.
 #[unsafe(no_mangle)]
@@ -53,6 +55,7 @@ fn warn_of_flag(sock: evutil_socket_t, flag: &str, errno: Errno) {
 }
 
 /// Lets a listener bind an address that one before it has just left (`SO_REUSEADDR`).
+/// Windows needs no option for that, so there it does nothing.
 ///
 /// Returns 0, or -1 and sets `errno`.
 #[unsafe(no_mangle)]

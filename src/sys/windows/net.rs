@@ -241,11 +241,14 @@ pub fn keep_alive(fd: Fd, idle_seconds: c_int) -> Result<(), Errno> {
     unsafe { control(fd, ws::SIO_KEEPALIVE_VALS, &times, &mut ()) }
 }
 
+/// `WSAIoctl`, with `()` for an input or output that the request lacks.
+///
 /// # Safety
 /// The types suit `request`.
 pub(super) unsafe fn control<In, Out>(fd: Fd, request: u32, input: &In, output: &mut Out) -> Result<(), Errno> {
-    let (from, from_len) = (ptr::from_ref(input).cast(), size_of::<In>() as u32);
-    let (into, into_len) = (ptr::from_mut(output).cast(), size_of::<Out>() as u32);
+    let (from_len, into_len) = (size_of::<In>() as u32, size_of::<Out>() as u32);
+    let from = if from_len == 0 { ptr::null() } else { ptr::from_ref(input).cast() };
+    let into = if into_len == 0 { ptr::null_mut() } else { ptr::from_mut(output).cast() };
     // SAFETY: the pointers and lengths describe `input` and `output`, and the call is not overlapped.
     let call = || unsafe {
         ws::WSAIoctl(fd::socket(fd), request, from, from_len, into, into_len, &mut 0, ptr::null_mut(), None)
