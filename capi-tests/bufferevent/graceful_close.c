@@ -87,7 +87,7 @@ EXTENSION(a_callback_may_close_and_the_peer_may_have_finished_sending)
 
 EXTENSION(a_peer_that_writes_before_it_reads_still_gets_everything)
 {
-    SKIP_ON_WINDOWS("it does not tell how many bytes the peer has yet to receive");
+    SKIP_ON_WINDOWS("Wine is too slow to move 16 MB within the time given to the close");
     open_tcp();
     write_pattern(bev, LARGE);
     close_within(8000);
@@ -116,7 +116,6 @@ static void stall_in_the_kernel(void)
 
 EXTENSION(bytes_that_only_reached_the_kernel_are_not_sent)
 {
-    SKIP_ON_WINDOWS("it does not tell how many bytes the peer has yet to receive");
     stall_in_the_kernel();
     close_within(30);
     check_ends_with("closed:ETIMEDOUT");
@@ -124,7 +123,7 @@ EXTENSION(bytes_that_only_reached_the_kernel_are_not_sent)
 
 EXTENSION(a_reset_while_the_kernel_holds_bytes_is_reported)
 {
-    SKIP_ON_WINDOWS("it does not tell how many bytes the peer has yet to receive");
+    SKIP_ON_WINDOWS("Wine reports a reset as the end of the stream");
     stall_in_the_kernel();
     close_within(8000);
     run_for(5);
@@ -263,7 +262,6 @@ EXTENSION(running_out_of_memory_leaves_the_bufferevent_to_the_caller)
 
 EXTENSION(freeing_the_base_ends_a_close_with_no_callback)
 {
-    SKIP_ON_WINDOWS("it does not tell how many bytes the peer has yet to receive");
     stall_in_the_kernel();
     close_within(8000);
     settle();

@@ -299,6 +299,7 @@ TEST(a_callback_may_end_its_thread)
 
 TEST(a_waiting_loop_may_be_cancelled)
 {
+    SKIP_ON_WINDOWS("its threads are not cancelled in a system call");
     start_locked();
     ON_EACH(ANY_BACKEND) {
         launch_sleeping_loop(EVLOOP_NO_EXIT_ON_EMPTY);

@@ -146,5 +146,5 @@ TEST(timers_match_the_model_across_pauses_of_minutes)
 TEST(timers_match_the_model_across_pauses_of_years)
 {
     /* With 32 bits, the wall clock has to stay before 2038. */
-    exercise(3, sizeof(time_t) < 8 ? 42 : 47);
+    exercise(3, sizeof(MS(0)->tv_sec) < 8 ? 42 : 47);
 }

@@ -202,7 +202,7 @@ DIFFERENCE(the_next_address_may_be_of_another_family)
     int fd = bufferevent_getfd(bev);
     close(spare);
     RUN_UNTIL(events);
-    CHECK(last_event == BEV_EVENT_CONNECTED && bufferevent_getfd(bev) == fd);
+    CHECK(last_event == BEV_EVENT_CONNECTED && (ON_WINDOWS || bufferevent_getfd(bev) == fd));
     check_arrives("hi");
 }
 

@@ -65,6 +65,7 @@ TEST(what_is_no_reply_is_ignored)
 
 TEST(a_reply_from_another_address_is_ignored_with_a_warning)
 {
+    SKIP_ON_WINDOWS("Wine sends from 127.0.0.1 whatever the socket is bound to");
     struct packet p = answered_question();
     struct sockaddr_in other = {.sin_family = AF_INET, .sin_addr.s_addr = inet_addr("127.0.0.2")};
     int fd = socket(AF_INET, SOCK_DGRAM, 0);

@@ -45,7 +45,12 @@ def serving(port, *command, **options):
 
 def test_core_and_extra_are_dlls_of_their_own_that_share_one_library(prefix, repository, tmp_path):
     program = tmp_path / "hello.exe"
-    cc((repository / "examples/http_hello.c").read_text(), *pkg_config(prefix, "--libs", "libevent_extra"), "-o", program)
+    cc(
+        (repository / "examples/http_hello.c").read_text(),
+        *pkg_config(prefix, "--libs", "libevent_extra"),
+        "-o",
+        program,
+    )
     assert imports_of(program) == {f"libevent_core{SUFFIX}", f"libevent_extra{SUFFIX}"}
     assert "200" in output_of(program)
 
@@ -76,7 +81,9 @@ def test_the_http_server_serves_curl_while_it_holds_2000_connections(prefix, rep
     curl = ["curl", "--silent", "--noproxy", "*", "--max-time", "60", "--write-out", "%{http_code}"]
 
     with contextlib.ExitStack() as stack:
-        stack.enter_context(serving(port, program, str(port), env=environment, stderr=stack.enter_context(log.open("w"))))
+        stack.enter_context(
+            serving(port, program, str(port), env=environment, stderr=stack.enter_context(log.open("w")))
+        )
         clients = []
         # A batch fits in the listener's backlog. Its answers show that the server has accepted it.
         for _ in range(20):
