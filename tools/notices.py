@@ -5,6 +5,8 @@ import subprocess
 from pathlib import Path
 
 SHIPPED = ["--package", "eventide", "--package", "eventide-launcher"]
+# Between them they have every crate that some platform needs.
+TARGETS = ["x86_64-unknown-linux-gnu", "x86_64-pc-windows-gnu"]
 PREAMBLE = """\
 Eventide's library and launcher contain the following crates. Where one offers a choice of licences,
 they use it under the MIT licence. They also contain parts of Rust's standard library, which is
@@ -25,9 +27,10 @@ def licence_of(folder: Path) -> str:
 
 
 def main() -> None:
-    tree = cargo("tree", *SHIPPED, "--edges=normal,no-proc-macro", "--prefix=none", "--target=x86_64-unknown-linux-gnu")
+    targets = [f"--target={target}" for target in TARGETS]
+    tree = cargo("tree", *SHIPPED, "--edges=normal,no-proc-macro", "--prefix=none", *targets)
     shipped = {tuple(line.split()[:2]) for line in tree.splitlines() if line}
-    metadata = cargo("metadata", "--format-version=1", "--filter-platform=x86_64-unknown-linux-gnu")
+    metadata = cargo("metadata", "--format-version=1", *(f"--filter-platform={target}" for target in TARGETS))
     crates_by_licence: dict[str, list[str]] = {}
     for crate in json.loads(metadata)["packages"]:
         if crate["source"] and (crate["name"], f"v{crate['version']}") in shipped:

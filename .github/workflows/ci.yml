@@ -42,6 +42,7 @@ jobs:
           - { triple: armv7-unknown-linux-gnueabihf, debian: armhf }
           - { triple: i686-unknown-linux-gnu, debian: i386 }
           - { triple: s390x-unknown-linux-gnu, debian: s390x }
+          - { triple: x86_64-pc-windows-gnu, debian: windows }
           - { triple: x86_64-unknown-linux-musl }
           - { triple: x86_64-unknown-netbsd }
     steps:
@@ -75,3 +76,23 @@ jobs:
             . "$HOME/.cargo/env"
             gmake stage PROFILE=dev
             ci/native-example target/stage/2.1-dev kqueue
+
+  # No installation is laid out for Microsoft's compiler. This builds the DLL, and runs the example on both back ends.
+  msvc:
+    runs-on: windows-latest
+    timeout-minutes: 30
+    steps:
+      - run: git config --global core.autocrlf false
+      - uses: actions/checkout@v4
+      - uses: ilammy/msvc-dev-cmd@v1
+      - run: rustup default 1.95
+      - run: cargo rustc --lib --crate-type cdylib --features abi-2-2
+      - shell: bash
+        run: |
+          cp -R include target
+          TARGET=x86_64-pc-windows-msvc packaging/configure-header 2.2 >target/include/event2/event-config.h
+      - run: cl /W3 /Itarget\include /Fetarget\debug\ examples\http_hello.c target\debug\eventide.dll.lib ws2_32.lib
+      - shell: bash
+        run: |
+          target/debug/http_hello.exe | grep 'on win32'
+          EVENT_NOWIN32=1 target/debug/http_hello.exe | grep 'on wepoll'
