@@ -48,6 +48,11 @@ impl Stream {
         }
         // SAFETY: the stream is open, and the pointer and length describe `bytes`.
         unsafe { fwrite(bytes.as_ptr(), 1, bytes.len(), self.0) };
+        // Windows buffers standard error unless it is a console, and a crash would lose the text.
+        if cfg!(windows) && self.0 == Self::stderr().0 {
+            // SAFETY: the stream is open.
+            unsafe { libc::fflush(self.0) };
+        }
     }
 }
 
