@@ -50,7 +50,9 @@ TEST(a_numeric_host_of_a_permitted_family_is_its_own_answer)
     CHECK_STR(look_up("192.0.2.9", NULL, NULL)->text, "192.0.2.9:0/tcp 192.0.2.9:0/udp ");
     if (!ON_WINDOWS)
         CHECK_STR(addresses_of("fe80::1%lo"), "fe80::1%lo:80/tcp ");
-    CHECK_STR(look_up("::1", "7", STREAM(.ai_flags = EVUTIL_AI_NUMERICHOST))->text, "::1:7/tcp ");
+    /* With this flag the answer is the system's, and Winsock's names no protocol. */
+    CHECK_STR(look_up("::1", "7", STREAM(.ai_flags = EVUTIL_AI_NUMERICHOST))->text,
+              ON_WINDOWS ? "::1:7/other " : "::1:7/tcp ");
     CHECK(answered_at_once);
     look_up("192.0.2.9", NULL, HINTS(.ai_family = AF_INET6));
     CHECK_STR(asked, "192.0.2.9 ");

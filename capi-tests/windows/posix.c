@@ -191,11 +191,7 @@ int posix_dup2(int fd, int number)
 {
     if (is_socket(fd))
         skip_test("a program cannot choose the number of a socket");
-    if (_dup2(fd, number) != 0)
-        return -1;
-    if (number == STDERR_FILENO)
-        SetStdHandle(STD_ERROR_HANDLE, (HANDLE)_get_osfhandle(number));
-    return number;
+    return _dup2(fd, number) == 0 ? number : -1;
 }
 
 /* No call tells a socket's mode, so see how a read ends when there is nothing to read. */

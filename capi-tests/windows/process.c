@@ -156,6 +156,8 @@ void prepare_process(void)
     _fmode = _O_BINARY;
     _setmode(STDOUT_FILENO, _O_BINARY);
     _setmode(STDERR_FILENO, _O_BINARY);
+    /* The C runtime buffers it unless it is a console. */
+    setvbuf(stderr, NULL, _IONBF, 0);
     GetModuleFileNameA(NULL, program, sizeof program);
     first_environment = GetEnvironmentStrings();
     first_process = GetCurrentProcessId();
