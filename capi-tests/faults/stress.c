@@ -235,6 +235,7 @@ static void *churn_connections(void *seed)
 
 EXTENSION(threads_make_use_and_free_listeners_and_rate_limited_sockets)
 {
+    SKIP_ON_WINDOWS("it closes sockets that another thread waits on, which can crash Wine 8's server");
     start_loop();
     struct ev_token_bucket_cfg *rate = ev_token_bucket_cfg_new(5000, 5000, 5000, 5000, MS(1));
     CHECK(group = bufferevent_rate_limit_group_new(base, rate));
