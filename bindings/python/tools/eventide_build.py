@@ -94,9 +94,11 @@ def compile_library() -> bytes:
         sys.exit("Building Eventide needs Rust, and cargo is not in PATH. Install Rust, or install a built wheel.")
     # These are the crate types that `make` asks for, so that either reuses the other's build.
     command = ["cargo", "rustc", "--lib", "--release", "--crate-type=cdylib,staticlib"]
-    cargo = subprocess.run(
-        [*command, "--message-format=json-render-diagnostics"], cwd=CORE, stdout=subprocess.PIPE, check=True
-    )
+    command += ["--message-format=json-render-diagnostics", "--"]
+    # packaging/stage has the reason.
+    if os.uname().machine == "aarch64":
+        command.append("-Cllvm-args=-enable-shrink-wrap=false")
+    cargo = subprocess.run(command, cwd=CORE, stdout=subprocess.PIPE, check=True)
     built = (Path(name) for line in cargo.stdout.splitlines() for name in json.loads(line).get("filenames", []))
     return with_private_soname(next(path for path in built if path.name == "libeventide.so").read_bytes())
 
