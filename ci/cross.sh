@@ -143,7 +143,7 @@ use_test_environment() {
     elif [[ $triple == *-linux-musl ]]; then
         need_packages musl
         borrow_queue_header
-        libraries=$(find {,"$UNPACKED_ROOT"}"/usr/lib/$gnu/libc.so" -print -quit 2>/dev/null || true)
+        libraries=$(find {,"$UNPACKED_ROOT"}{,/usr}"/lib/$gnu/libc.so" -print -quit 2>/dev/null || true)
         emulate "$libraries"
     elif [[ $triple == *-windows-gnu ]]; then
         need_program wine wine wine64

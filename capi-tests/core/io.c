@@ -224,6 +224,8 @@ TEST(a_descriptor_takes_65535_events_in_each_direction)
 DIFFERENCE(descriptors_above_fd_setsize_work)
 {
     enum { HIGH_FD = FD_SETSIZE + 100 };
+    if (under_qemu())
+        skip_test("qemu aborts at such a select");
     struct rlimit limit;
     getrlimit(RLIMIT_NOFILE, &limit);
     limit.rlim_cur = limit.rlim_max;

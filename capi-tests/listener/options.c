@@ -38,7 +38,9 @@ TEST(the_backlog_is_as_given_or_128_and_zero_skips_listen)
         CHECK_PTR(evconnlistener_get_base(listener), base);
         CHECK_EQ(socket_option(fd, SOL_SOCKET, SO_ACCEPTCONN), cases[i][0] != 0);
 #ifndef _WIN32
-        CHECK_EQ(backlog_of(fd), cases[i][1]);
+        /* qemu passes on only the start of `struct tcp_info`. */
+        if (!under_qemu())
+            CHECK_EQ(backlog_of(fd), cases[i][1]);
 #endif
         evconnlistener_free(listener);
         CHECK_EQ(close(fd), 0);
