@@ -39,6 +39,15 @@
 #define ON_WINDOWS false
 #endif
 
+#if defined(__linux__) && !defined(__GLIBC__)
+#define ON_MUSL true
+/* A function that replaces one of glibc's has to spell its address parameter in this way. */
+#define __SOCKADDR_ARG struct sockaddr *
+#define __CONST_SOCKADDR_ARG const struct sockaddr *
+#else
+#define ON_MUSL false
+#endif
+
 #include <event2/event-config.h>
 
 /* ---- Tests ---- */

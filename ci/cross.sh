@@ -143,6 +143,8 @@ use_test_environment() {
     elif [[ $triple == *-linux-musl ]]; then
         need_packages musl
         borrow_queue_header
+        # Zig's stub of libc has stdout and stderr at one address, so a copy relocation would join them.
+        TEST_CFLAGS+=' -fPIC -Wno-for-loop-analysis'
         libraries=$(find {,"$UNPACKED_ROOT"}{,/usr}"/lib/$gnu/libc.so" -print -quit 2>/dev/null || true)
         emulate "$libraries"
     elif [[ $triple == *-windows-gnu ]]; then

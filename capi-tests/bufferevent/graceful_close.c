@@ -8,11 +8,17 @@
 
 enum { LARGE = 1 << 20 };
 
+static const char *name_of(int error)
+{
+#define NAMED(name) error == name ? #name:
+    return NAMED(ECONNREFUSED) NAMED(ECONNRESET) NAMED(EIO) NAMED(ENOTCONN) NAMED(EPIPE) NAMED(ETIMEDOUT) strerror(error);
+}
+
 static void note_closed(int error, void *arg)
 {
     CHECK_PTR(arg, record);
     set_socket_errno(error);
-    note("closed:%s", error ? strerrorname_np(socket_errno()) : "sent");
+    note("closed:%s", error ? name_of(socket_errno()) : "sent");
 }
 
 static void close_within(int milliseconds)

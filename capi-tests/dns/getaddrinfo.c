@@ -50,9 +50,9 @@ TEST(a_numeric_host_of_a_permitted_family_is_its_own_answer)
     CHECK_STR(look_up("192.0.2.9", NULL, NULL)->text, "192.0.2.9:0/tcp 192.0.2.9:0/udp ");
     if (!ON_WINDOWS)
         CHECK_STR(addresses_of("fe80::1%lo"), "fe80::1%lo:80/tcp ");
-    /* With this flag the answer is the system's, and Winsock's names no protocol. */
+    /* With this flag the answer is the system's, and Winsock's names no protocol, and musl's a host. */
     CHECK_STR(look_up("::1", "7", STREAM(.ai_flags = EVUTIL_AI_NUMERICHOST))->text,
-              ON_WINDOWS ? "::1:7/other " : "::1:7/tcp ");
+              ON_WINDOWS ? "::1:7/other " : ON_MUSL ? "::1:7/tcp=::1 " : "::1:7/tcp ");
     CHECK(answered_at_once);
     look_up("192.0.2.9", NULL, HINTS(.ai_family = AF_INET6));
     CHECK_STR(asked, "192.0.2.9 ");
@@ -289,7 +289,8 @@ EXTENSION(the_cache_holds_what_the_program_writes)
     cache("H", "192.0.2.9", 60);
     CHECK_STR(cached("h", NULL)->text, "192.0.2.9:443/tcp 192.0.2.9:443/udp ");
     CHECK_EQ(cached("h", HINTS(.ai_family = AF_INET6))->error, EVUTIL_EAI_ADDRFAMILY);
-    CHECK_EQ(cached("h", HINTS(.ai_flags = EVUTIL_AI_CANONNAME))->error, -1);
+    /* musl's getaddrinfo gave the list a canonical name, unasked. */
+    CHECK_EQ(cached("h", HINTS(.ai_flags = EVUTIL_AI_CANONNAME))->error, ON_MUSL ? 0 : -1);
     CHECK_STR(addresses_of("h"), "192.0.2.9:80/tcp ");
     CHECK(answered_at_once);
     evdns_cache_write(dns, "h", NULL, 60);

@@ -18,9 +18,7 @@ static void *work_now_and_at_exit(UNUSED void *arg)
 
 TEST(threads_that_come_and_go_leave_nothing_behind)
 {
-#ifndef _WIN32
-    mallopt(M_ARENA_MAX, 1);
-#endif
+    use_one_arena();
     CHECK_EQ(pthread_key_create(&key, use_a_base_at_exit), 0);
     on_threads(work_now_and_at_exit, NULL);
     long heap = heap_in_use();

@@ -60,7 +60,9 @@ static void do_nothing(void)
 EXTENSION(a_thousand_loads_and_unloads_leave_nothing_behind)
 {
     struct sigaction action;
-    mallopt(M_ARENA_MAX, 1);
+    if (ON_MUSL)
+        skip_test("musl never unloads a library");
+    use_one_arena();
     copy_the_library();
     for (int i = 0; i < 20; i++)
         load_use_and_unload(i % 10 == 0);

@@ -59,7 +59,7 @@ static inline int open_descriptors(void)
 #endif
 }
 
-/* What libc's malloc has handed out. The sanitizers and valgrind have leak checks of their own. */
+/* What libc's malloc has handed out; musl does not say. The sanitizers and valgrind have leak checks of their own. */
 static inline long heap_in_use(void)
 {
     if (under_sanitizer() || under_valgrind())
@@ -69,9 +69,22 @@ static inline long heap_in_use(void)
     for (_HEAPINFO block = {0}; _heapwalk(&block) == _HEAPOK;)
         total += block._useflag == _USEDENTRY ? (long)block._size : 0;
     return total;
-#else
+#elif ON_MUSL
+    return 0;
+#elif __GLIBC_MINOR__ >= 33
     struct mallinfo2 info = mallinfo2();
     return (long)(info.uordblks + info.hblkhd);
+#else
+    struct mallinfo info = mallinfo();
+    return (long)info.uordblks + info.hblkhd;
+#endif
+}
+
+/* glibc would give each thread an arena, which counts as in use. */
+static inline void use_one_arena(void)
+{
+#ifdef M_ARENA_MAX
+    mallopt(M_ARENA_MAX, 1);
 #endif
 }
 

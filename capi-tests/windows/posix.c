@@ -3,12 +3,11 @@
 
 #include <stdarg.h>
 
-#define SAME(name) {WSA##name, name, #name}
-#define OTHER(winsock, name) {winsock, name, #name}
+#define SAME(name) {WSA##name, name}
+#define OTHER(winsock, name) {winsock, name}
 
 static const struct {
     int winsock, posix;
-    const char *name;
 } errors[] = {
     SAME(EADDRINUSE), SAME(EAFNOSUPPORT), SAME(ECONNABORTED), SAME(ECONNREFUSED), SAME(ECONNRESET),
     SAME(EINTR), SAME(EINVAL), SAME(EMFILE), SAME(EMSGSIZE), SAME(ENETUNREACH), SAME(ENOTCONN),
@@ -16,14 +15,6 @@ static const struct {
     OTHER(WSAEWOULDBLOCK, EAGAIN), OTHER(WSAENOTSOCK, EBADF), OTHER(WSAESHUTDOWN, EPIPE),
     OTHER(WSAEACCES, EPERM), OTHER(WSA_NOT_ENOUGH_MEMORY, ENOMEM), OTHER(ERROR_IO_DEVICE, EIO),
 };
-
-const char *strerrorname_np(int error)
-{
-    for (size_t i = 0; i < COUNT_OF(errors); i++)
-        if (errors[i].posix == error)
-            return errors[i].name;
-    return "unknown";
-}
 
 int socket_errno(void)
 {

@@ -90,7 +90,6 @@ char *stpcpy(char *to, const char *from);
 void *memmem(const void *bytes, size_t length, const void *part, size_t part_length);
 int posix_rand_r(unsigned *seed);
 const char *strsignal(int number);
-const char *strerrorname_np(int error);
 
 #undef rand_r
 #define rand_r(seed) posix_rand_r(seed)
