@@ -48,6 +48,13 @@
 #define ON_MUSL false
 #endif
 
+/* The same for gettimeofday's second parameter. */
+#if defined(__GLIBC__) && __GLIBC_MINOR__ < 31
+typedef struct timezone time_zone;
+#else
+typedef void time_zone;
+#endif
+
 #include <event2/event-config.h>
 
 /* ---- Tests ---- */

@@ -32,7 +32,7 @@ static inline int64_t elapsed_ms(void)
     return elapsed / 1000;
 }
 
-int gettimeofday(struct timeval *restrict time, UNUSED void *restrict zone)
+int gettimeofday(struct timeval *restrict time, UNUSED time_zone *restrict zone)
 {
     int64_t now = wall_start + elapsed;
     *time = (struct timeval){now / 1000000, now % 1000000};

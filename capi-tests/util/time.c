@@ -16,7 +16,7 @@ __attribute__((constructor)) static void stand_in(void)
     replace_import("GetSystemTimePreciseAsFileTime", get_system_time);
 }
 #else
-int gettimeofday(struct timeval *restrict now, UNUSED void *restrict zone)
+int gettimeofday(struct timeval *restrict now, UNUSED time_zone *restrict zone)
 {
     *now = (struct timeval){wall_seconds, 0};
     return 0;
