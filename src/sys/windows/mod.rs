@@ -21,7 +21,6 @@ pub mod select;
 mod socket_pair;
 pub mod symbols;
 mod table;
-mod tcp_state;
 pub mod thread;
 pub(super) mod time;
 pub mod transfer;

@@ -10,7 +10,6 @@ use windows_sys::Win32::Networking::WinSock as ws;
 use super::errno::{counted, fail};
 use super::fd::{self, OwnedFd};
 pub use super::socket_pair::socket_pair;
-pub use super::tcp_state::has_delivered_all;
 use super::transfer::at_most_int;
 use super::{Errno, Fd, c, select};
 pub use crate::sys::address::SocketAddress;
@@ -241,11 +240,28 @@ pub fn keep_alive(fd: Fd, idle_seconds: c_int) -> Result<(), Errno> {
     unsafe { control(fd, ws::SIO_KEEPALIVE_VALS, &times, &mut ()) }
 }
 
+/// Whether the peer's system has taken all that was written to a socket which is now shut down.
+///
+/// Winsock does not count the bytes that the peer has yet to acknowledge. But the FIN comes after
+/// them all, and the connection's state tells whether that has been acknowledged.
+pub fn has_delivered_all(fd: Fd) -> Result<bool, Errno> {
+    const VERSION: u32 = 0;
+    const DONE: [ws::TCPSTATE; 3] = [ws::TCPSTATE_FIN_WAIT_2, ws::TCPSTATE_TIME_WAIT, ws::TCPSTATE_CLOSED];
+    let mut info = ws::TCP_INFO_v0::default();
+    // SAFETY: the request takes a version, and gives that version's structure.
+    match unsafe { control(fd, ws::SIO_TCP_INFO, &VERSION, &mut info) } {
+        Ok(()) => Ok(DONE.contains(&info.State)),
+        // The socket is not TCP's, or this is Wine.
+        Err(Errno::EOPNOTSUPP) => Ok(true),
+        Err(errno) => Err(errno),
+    }
+}
+
 /// `WSAIoctl`, with `()` for an input or output that the request lacks.
 ///
 /// # Safety
 /// The types suit `request`.
-pub(super) unsafe fn control<In, Out>(fd: Fd, request: u32, input: &In, output: &mut Out) -> Result<(), Errno> {
+unsafe fn control<In, Out>(fd: Fd, request: u32, input: &In, output: &mut Out) -> Result<(), Errno> {
     let (from_len, into_len) = (size_of::<In>() as u32, size_of::<Out>() as u32);
     let from = if from_len == 0 { ptr::null() } else { ptr::from_ref(input).cast() };
     let into = if into_len == 0 { ptr::null_mut() } else { ptr::from_mut(output).cast() };

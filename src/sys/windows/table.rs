@@ -25,8 +25,4 @@ impl<T: Default> Table<T> {
     pub fn first(&self) -> &T {
         &self.0[0]
     }
-
-    pub fn as_slice(&self) -> &[T] {
-        &self.0
-    }
 }
