@@ -122,6 +122,7 @@ static void stall_in_the_kernel(void)
 
 EXTENSION(bytes_that_only_reached_the_kernel_are_not_sent)
 {
+    SKIP_ON_WINDOWS("Wine does not tell whether the peer has taken everything");
     stall_in_the_kernel();
     close_within(30);
     check_ends_with("closed:ETIMEDOUT");

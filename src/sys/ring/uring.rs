@@ -30,7 +30,10 @@ impl Ring {
     ///
     /// # Safety
     /// After `false`, the ring is never entered again.
-    pub(super) unsafe fn submit<B: Deref<Target = [u8]>>(&mut self, sends: &mut [SendRequest<B>]) -> bool {
+    pub(super) unsafe fn submit<B: Deref<Target = [u8]>>(
+        &mut self,
+        sends: &mut [SendRequest<B>],
+    ) -> bool {
         let (submitter, mut requests, mut results) = self.uring.split();
         for (index, SendRequest { fd, bytes, .. }) in (0..).zip(&*sends) {
             let len = bytes.len().try_into().unwrap_or(u32::MAX);

@@ -2,8 +2,8 @@
 
 use std::ffi::{CStr, c_char, c_int, c_uint};
 
-pub use super::fd::{close, read, write};
 use super::fd::OwnedFd;
+pub use super::fd::{close, read, write};
 use super::{Errno, FileFd};
 
 // A cancellation point, so `pthread_cancel` unwinds out of it.

@@ -12,7 +12,9 @@ use crate::sys::signal::{Signal, write_to_pipe};
 pub const SIGNAL_LIMIT: usize = if cfg!(target_os = "linux") { 65 } else { 129 };
 
 pub fn can_catch(number: c_int) -> bool {
-    number != libc::SIGKILL && number != libc::SIGSTOP && (1..SIGNAL_LIMIT as c_int).contains(&number)
+    number != libc::SIGKILL
+        && number != libc::SIGSTOP
+        && (1..SIGNAL_LIMIT as c_int).contains(&number)
 }
 
 /// Writes to a pipe from within a handler, and says whether there was room.

@@ -25,7 +25,10 @@ impl Mutex {
         // The `libc` crate has these only for Linux.
         const PTHREAD_PRIO_INHERIT: c_int = if cfg!(target_os = "illumos") { 0x10 } else { 1 };
         unsafe extern "C" {
-            fn pthread_mutexattr_setprotocol(to: *mut pthread_mutexattr_t, protocol: c_int) -> c_int;
+            fn pthread_mutexattr_setprotocol(
+                to: *mut pthread_mutexattr_t,
+                protocol: c_int,
+            ) -> c_int;
         }
 
         let mut attributes = MaybeUninit::uninit();

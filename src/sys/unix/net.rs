@@ -99,7 +99,8 @@ pub fn bind(fd: Fd, address: &SocketAddress) -> Result<(), Errno> {
 /// Connects a socket, or starts to (`EINPROGRESS`) if it does not block.
 pub fn connect(fd: Fd, address: &SocketAddress) -> Result<(), Errno> {
     // SAFETY: the pointer and length describe `address`.
-    Errno::result(unsafe { cancellable::connect(fd, address.as_ptr(), address.socklen()) }).map(drop)
+    Errno::result(unsafe { cancellable::connect(fd, address.as_ptr(), address.socklen()) })
+        .map(drop)
 }
 
 /// Undoes [`connect`] on a datagram socket. Linux also lets a TCP socket connect anew after this.

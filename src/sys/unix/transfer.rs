@@ -97,7 +97,13 @@ fn send_or_write(
 }
 
 /// Sends part of `file` without moving its position. This blocks if `fd` does.
-pub fn send_file(fd: Fd, kind: FdKind, file: FileFd, offset: u64, len: usize) -> Result<usize, Errno> {
+pub fn send_file(
+    fd: Fd,
+    kind: FdKind,
+    file: FileFd,
+    offset: u64,
+    len: usize,
+) -> Result<usize, Errno> {
     let is_socket = match kind {
         FdKind::Unknown => SocketOption::TYPE.get(fd).is_ok(),
         known => known == FdKind::Socket,

@@ -15,8 +15,8 @@ use windows_sys::Wdk::Foundation::OBJECT_ATTRIBUTES;
 use windows_sys::Wdk::Storage::FileSystem::{FILE_OPEN, NtCancelIoFileEx, NtCreateFile};
 use windows_sys::Wdk::System::IO::NtDeviceIoControlFile;
 use windows_sys::Win32::Foundation::{
-    HANDLE, INVALID_HANDLE_VALUE, NTSTATUS, RtlNtStatusToDosError, STATUS_CANCELLED, UNICODE_STRING,
-    WAIT_TIMEOUT,
+    HANDLE, INVALID_HANDLE_VALUE, NTSTATUS, RtlNtStatusToDosError, STATUS_CANCELLED,
+    UNICODE_STRING, WAIT_TIMEOUT,
 };
 use windows_sys::Win32::Networking::WinSock::{SIO_BASE_HANDLE, SIO_BSP_HANDLE_POLL};
 use windows_sys::Win32::Storage::FileSystem::{FILE_SHARE_READ, FILE_SHARE_WRITE, SYNCHRONIZE};
@@ -94,7 +94,11 @@ impl Poller {
         })?;
         let driver = open_driver()?;
         // SAFETY: the call takes no pointer.
-        checked(|| NonNull::new(unsafe { CreateIoCompletionPort(driver.as_raw_handle(), port.as_raw_handle(), 0, 0) }))?;
+        checked(|| {
+            NonNull::new(unsafe {
+                CreateIoCompletionPort(driver.as_raw_handle(), port.as_raw_handle(), 0, 0)
+            })
+        })?;
         Ok(Self { driver, port, current: RefCell::default(), in_flight: Cell::new(0) })
     }
 
@@ -104,7 +108,8 @@ impl Poller {
         let mut current = self.current.borrow_mut();
         current.try_reserve(1).map_err(|_| Errno::ENOMEM)?;
         let socket = base_socket(fd)?;
-        let info = PollInfo { timeout: i64::MAX, count: 1, is_exclusive: 0, socket, events, status: 0 };
+        let info =
+            PollInfo { timeout: i64::MAX, count: 1, is_exclusive: 0, socket, events, status: 0 };
         current.insert(fd, self.submit(Request { outcome: IO_STATUS_BLOCK::default(), info, fd })?);
         Ok(())
     }
@@ -119,9 +124,21 @@ impl Poller {
         // port gives its address back.
         let status = unsafe {
             block.write(request);
-            let (outcome, info) = (&raw mut (*block.as_ptr()).outcome, (&raw mut (*block.as_ptr()).info).cast());
+            let (outcome, info) =
+                (&raw mut (*block.as_ptr()).outcome, (&raw mut (*block.as_ptr()).info).cast());
             let (driver, context) = (self.driver.as_raw_handle(), block.as_ptr().cast());
-            NtDeviceIoControlFile(driver, ptr::null_mut(), None, context, outcome, IOCTL_AFD_POLL, info, SIZE, info, SIZE)
+            NtDeviceIoControlFile(
+                driver,
+                ptr::null_mut(),
+                None,
+                context,
+                outcome,
+                IOCTL_AFD_POLL,
+                info,
+                SIZE,
+                info,
+                SIZE,
+            )
         };
         // SAFETY: a request that was refused never completes, so the block is ours again.
         check(status).inspect_err(|_| drop(unsafe { Box::from_raw(block.as_ptr()) }))?;
@@ -172,12 +189,20 @@ impl Poller {
     }
 
     /// Takes up to `most` packets, and says whether those were all.
-    fn dequeue(&self, most: usize, limit: Option<Micros>, mut take: impl FnMut(Packet)) -> Result<bool, Errno> {
+    fn dequeue(
+        &self,
+        most: usize,
+        limit: Option<Micros>,
+        mut take: impl FnMut(Packet),
+    ) -> Result<bool, Errno> {
         let mut entries = [OVERLAPPED_ENTRY::default(); 128];
         let (most, mut count) = (most.min(entries.len()) as u32, 0);
-        let (port, into, limit) = (self.port.as_raw_handle(), entries.as_mut_ptr(), time::milliseconds(limit));
+        let (port, into, limit) =
+            (self.port.as_raw_handle(), entries.as_mut_ptr(), time::milliseconds(limit));
         // SAFETY: `entries` has room for `most`.
-        match succeeded(|| unsafe { GetQueuedCompletionStatusEx(port, into, most, &mut count, limit, 0) }) {
+        match succeeded(|| unsafe {
+            GetQueuedCompletionStatusEx(port, into, most, &mut count, limit, 0)
+        }) {
             Err(errno) if errno == Errno::of(WAIT_TIMEOUT) => return Ok(true),
             result => result?,
         }
@@ -206,7 +231,9 @@ impl Poller {
     /// Ends the wait that is under way, or else the next one.
     pub fn wake(&self) {
         // SAFETY: the packet points to nothing.
-        let _ = succeeded(|| unsafe { PostQueuedCompletionStatus(self.port.as_raw_handle(), 0, 0, ptr::null()) });
+        let _ = succeeded(|| unsafe {
+            PostQueuedCompletionStatus(self.port.as_raw_handle(), 0, 0, ptr::null())
+        });
     }
 }
 
@@ -228,12 +255,28 @@ fn open_driver() -> Result<OwnedHandle, Errno> {
     let mut name = br"\Device\Afd\Eventide".map(u16::from);
     let size = size_of_val(&name) as u16;
     let name = UNICODE_STRING { Length: size, MaximumLength: size, Buffer: name.as_mut_ptr() };
-    let attributes = OBJECT_ATTRIBUTES { Length: size_of::<OBJECT_ATTRIBUTES>() as u32, ObjectName: &name, ..Default::default() };
+    let attributes = OBJECT_ATTRIBUTES {
+        Length: size_of::<OBJECT_ATTRIBUTES>() as u32,
+        ObjectName: &name,
+        ..Default::default()
+    };
     let (mut handle, mut outcome) = (ptr::null_mut(), IO_STATUS_BLOCK::default());
     let sharing = FILE_SHARE_READ | FILE_SHARE_WRITE;
     // SAFETY: each pointer is to a variable of ours, or null where that is allowed.
     check(unsafe {
-        NtCreateFile(&mut handle, SYNCHRONIZE, &attributes, &mut outcome, ptr::null(), 0, sharing, FILE_OPEN, 0, ptr::null(), 0)
+        NtCreateFile(
+            &mut handle,
+            SYNCHRONIZE,
+            &attributes,
+            &mut outcome,
+            ptr::null(),
+            0,
+            sharing,
+            FILE_OPEN,
+            0,
+            ptr::null(),
+            0,
+        )
     })?;
     // SAFETY: the handle is new.
     Ok(unsafe { OwnedHandle::from_raw_handle(handle) })

@@ -36,7 +36,9 @@ pub fn open_for_reading(path: &CStr) -> Result<OwnedFile, Errno> {
 
 pub fn read(fd: FileFd, into: &mut [u8]) -> Result<usize, Errno> {
     // SAFETY: the pointer and length describe `into`.
-    counted(|| unsafe { libc::read(fd, into.as_mut_ptr().cast(), at_most_int(into.len()) as c_uint) })
+    counted(|| unsafe {
+        libc::read(fd, into.as_mut_ptr().cast(), at_most_int(into.len()) as c_uint)
+    })
 }
 
 pub fn write(fd: FileFd, from: &[u8]) -> Result<usize, Errno> {

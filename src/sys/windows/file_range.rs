@@ -5,7 +5,9 @@ use std::os::windows::io::{AsRawHandle, HandleOrNull, OwnedHandle};
 use std::{ptr, slice};
 
 use windows_sys::Win32::Foundation::{ERROR_HANDLE_EOF, HANDLE};
-use windows_sys::Win32::Storage::FileSystem::{FILE_BEGIN, FILE_CURRENT, ReadFile, SetFilePointerEx};
+use windows_sys::Win32::Storage::FileSystem::{
+    FILE_BEGIN, FILE_CURRENT, ReadFile, SetFilePointerEx,
+};
 use windows_sys::Win32::System::IO::OVERLAPPED;
 use windows_sys::Win32::System::Memory::{
     CreateFileMappingW, FILE_MAP_READ, MEMORY_MAPPED_VIEW_ADDRESS, MapViewOfFile, PAGE_READONLY,
@@ -27,7 +29,8 @@ pub fn read_exactly(file: FileFd, offset: u64, into: &mut Room<'_>) -> Result<()
     succeeded(|| unsafe { SetFilePointerEx(file, 0, &mut position, FILE_CURRENT) })?;
     let result = read_at(file, offset, into);
     // SAFETY: the result may be null.
-    let restored = succeeded(|| unsafe { SetFilePointerEx(file, position, ptr::null_mut(), FILE_BEGIN) });
+    let restored =
+        succeeded(|| unsafe { SetFilePointerEx(file, position, ptr::null_mut(), FILE_BEGIN) });
     result.and(restored)
 }
 
@@ -78,7 +81,8 @@ impl Mapping {
         })?;
         let (high, low) = ((start >> 32) as u32, start as u32);
         // SAFETY: the kernel chooses an unused address. The view keeps the section alive.
-        let map = || unsafe { MapViewOfFile(section.as_raw_handle(), FILE_MAP_READ, high, low, size) };
+        let map =
+            || unsafe { MapViewOfFile(section.as_raw_handle(), FILE_MAP_READ, high, low, size) };
         let view = checked(|| Some(map()).filter(|view| !view.Value.is_null()))?;
         Ok(Self { view, size, lead })
     }

@@ -30,7 +30,8 @@ impl Namespace {
         let file = self.0.unwrap_or_else(File::program);
         let mut modules = [file.module()].into_iter().chain(file.imports());
         // SAFETY: the module is loaded, and the name is a C string.
-        let found = modules.find_map(|module| unsafe { GetProcAddress(module, name.as_ptr().cast()) });
+        let found =
+            modules.find_map(|module| unsafe { GetProcAddress(module, name.as_ptr().cast()) });
         found.map_or(ptr::null_mut(), |function| function as *mut c_void)
     }
 }
@@ -67,13 +68,16 @@ impl File {
     }
 
     fn imports(self) -> impl Iterator<Item = HMODULE> {
-        let table = self.headers().OptionalHeader.DataDirectory[usize::from(IMAGE_DIRECTORY_ENTRY_IMPORT)];
+        let table =
+            self.headers().OptionalHeader.DataDirectory[usize::from(IMAGE_DIRECTORY_ENTRY_IMPORT)];
         let first = self.at::<IMAGE_IMPORT_DESCRIPTOR>(table.VirtualAddress);
         let most = table.Size as usize / size_of::<IMAGE_IMPORT_DESCRIPTOR>();
         // SAFETY: the loader has walked this table, which ends with an entry that has no name.
         let names = (0..most).map(move |index| unsafe { first.add(index).read_unaligned() }.Name);
         // SAFETY: each name is a C string.
-        let modules = names.take_while(|&name| name != 0).map(move |name| unsafe { GetModuleHandleA(self.at(name)) });
+        let modules = names
+            .take_while(|&name| name != 0)
+            .map(move |name| unsafe { GetModuleHandleA(self.at(name)) });
         modules.filter(|module| !module.is_null())
     }
 

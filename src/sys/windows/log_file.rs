@@ -41,10 +41,19 @@ impl LogFile {
     }
 
     fn open_for_appending(&self) -> Result<File, Errno> {
-        let (path, sharing) = (self.path.as_ptr(), FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE);
+        let (path, sharing) =
+            (self.path.as_ptr(), FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE);
         // SAFETY: the path is a C string, and the result is invalid or a new handle.
         checked(|| unsafe {
-            let file = CreateFileA(path, FILE_APPEND_DATA, sharing, ptr::null(), OPEN_ALWAYS, 0, ptr::null_mut());
+            let file = CreateFileA(
+                path,
+                FILE_APPEND_DATA,
+                sharing,
+                ptr::null(),
+                OPEN_ALWAYS,
+                0,
+                ptr::null_mut(),
+            );
             OwnedHandle::try_from(HandleOrInvalid::from_raw_handle(file)).ok().map(File::from)
         })
     }

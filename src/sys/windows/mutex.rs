@@ -94,6 +94,8 @@ impl Condition {
     /// The caller holds `mutex`, once.
     pub unsafe fn wait(this: *mut Self, mutex: *mut Mutex) -> c_int {
         // SAFETY: the caller vouches for both.
-        (unsafe { win32::SleepConditionVariableCS(this.cast(), mutex.cast(), win32::INFINITE) } == 0).into()
+        (unsafe { win32::SleepConditionVariableCS(this.cast(), mutex.cast(), win32::INFINITE) }
+            == 0)
+            .into()
     }
 }

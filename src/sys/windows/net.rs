@@ -37,9 +37,11 @@ pub(super) fn start_winsock() -> Result<(), Errno> {
 /// Makes a socket. `kind` may include `SOCK_NONBLOCK` and `SOCK_CLOEXEC`.
 pub fn socket(family: c_int, kind: c_int) -> Result<OwnedFd, Errno> {
     let inheritance = if kind & SOCK_CLOEXEC != 0 { ws::WSA_FLAG_NO_HANDLE_INHERIT } else { 0 };
-    let (plain, flags) = (kind & !(SOCK_NONBLOCK | SOCK_CLOEXEC), ws::WSA_FLAG_OVERLAPPED | inheritance);
+    let (plain, flags) =
+        (kind & !(SOCK_NONBLOCK | SOCK_CLOEXEC), ws::WSA_FLAG_OVERLAPPED | inheritance);
     // SAFETY: the one pointer may be null.
-    let socket = OwnedFd::made_by(|| unsafe { ws::WSASocketW(family, plain, 0, ptr::null(), 0, flags) })?;
+    let socket =
+        OwnedFd::made_by(|| unsafe { ws::WSASocketW(family, plain, 0, ptr::null(), 0, flags) })?;
     if kind & SOCK_NONBLOCK != 0 {
         fd::set_nonblocking(socket.raw(), true)?;
     }
@@ -54,7 +56,8 @@ pub fn tcp_socket(family: c_int) -> Result<OwnedFd, Errno> {
 /// Gives a socket its local address.
 pub fn bind(fd: Fd, address: &SocketAddress) -> Result<(), Errno> {
     // SAFETY: the pointer and length describe `address`.
-    counted(|| unsafe { ws::bind(fd::socket(fd), address.as_ptr().cast(), address.socklen()) }).map(drop)
+    counted(|| unsafe { ws::bind(fd::socket(fd), address.as_ptr().cast(), address.socklen()) })
+        .map(drop)
 }
 
 /// Connects a socket, or starts to (`EINPROGRESS`) if it does not block.
@@ -63,7 +66,9 @@ pub fn connect(fd: Fd, address: &SocketAddress) -> Result<(), Errno> {
     // SAFETY: the pointer and length describe `address`.
     let connect = || counted(|| unsafe { ws::connect(socket, to, len) }).map(drop);
     // Under Wine, the first call after a connect that failed only clears that failure away.
-    match connect().or_else(|errno| if errno == Errno::ECONNABORTED { connect() } else { Err(errno) }) {
+    match connect()
+        .or_else(|errno| if errno == Errno::ECONNABORTED { connect() } else { Err(errno) })
+    {
         Err(Errno::EAGAIN) => Err(Errno::EINPROGRESS),
         result => result,
     }
@@ -138,7 +143,9 @@ pub fn shut_down_writing(fd: Fd) -> Result<(), Errno> {
 pub fn send_to(fd: Fd, data: &[u8], to: &SocketAddress) -> Result<usize, Errno> {
     let (socket, len) = (fd::socket(fd), at_most_int(data.len()));
     // SAFETY: the pointers and lengths describe `data` and `to`.
-    counted(|| unsafe { ws::sendto(socket, data.as_ptr(), len, 0, to.as_ptr().cast(), to.socklen()) })
+    counted(|| unsafe {
+        ws::sendto(socket, data.as_ptr(), len, 0, to.as_ptr().cast(), to.socklen())
+    })
 }
 
 /// Writes to a connection.
@@ -208,7 +215,8 @@ impl SocketOption {
         }
         let (from, len) = ((&raw const value).cast(), size_of_val(&value) as c_int);
         // SAFETY: the pointer and length describe `value`.
-        counted(|| unsafe { ws::setsockopt(fd::socket(fd), self.level, self.name, from, len) }).map(drop)
+        counted(|| unsafe { ws::setsockopt(fd::socket(fd), self.level, self.name, from, len) })
+            .map(drop)
     }
 
     /// Reads the option from `fd`.
@@ -223,7 +231,9 @@ impl SocketOption {
         let mut value = T::default();
         let (into, mut len) = ((&raw mut value).cast(), size_of::<T>() as c_int);
         // SAFETY: the pointer and length describe `value`.
-        counted(|| unsafe { ws::getsockopt(fd::socket(fd), self.level, self.name, into, &mut len) })?;
+        counted(|| unsafe {
+            ws::getsockopt(fd::socket(fd), self.level, self.name, into, &mut len)
+        })?;
         Ok(value)
     }
 }
@@ -233,8 +243,11 @@ pub fn keep_alive(fd: Fd, idle_seconds: c_int) -> Result<(), Errno> {
     /// Only the later versions of Windows let this be changed.
     const PROBES: u32 = 10;
     let idle = idle_seconds.cast_unsigned().saturating_mul(1000);
-    let times =
-        ws::tcp_keepalive { onoff: 1, keepalivetime: idle, keepaliveinterval: (idle / PROBES).max(1000) };
+    let times = ws::tcp_keepalive {
+        onoff: 1,
+        keepalivetime: idle,
+        keepaliveinterval: (idle / PROBES).max(1000),
+    };
     SocketOption::KEEP_ALIVE.set(fd, 1)?;
     // SAFETY: that is what this request takes, and it gives nothing.
     unsafe { control(fd, ws::SIO_KEEPALIVE_VALS, &times, &mut ()) }
@@ -246,7 +259,8 @@ pub fn keep_alive(fd: Fd, idle_seconds: c_int) -> Result<(), Errno> {
 /// them all, and the connection's state tells whether that has been acknowledged.
 pub fn has_delivered_all(fd: Fd) -> Result<bool, Errno> {
     const VERSION: u32 = 0;
-    const DONE: [ws::TCPSTATE; 3] = [ws::TCPSTATE_FIN_WAIT_2, ws::TCPSTATE_TIME_WAIT, ws::TCPSTATE_CLOSED];
+    const DONE: [ws::TCPSTATE; 3] =
+        [ws::TCPSTATE_FIN_WAIT_2, ws::TCPSTATE_TIME_WAIT, ws::TCPSTATE_CLOSED];
     let mut info = ws::TCP_INFO_v0::default();
     // SAFETY: the request takes a version, and gives that version's structure.
     match unsafe { control(fd, ws::SIO_TCP_INFO, &VERSION, &mut info) } {
@@ -261,13 +275,28 @@ pub fn has_delivered_all(fd: Fd) -> Result<bool, Errno> {
 ///
 /// # Safety
 /// The types suit `request`.
-unsafe fn control<In, Out>(fd: Fd, request: u32, input: &In, output: &mut Out) -> Result<(), Errno> {
+pub(super) unsafe fn control<In, Out>(
+    fd: Fd,
+    request: u32,
+    input: &In,
+    output: &mut Out,
+) -> Result<(), Errno> {
     let (from_len, into_len) = (size_of::<In>() as u32, size_of::<Out>() as u32);
     let from = if from_len == 0 { ptr::null() } else { ptr::from_ref(input).cast() };
     let into = if into_len == 0 { ptr::null_mut() } else { ptr::from_mut(output).cast() };
     // SAFETY: the pointers and lengths describe `input` and `output`, and the call is not overlapped.
     let call = || unsafe {
-        ws::WSAIoctl(fd::socket(fd), request, from, from_len, into, into_len, &mut 0, ptr::null_mut(), None)
+        ws::WSAIoctl(
+            fd::socket(fd),
+            request,
+            from,
+            from_len,
+            into,
+            into_len,
+            &mut 0,
+            ptr::null_mut(),
+            None,
+        )
     };
     counted(call).map(drop)
 }

@@ -48,7 +48,8 @@ pub fn for_each_name_server(mut visit: impl FnMut(&[u8])) {
     let first = table.as_ref().map(|table| &table.first().DnsServerList);
     // SAFETY: the links stay within the table.
     let servers = successors(first, |server| unsafe { server.Next.as_ref() });
-    let mut found = servers.fold(0, |_, it| visit_each(&it.IpAddress.String.map(i8::cast_unsigned)));
+    let mut found =
+        servers.fold(0, |_, it| visit_each(&it.IpAddress.String.map(i8::cast_unsigned)));
     for setting in [c"NameServer", c"DhcpNameServer"] {
         if found == 0 {
             found = tcpip_setting(setting).map_or(0, |list| visit_each(&list));
@@ -61,7 +62,9 @@ fn tcpip_setting(name: &CStr) -> Option<[u8; 1024]> {
     let (name, mut text) = (name.as_ptr().cast(), [0; _]);
     let (into, mut size) = (text.as_mut_ptr().cast(), size_of_val(&text) as u32);
     // SAFETY: both names are C strings, and the pointer and length describe `text`.
-    let status = unsafe { RegGetValueA(HKEY_LOCAL_MACHINE, key, name, RRF_RT_REG_SZ, ptr::null_mut(), into, &mut size) };
+    let status = unsafe {
+        RegGetValueA(HKEY_LOCAL_MACHINE, key, name, RRF_RT_REG_SZ, ptr::null_mut(), into, &mut size)
+    };
     (status == NO_ERROR).then_some(text)
 }
 
@@ -74,7 +77,8 @@ pub fn host_name(room: &mut [u8; 256]) -> Option<&[u8]> {
 
 /// Visits the IP addresses of this machine's interfaces, or none if they cannot be listed.
 pub fn for_each_interface_address(mut visit: impl FnMut(IpAddr)) {
-    const FLAGS: u32 = ip::GAA_FLAG_SKIP_ANYCAST | ip::GAA_FLAG_SKIP_MULTICAST | ip::GAA_FLAG_SKIP_DNS_SERVER;
+    const FLAGS: u32 =
+        ip::GAA_FLAG_SKIP_ANYCAST | ip::GAA_FLAG_SKIP_MULTICAST | ip::GAA_FLAG_SKIP_DNS_SERVER;
     // SAFETY: the pointer and length describe the table.
     let table = Table::fetch(|into, size| unsafe {
         ip::GetAdaptersAddresses(ws::AF_UNSPEC.into(), FLAGS, ptr::null(), into, size)

@@ -57,8 +57,10 @@ pub fn select(sets: &mut [SocketSet; 3], limit: Option<Micros>) -> Result<(), Er
 }
 
 pub(super) fn has_failed_to_connect(fd: Fd) -> bool {
-    let (mut set, no_time) = (ws::FD_SET { fd_count: 1, ..Default::default() }, ws::TIMEVAL::default());
+    let (mut set, no_time) =
+        (ws::FD_SET { fd_count: 1, ..Default::default() }, ws::TIMEVAL::default());
     set.fd_array[0] = super::fd::socket(fd);
     // SAFETY: the set and the time are ours, and the other sets may be null.
-    counted(|| unsafe { ws::select(0, ptr::null_mut(), ptr::null_mut(), &mut set, &no_time) }) == Ok(1)
+    counted(|| unsafe { ws::select(0, ptr::null_mut(), ptr::null_mut(), &mut set, &no_time) })
+        == Ok(1)
 }

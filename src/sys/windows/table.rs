@@ -10,7 +10,10 @@ impl<T: Default> Table<T> {
     pub fn fetch(fill: impl Fn(*mut T, &mut u32) -> u32) -> Option<Self> {
         let (mut memory, mut size) = (Vec::new(), size_of::<T>() as u32);
         loop {
-            let more = (size as usize).div_ceil(size_of::<T>()).checked_sub(memory.len()).filter(|&it| it > 0)?;
+            let more = (size as usize)
+                .div_ceil(size_of::<T>())
+                .checked_sub(memory.len())
+                .filter(|&it| it > 0)?;
             memory.try_reserve_exact(more).ok()?;
             memory.extend(std::iter::repeat_with(T::default).take(more));
             size = size_of_val(&memory[..]) as u32;

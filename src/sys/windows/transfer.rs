@@ -51,12 +51,20 @@ pub fn send(fd: Fd, _: FdKind, bytes: &[u8]) -> Result<usize, Errno> {
 pub fn send_parts(fd: Fd, _: FdKind, parts: &[IoSlice<'_>]) -> Result<usize, Errno> {
     let (buffers, count, mut sent) = (parts.as_ptr().cast(), parts.len() as u32, 0);
     // SAFETY: an `IoSlice` is a `WSABUF`, and the call is not overlapped.
-    counted(|| unsafe { ws::WSASend(fd::socket(fd), buffers, count, &mut sent, 0, ptr::null_mut(), None) })?;
+    counted(|| unsafe {
+        ws::WSASend(fd::socket(fd), buffers, count, &mut sent, 0, ptr::null_mut(), None)
+    })?;
     Ok(sent as usize)
 }
 
 /// Sends part of `file` through memory: `TransmitFile` cannot take only as much as the socket will.
-pub fn send_file(fd: Fd, kind: FdKind, file: FileFd, offset: u64, len: usize) -> Result<usize, Errno> {
+pub fn send_file(
+    fd: Fd,
+    kind: FdKind,
+    file: FileFd,
+    offset: u64,
+    len: usize,
+) -> Result<usize, Errno> {
     const PIECE: usize = 16384;
     let mut memory = [MaybeUninit::uninit(); PIECE];
     let mut piece = Room::uninit(&mut memory[..len.min(PIECE)]);
