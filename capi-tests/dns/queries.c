@@ -220,7 +220,7 @@ __attribute__((constructor)) static void stand_in(void) { replace_import("sendto
 ssize_t sendto(int fd, const void *data, size_t size, int flags, __CONST_SOCKADDR_ARG to, socklen_t length)
 {
     if (!send_error)
-        return syscall(SYS_sendto, fd, data, size, flags, to.__sockaddr__, length);
+        return syscall(SYS_sendto, fd, data, size, flags, to, length);
     errno = send_error;
     send_error = 0;
     return -1;

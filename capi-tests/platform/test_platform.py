@@ -72,8 +72,9 @@ def cc(source, *flags):
     assert done.returncode == 0, done.stderr
 
 
-def output_of(*command):
-    return subprocess.check_output([*EMULATOR, *command], text=True, timeout=120)
+def output_of(*command, is_static=False):
+    """The emulator's last word is the loader."""
+    return subprocess.check_output([*(EMULATOR[:-1] if is_static else EMULATOR), *command], text=True, timeout=120)
 
 
 def pkg_config(prefix, *arguments):
@@ -144,10 +145,8 @@ def test_the_example_links_and_runs_if_it_can(prefix, repository, tmp_path, link
         if IS_WINDOWS:
             flags += [flag for flag in pkg_config(prefix, "--static", "--libs", "libevent") if flag != "-levent"]
     cc((repository / "examples/http_hello.c").read_text(), *flags, "-o", tmp_path / f"hello{EXE}")
-    if "-static" in flags:
-        assert "200" in subprocess.check_output([*EMULATOR[:-1], tmp_path / f"hello{EXE}"], text=True, timeout=120)
-    elif EMULATOR or not TARGET:
-        assert "200" in output_of(tmp_path / f"hello{EXE}")
+    if EMULATOR or not TARGET:
+        assert "200" in output_of(tmp_path / f"hello{EXE}", is_static="-static" in flags)
 
 
 @runs_here
@@ -163,7 +162,7 @@ def test_a_case_that_depends_on_the_word_size(prefix, repository, tmp_path, case
 @runs_here
 @unix_only
 def test_the_launcher_starts(prefix):
-    assert output_of(prefix / "bin/eventide", "--version").startswith("eventide ")
+    assert output_of(prefix / "bin/eventide", "--version", is_static="musl" in TARGET).startswith("eventide ")
 
 
 @runs_here
@@ -177,7 +176,7 @@ def test_each_library_can_be_opened_and_closed(prefix, tmp_path):
             const char *(*version)(void) = (const char *(*)(void))dlsym(library, "event_get_version");
             return !library || puts(version()) < 0 || dlclose(library);
         }"""
-    cc(source, "-ldl", "-o", tmp_path / "open")
+    cc(source, "-dynamic" if "musl" in TARGET else "-ldl", "-o", tmp_path / "open")
     for name in ("libeventide", "libevent", "libevent_core", "libevent_extra", "libevent_pthreads"):
         assert output_of(tmp_path / "open", prefix / f"lib/{name}.so").startswith("2."), name
 
