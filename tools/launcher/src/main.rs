@@ -12,8 +12,9 @@ mod system;
 mod verdict;
 mod watch;
 
-use std::ffi::{OsStr, OsString, c_int};
+use std::ffi::{CStr, OsStr, OsString, c_char, c_int};
 use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
 
 use installation::Installation;
 use mixing::Mixture;
@@ -42,16 +43,20 @@ impl Failure {
     }
 }
 
+/// Without Rust's start-up, `std::env::args` has the arguments only with glibc or on macOS.
 #[unsafe(no_mangle)]
-extern "C" fn main() -> c_int {
-    serve().unwrap_or_else(|failure| {
-        warn(&failure.message);
-        failure.status
-    })
+extern "C" fn main(count: c_int, arguments: *const *const c_char) -> c_int {
+    // SAFETY: the C library passes that many strings.
+    let argument = |index| unsafe { CStr::from_ptr(*arguments.add(index)) };
+    serve((1..count as usize).map(|index| OsStr::from_bytes(argument(index).to_bytes())))
+        .unwrap_or_else(|failure| {
+            warn(&failure.message);
+            failure.status
+        })
 }
 
-fn serve() -> Result<c_int, Failure> {
-    let request = Request::parse(lexopt::Parser::from_env())
+fn serve<'a>(arguments: impl Iterator<Item = &'a OsStr>) -> Result<c_int, Failure> {
+    let request = Request::parse(lexopt::Parser::from_args(arguments))
         .map_err(|problem| Failure::new(BAD_USAGE, format!("{problem}; try eventide --help")))?;
     let installation = || Installation::find().map_err(|error| Failure::new(CANNOT_RUN, error));
     match request {
