@@ -269,6 +269,7 @@ EXTENSION(running_out_of_memory_leaves_the_bufferevent_to_the_caller)
 
 EXTENSION(freeing_the_base_ends_a_close_with_no_callback)
 {
+    SKIP_ON_WINDOWS("Wine does not tell whether the peer has taken everything");
     stall_in_the_kernel();
     close_within(8000);
     settle();

@@ -76,8 +76,22 @@ int clock_gettime(clockid_t clock, struct timespec *time)
 
 int epoll_wait(int fd, struct epoll_event *events, int capacity, int timeout_ms)
 {
-    return finish_wait(epoll_pwait(fd, events, capacity, 0, NULL), timeout_ms * INT64_C(1000));
+    long ready = syscall(SYS_epoll_pwait, fd, events, capacity, 0, NULL, 0);
+    return finish_wait(ready, timeout_ms * INT64_C(1000));
 }
+
+#if ON_MUSL
+/* Its archive has these in one object with `epoll_wait`. */
+int epoll_create1(int flags)
+{
+    return (int)syscall(SYS_epoll_create1, flags);
+}
+
+int epoll_ctl(int fd, int operation, int target, struct epoll_event *event)
+{
+    return (int)syscall(SYS_epoll_ctl, fd, operation, target, event);
+}
+#endif
 
 int poll(struct pollfd *fds, nfds_t count, int timeout_ms)
 {

@@ -202,10 +202,11 @@ EXTENSION(a_listener_can_ask_for_both_ip_versions)
 
 TEST(a_program_that_uses_no_tls_does_not_load_openssl)
 {
+    if (!dlopen("libc.so.6", RTLD_NOW | RTLD_NOLOAD))
+        skip_test("the program is static");
     struct door door;
     open_door(&door, 0);
     knock(&door);
-    CHECK(dlopen("libc.so.6", RTLD_NOW | RTLD_NOLOAD));
     CHECK_PTR(dlopen("libssl.so.3", RTLD_NOW | RTLD_NOLOAD), NULL);
     CHECK_PTR(dlopen("libcrypto.so.3", RTLD_NOW | RTLD_NOLOAD), NULL);
     close_door(&door);

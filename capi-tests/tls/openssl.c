@@ -258,8 +258,11 @@ TEST(a_bio_of_the_program_does_the_io_and_is_never_polled)
     bufferevent_enable(link.bev, EV_READ);
     bufferevent_write(link.bev, pattern(), MEGABYTE);
     for (int stage = 0; stage < 2; stage++) {
-        settle(&link);
-        settle(&link);
+        /* Windows's socket pairs are TCP's, whose window goes on opening for a while. */
+        for (int round = 0; round < (ON_WINDOWS ? 10 : 2); round++) {
+            sleep_ms(ON_WINDOWS ? 100 : 0);
+            settle(&link);
+        }
         int before = bio_calls;
         CHECK(before > 0);
         settle(&link);

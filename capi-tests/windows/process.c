@@ -64,8 +64,11 @@ static struct ending run_copy(const char *name, const char *rest, const char *di
                             .hStdError = GetStdHandle(STD_ERROR_HANDLE)};
     PROCESS_INFORMATION child;
     fflush(NULL);
-    CHECK(CreateProcessA(program, NULL, NULL, NULL, TRUE, 0, environment_with(variable), directory,
-                         &startup, &child));
+    /* Now and then Wine fails to start a process. */
+    for (int attempt = 1; !CreateProcessA(program, NULL, NULL, NULL, TRUE, 0, environment_with(variable),
+                                          directory, &startup, &child); attempt++)
+        if (attempt == 3)
+            FAIL("cannot start a process: error %lu", GetLastError());
     bool timed_out = WaitForSingleObject(child.hProcess, time_limit() * 1000) == WAIT_TIMEOUT;
     if (timed_out) {
         TerminateProcess(child.hProcess, 1);
