@@ -429,8 +429,10 @@ EXTENSION(an_idle_bufferevent_is_one_small_block)
         bufferevent_write_buffer(bev, bufferevent_get_input(bev));
         settle();
     }
-    CHECK(live_allocations() - blocks < CONNECTIONS + 5);
-    CHECK(live_bytes() - bytes < CONNECTIONS * (ON_WINDOWS ? 900 : 800));
+    /* wepoll has a request for each socket, which the kernel writes to. */
+    bool is_wepoll = strcmp(event_base_get_method(base), "wepoll") == 0;
+    CHECK(live_allocations() - blocks < CONNECTIONS * (1 + is_wepoll) + 5);
+    CHECK(live_bytes() - bytes < CONNECTIONS * (ON_WINDOWS ? 900u + 300 * is_wepoll : 800u));
     for (int i = 0; i < CONNECTIONS - 1; i++)
         bufferevent_free(all[i]);
     close_all();
