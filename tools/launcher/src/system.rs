@@ -37,9 +37,12 @@ pub fn find_program(name: &OsStr) -> io::Result<PathBuf> {
 
 /// The attribute for which the loader would ignore its environment when it runs `file`, if any.
 pub fn privilege(file: &Path) -> Option<&'static str> {
+    // `libc`'s constants have 16 bits on some systems.
+    const SETUID: u32 = 0o4000;
+    const SETGID: u32 = 0o2000;
     match mode(file) {
-        mode if mode & libc::S_ISUID != 0 => Some("is setuid"),
-        mode if mode & libc::S_ISGID != 0 => Some("is setgid"),
+        mode if mode & SETUID != 0 => Some("is setuid"),
+        mode if mode & SETGID != 0 => Some("is setgid"),
         _ => has_capabilities(file).then_some("has file capabilities"),
     }
 }
