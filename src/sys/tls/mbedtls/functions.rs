@@ -65,5 +65,5 @@ pub static COPIES: Copies<Library> = Copies::new(&[c"mbedtls_ssl_setup"], &LINKE
 static LINKED: AtomicPtr<Linked> = AtomicPtr::new(ptr::null_mut());
 
 // Only the static archive needs the name, so the shared library does not export it.
-#[cfg(unix)]
+#[cfg(all(unix, not(target_vendor = "apple")))]
 std::arch::global_asm!(".hidden eventide_linked_mbedtls_");
