@@ -320,6 +320,8 @@ TEST(making_a_base_notifiable_can_be_repeated)
 #ifndef _WIN32 /* it has no priority-inheriting locks */
 EXTENSION(priority_inheriting_locks_work)
 {
+    if (under_qemu() && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+        skip_test("the host's kernel reads such a lock in its own byte order");
     CHECK_EQ(evthread_use_pthreads_with_flags(EVTHREAD_PTHREAD_PRIO_INHERIT), 0);
     CHECK_EQ(evthread_use_pthreads_with_flags(0), 0);
     check_waits(0, event_del);
