@@ -269,6 +269,8 @@ def test_the_guide_to_switching_works_as_written(installed, tmp_path):
     """Runs the guide's commands, and compares what they print with the comments that begin "# prints"."""
     guide = (REPOSITORY / "docs/switching.md").read_text().split("## A program to try it on")[1]
     guide = guide.replace("/opt/eventide", str(installed))
+    # These tests reach unpacked libraries through a run path, which such a program must not have.
+    guide = guide.replace("cc -static-pie", "env -u LD_RUN_PATH cc -static-pie")
     # Text has placeholders, so it cannot be run.
     blocks = [block for block in re.findall(r"```(\w+)\n(.*?)```", guide, re.DOTALL) if block[0] != "text"]
     files = {"c": "hello.c", "cmake": "CMakeLists.txt", "ini": "eventide.conf"}
