@@ -56,7 +56,8 @@ fn compile_c_files() {
     match is_windows() {
         // The printf of MinGW's C runtime lacks C99's formats, so MinGW has one of its own.
         true => build.define("__USE_MINGW_ANSI_STDIO", "1"),
-        false => build.flag("-fvisibility=hidden"),
+        // On 32-bit ARM, unwinding through C needs tables that it does not get by default.
+        false => build.flag("-fvisibility=hidden").flag("-funwind-tables"),
     };
     build.files(SOURCES).compile("variadic");
 }

@@ -8,7 +8,7 @@ use crate::report::Report;
 use crate::suite::{Source, TestFile};
 use crate::{Result, in_parallel, output_of, platform};
 
-const COMPILER_FLAGS: &str = "-g -Wall -Wextra -Werror -pthread -Icapi-tests -MD";
+const COMPILER_FLAGS: &str = "-g -Wall -Wextra -Werror -pthread -funwind-tables -Icapi-tests -MD";
 /// `--as-needed` keeps libssl out of the programs that do not call it.
 const LIBRARIES: &str = "-Wl,--as-needed -levent_pthreads -levent -lm -ldl";
 /// Only the threads' library is static, so that a program needs no DLL of MinGW's.
