@@ -243,3 +243,22 @@ DIFFERENCE(unloaded_file_data_that_cannot_be_read_gives_errors)
     CHECK_EQ(evbuffer_get_length(buffer), 15);
     CHECK_EQ(evbuffer_remove(buffer, out, 4), 4);
 }
+
+static void count_release(UNUSED const struct evbuffer_file_segment *segment, UNUSED int flags, void *count)
+{
+    ++*(int *)count;
+}
+
+TEST(moving_part_of_a_mapped_file_does_not_keep_its_segment)
+{
+    SCOPED struct evbuffer *buffer = evbuffer_new(), *other = evbuffer_new();
+    struct evbuffer_file_segment *segment = evbuffer_file_segment_new(pattern_file(FILE_SIZE), 0, FILE_SIZE, 0);
+    int releases = 0;
+    evbuffer_file_segment_add_cleanup_cb(segment, count_release, &releases);
+    CHECK_EQ(evbuffer_add_file_segment(buffer, segment, 0, FILE_SIZE), 0);
+    evbuffer_file_segment_free(segment);
+    CHECK_EQ(evbuffer_remove_buffer(buffer, other, 1000), 1000);
+    CHECK_EQ(evbuffer_drain(buffer, FILE_SIZE), 0);
+    CHECK_EQ(releases, 1);
+    CHECK_MEM(evbuffer_pullup(other, -1), pattern(), 1000);
+}

@@ -129,9 +129,8 @@ impl Chain {
     fn pop_loaded(&mut self, len: usize) -> Result<OwnedExtent> {
         let first = self.data.first().ok_or(Error::Invalid)?;
         let is_large = first.len().saturating_sub(len) > FILE_WINDOW;
-        if let Some(OnDisk { segment, offset, .. }) = first.on_disk().filter(|_| is_large) {
-            let mut piece = OwnedExtent::with_capacity(len)?;
-            piece.fill(len, |room| segment.read(offset, room)).map_err(|_| Error::Invalid)?;
+        if let Some(place) = first.on_disk().filter(|_| is_large) {
+            let piece = read_from_file(place, len)?;
             first.skip(len);
             return Ok(piece);
         }
@@ -206,7 +205,11 @@ impl Chain {
     #[inline]
     fn append_start_of(&mut self, extent: &Extent, len: usize) -> Result<()> {
         match extent.on_disk() {
-            Some(place) => self.data.push_back(OwnedExtent::of_file(place, len)?),
+            Some(place) if place.by_sendfile => {
+                self.data.push_back(OwnedExtent::of_file(place, len)?)
+            }
+            // Sharing the segment would put its cleanup off.
+            Some(place) => self.data.push_back(read_from_file(place, len)?),
             None if self.data.is_empty() => {
                 self.data.push_back(OwnedExtent::tight_copy_of(&extent.bytes()?[..len])?);
             }
@@ -214,4 +217,10 @@ impl Chain {
         }
         Ok(())
     }
+}
+
+fn read_from_file(OnDisk { segment, offset, .. }: OnDisk<'_>, len: usize) -> Result<OwnedExtent> {
+    let mut piece = OwnedExtent::with_capacity(len)?;
+    piece.fill(len, |room| segment.read(offset, room)).map_err(|_| Error::Invalid)?;
+    Ok(piece)
 }
