@@ -51,7 +51,12 @@ impl BufferEvent {
     /// Takes the place of everything else on the agenda.
     pub(super) fn defer_teardown(&self, base: &Base) {
         self.agenda.task.cancel(base);
-        self.agenda.task.schedule_teardown(base, self.priority(), self.this.get(), Self::tear_down);
+        self.agenda.task.schedule_teardown(
+            base,
+            self.call_priority(),
+            self.this.get(),
+            Self::tear_down,
+        );
     }
 
     pub(super) fn is_callback_deferred(&self, direction: Direction) -> bool {
@@ -76,7 +81,12 @@ impl BufferEvent {
 
     fn schedule_agenda(&self) {
         if let Some(base) = self.base().filter(|_| !self.is_released()) {
-            self.agenda.task.schedule(&base, self.priority(), self.this.get(), Self::run_agenda);
+            self.agenda.task.schedule(
+                &base,
+                self.call_priority(),
+                self.this.get(),
+                Self::run_agenda,
+            );
         }
     }
 

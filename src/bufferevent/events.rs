@@ -47,6 +47,12 @@ impl BufferEvent {
         self.event(Direction::Read).priority()
     }
 
+    /// That of deferred calls. A change that fails halfway reaches only the read event, and not them.
+    #[inline]
+    pub(super) fn call_priority(&self) -> u8 {
+        self.event(Direction::Write).priority()
+    }
+
     pub fn set_priority(&self, priority: c_int) -> Result {
         let _entered = self.enter();
         if !self.ops().has_priority() {
