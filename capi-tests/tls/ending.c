@@ -133,6 +133,28 @@ TEST(a_failed_write_keeps_the_output)
     }
 }
 
+static void close_peer(UNUSED struct evbuffer *output, const struct evbuffer_cb_info *change, void *link)
+{
+    if (change->n_deleted > 0)
+        close(((struct link *)link)->peer_fd);
+}
+
+DIFFERENCE(a_record_leaves_the_output_as_soon_as_it_is_sent)
+{
+    SKIP_ON_WINDOWS("over TCP a first write to a closed peer succeeds");
+    struct link link = {.kind = ON_SOCKET};
+    open_link(&link);
+    bufferevent_disable(link.bev, EV_READ);
+    struct evbuffer *output = bufferevent_get_output(link.bev);
+    evbuffer_add_reference(output, "sent", 4, NULL, NULL);
+    evbuffer_add_reference(output, "unsent", 6, NULL, NULL);
+    struct evbuffer_cb_entry *closer = evbuffer_add_cb(output, close_peer, &link);
+    expect_event(&link, BEV_EVENT_WRITING | BEV_EVENT_ERROR);
+    CHECK_EQ(output_length(&link), 6);
+    evbuffer_remove_cb_entry(output, closer);
+    close_link(&link);
+}
+
 #ifndef _WIN32 /* it has no SIGPIPE */
 DIFFERENCE(a_tls_write_to_a_closed_socket_raises_no_signal)
 {

@@ -271,6 +271,21 @@ TEST(a_peer_that_does_not_read_causes_a_write_timeout)
     }
 }
 
+TEST(first_output_restarts_a_write_timer_that_is_running)
+{
+    struct timeval before, after;
+    struct link link = {.kind = ON_SOCKET};
+    open_link(&link);
+    bufferevent_set_timeouts(link.bev, NULL, MS(60000));
+    bufferevent_enable(link.bev, EV_WRITE);
+    CHECK(event_pending(&link.bev->ev_write, EV_TIMEOUT, &before));
+    sleep_ms(30);
+    bufferevent_write(link.bev, "a", 1);
+    CHECK(event_pending(&link.bev->ev_write, EV_TIMEOUT, &after));
+    CHECK((after.tv_sec - before.tv_sec) * 1000000 + after.tv_usec - before.tv_usec > 15000);
+    close_link(&link);
+}
+
 TEST(data_restarts_the_read_timer)
 {
     FOR_EACH_KIND(kind) {

@@ -218,6 +218,9 @@ impl Owner for BufferEvent {
             bev.input_changed(change);
         } else if change.added > 0 {
             let _entered = bev.enter();
+            if change.before == 0 {
+                bev.ops().output_begun(bev);
+            }
             bev.ops().output_added(bev);
         }
     }

@@ -29,6 +29,9 @@ pub trait Transport: Any {
 
     fn output_added(&self, bev: &BufferEvent);
 
+    /// Comes before [`Self::output_added`] if the output was empty.
+    fn output_begun(&self, _bev: &BufferEvent) {}
+
     /// The input was drained under a high watermark, or the mark was moved.
     fn input_room_made(&self, _bev: &BufferEvent) {}
 

@@ -174,6 +174,13 @@ impl Transport for TlsSocket {
         }
     }
 
+    /// As in libevent, the write timeout starts anew.
+    fn output_begun(&self, bev: &BufferEvent) {
+        if bev.is_armed(Direction::Write) && self.0.phase() == Phase::Open {
+            let _ = bev.arm(Direction::Write);
+        }
+    }
+
     fn holds_input(&self, bev: &BufferEvent) -> bool {
         self.0.holds_input(bev)
     }
