@@ -151,8 +151,9 @@ void set_priority(void)
 
 static void change_priority(void)
 {
-    /* libevent spins if the priority of a queued deferred callback is changed. */
-    if (is_order_fixed && event_base_get_num_events(base, EVENT_BASE_COUNT_ACTIVE) == 0)
+    /* libevent spins if the priority of a queued deferred callback is changed. A filter
+     * has such callbacks of its own, which differ between the libraries. */
+    if (is_order_fixed && !target->below && event_base_get_num_events(base, EVENT_BASE_COUNT_ACTIVE) == 0)
         set_priority();
 }
 

@@ -71,6 +71,13 @@ static void await_deliveries(void)
         await_delivery(&connection->peer);
 }
 
+/* The libraries' own refill timers make polls too, so the driver's patience ends at different times. */
+static void stop_at_trickle(void)
+{
+    print_lines();
+    stop_at("a long trickle with no callback");
+}
+
 static void begin_turn(void)
 {
     /* epoll and poll sleep for whole milliseconds, and select is made to. */
@@ -143,10 +150,13 @@ static bool can_go_on_with_tls(short what)
            (what & BEV_EVENT_EOF && !target->below && output_length(target->bev) == 0);
 }
 
-static void on_event(UNUSED struct bufferevent *bev, short what, void *connection)
+static void on_event(struct bufferevent *bev, short what, void *connection)
 {
     int error = what & BEV_EVENT_ERROR && area != TLS ? errno : 0;
     struct connection *outer = enter(connection);
+    /* libevent leaves the records that went just before a failure in the output. */
+    if (area == TLS && what & BEV_EVENT_WRITING && !(what & BEV_EVENT_TIMEOUT))
+        evbuffer_drain(bufferevent_get_output(bev), SIZE_MAX);
     note("EVENT %x, errno %d", what, error);
     if (what & BEV_EVENT_CONNECTED) {
         target->phase = OPEN;
@@ -296,6 +306,7 @@ static void set_up(void)
           event_base_get_npriorities(base), is_order_fixed);
     wait_hooks = (struct wait_hooks){.before_poll = await_deliveries,
                                      .after_poll = begin_turn,
+                                     .at_spin = area == RATE_LIMITED ? stop_at_trickle : NULL,
                                      .connects = connect_to_peer,
                                      .takes_any_order = !is_order_fixed};
     turn_time = turn = 0;

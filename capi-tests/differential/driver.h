@@ -94,6 +94,8 @@ struct wait_hooks {
     void (*before_sleep)(void);
     /* The loop has been told what is ready, which begins a turn. */
     void (*after_poll)(void);
+    /* The loop has polled many times with nothing to show, and is about to be ended. */
+    void (*at_spin)(void);
     /* Stands in for a TCP connect: puts a connected socket at `fd`, or refuses. */
     bool (*connects)(int fd);
     /* The area copes with any order between descriptors, so poll and select may report them all. */

@@ -95,6 +95,8 @@ static int finish_wait(int ready, int64_t timeout)
 {
     silent_polls = progress() == progress_at_last_poll ? silent_polls + 1 : 0;
     progress_at_last_poll = progress();
+    if (silent_polls > LONGEST_SPIN && wait_hooks.at_spin)
+        wait_hooks.at_spin();
     if ((ready == 0 && timeout < 0) || silent_polls > LONGEST_SPIN) {
         /* A round time forgets any wake-ups that a library made for itself. */
         elapsed += SECOND - elapsed % SECOND;
