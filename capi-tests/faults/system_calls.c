@@ -223,6 +223,9 @@ EXTENSION(a_dns_answer_that_found_no_room_goes_with_the_base)
 
 EXTENSION(a_thread_may_be_cancelled_in_any_transfer_or_wait)
 {
+#ifdef __SANITIZE_THREAD__
+    skip_test("ThreadSanitizer misses the unlocks of a thread that was cancelled in poll");
+#endif
     CHECK_EQ(evthread_use_pthreads(), 0);
     stream_options |= BEV_OPT_THREADSAFE;
     sweep((struct fault){"cancellation", STREAM | DATAGRAM | ACCEPT | WAIT, CANCEL, false});
