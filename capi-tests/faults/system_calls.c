@@ -225,6 +225,8 @@ EXTENSION(a_thread_may_be_cancelled_in_any_transfer_or_wait)
 {
 #ifdef __SANITIZE_THREAD__
     skip_test("ThreadSanitizer misses the unlocks of a thread that was cancelled in poll");
+#elif defined(__arm__)
+    skip_test("glibc's epoll_wait has no unwind table on this processor");
 #endif
     CHECK_EQ(evthread_use_pthreads(), 0);
     stream_options |= BEV_OPT_THREADSAFE;
