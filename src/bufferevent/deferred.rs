@@ -53,7 +53,7 @@ impl BufferEvent {
         self.agenda.task.cancel(base);
         self.agenda.task.schedule_teardown(
             base,
-            self.call_priority(),
+            self.priority(),
             self.this.get(),
             Self::tear_down,
         );
