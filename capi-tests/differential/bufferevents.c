@@ -182,6 +182,9 @@ static void push_filter(struct stack *stack)
     if (stack->height == TALLEST || ends_in_undeferred_filter(stack) ||
         waiting_directions(top_of(stack)))
         return;
+    /* The new filter pauses the layer below, whose read timer libevent would start all the same. */
+    if (timerisset(&top_of(stack)->timeout_read) && !(is_on_socket && stack->height == 1))
+        return;
     bufferevent_setwatermark(top_of(stack), EV_READ, 0, 0);
     struct filter *filter = malloc(sizeof *filter);
     *filter = (struct filter){stack, ++filters_made, below(FILTER_KINDS)};

@@ -181,7 +181,9 @@ void free_connection(void)
 
 static void free_sometimes(void)
 {
-    if (one_in(3))
+    /* With a deferred read callback queued, libevent would go on reading for a turn. */
+    bool may_be_queued = target->options & BEV_OPT_DEFER_CALLBACKS && input_length(target->bev) > 0;
+    if (one_in(3) && !may_be_queued)
         free_connection();
 }
 

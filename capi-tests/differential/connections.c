@@ -358,10 +358,13 @@ static void play(void)
     /* It gives 0 after a break, 1 with nothing left, and -1 where it would sleep for ever. */
     for (int result = 0; result == 0 && !is_over;) {
         bool runs_once = now_us() > 0 && one_in(8);
+        unsigned long before = progress();
         result = runs_once ? event_base_loop(base, EVLOOP_ONCE) : event_base_dispatch(base);
         print_lines();
-        /* libevent's TLS filter keeps the loop alive by reading below when it need not. */
-        trace("the loop gives %d", area == TLS ? abs(result) : result);
+        /* libevent's TLS filter keeps the loop alive by reading below when it need not, and takes a
+         * silent turn to be freed. */
+        if (area != TLS || result != 0 || progress() != before)
+            trace("the loop gives %d", area == TLS ? abs(result) : result);
     }
     tear_down();
 }

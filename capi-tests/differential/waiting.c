@@ -14,7 +14,7 @@
 #include <sys/time.h>
 #include <time.h>
 
-enum { SECOND = 1000000, MOST_READY = 64, LONGEST_SPIN = 200 };
+enum { SECOND = 1000000, MINUTE = 60 * SECOND, MOST_READY = 64, LONGEST_SPIN = 200 };
 
 static const int64_t MONOTONIC_START = INT64_C(86400) * SECOND;
 static const int64_t WALL_START = INT64_C(1700000000) * SECOND;
@@ -99,7 +99,7 @@ static int finish_wait(int ready, int64_t timeout)
         wait_hooks.at_spin();
     if ((ready == 0 && timeout < 0) || silent_polls > LONGEST_SPIN) {
         /* A round time forgets any wake-ups that a library made for itself. */
-        elapsed += SECOND - elapsed % SECOND;
+        elapsed += MINUTE - elapsed % MINUTE;
         silent_polls = 0;
         errno = EDEADLK;
         return -1;
