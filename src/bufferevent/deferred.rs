@@ -51,12 +51,7 @@ impl BufferEvent {
     /// Takes the place of everything else on the agenda.
     pub(super) fn defer_teardown(&self, base: &Base) {
         self.agenda.task.cancel(base);
-        self.agenda.task.schedule_teardown(
-            base,
-            self.priority(),
-            self.this.get(),
-            Self::tear_down,
-        );
+        self.agenda.task.schedule_teardown(base, self.priority(), self.this.get(), Self::tear_down);
     }
 
     pub(super) fn is_callback_deferred(&self, direction: Direction) -> bool {
