@@ -202,11 +202,13 @@ static void push_filter(struct stack *stack)
 static void free_top(struct stack *stack)
 {
     struct bufferevent *bev = top_of(stack);
+    bool had_filter = stack->height > 1 || is_freeing;
     trace("s%d frees layer %d", number_of(stack), --stack->height);
     while (stack->height > 0 && stack->options[stack->height] & BEV_OPT_CLOSE_ON_FREE)
         stack->height--;
     for (struct stack *other = stacks; other < stacks + stack_count && stack->height == 0; other++)
-        if (other->height > 1 && evbuffer_get_length(bufferevent_get_output(top_of(other))) > 0)
+        if (!is_on_socket && other->height > 1 && had_filter &&
+            evbuffer_get_length(bufferevent_get_output(top_of(other))) > 0)
             stop_at("bytes on their way to a freed end of a pair");
     bufferevent_free(bev);
     is_freeing = true;
