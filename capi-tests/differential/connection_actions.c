@@ -174,8 +174,9 @@ void free_connection(void)
     if (group)
         bufferevent_remove_from_rate_limit_group(bev);
     bufferevent_free(bev);
-    /* libevent lets what is below a freed filter go on for a while. */
-    if (below)
+    /* libevent lets what is below a freed filter go on for a while. Behind TLS's deferred callbacks,
+     * its teardown can wait a turn for another priority. */
+    if (below || (area == TLS && event_base_get_npriorities(base) > 1))
         peer_leaves(&target->peer, false);
 }
 
