@@ -99,7 +99,6 @@ headers:
 	@$(HEADER_GENERATOR)
 	@ci/python --generate
 	@python3 tools/notices.py >THIRD-PARTY-NOTICES
-	@python3 tools/notices.py >THIRD-PARTY-NOTICES
 
 clean:
 	rm -rf target
