@@ -63,7 +63,7 @@ static void change_a_timer(void)
 {
     struct model *timer = &timers[random_below(TIMERS)];
     int64_t left = timer->event && timer->deadline > elapsed ? timer->deadline - elapsed : 0;
-    switch (random_below(6)) {
+    switch (random_below(8)) {
     case 0:
         discard(timer);
         break;
@@ -76,6 +76,16 @@ static void change_a_timer(void)
     case 3:
         /* Up to nine years. */
         arm(timer, random_duration(48));
+        break;
+    case 4:
+        if (timer->event)
+            CHECK_EQ(event_del(timer->event), 0);
+        arm(timer, random_below(2) ? left + random_duration(24) : random_duration(28));
+        break;
+    case 5:
+        /* The new event is likely to get the old one's address. */
+        discard(timer);
+        arm(timer, left + random_duration(24));
         break;
     default:
         arm(timer, random_duration(28));

@@ -63,10 +63,10 @@ impl Pool {
         Ok(self.slots.try_reserve_exact(more * SLOTS_PER_CHUNK)?)
     }
 
-    /// The number that the event's bucket was given in [`Self::push`].
+    /// The number that the slot's bucket was given in [`Self::push`].
     #[inline(always)]
-    pub fn bucket_of(&self, event: Handle) -> Option<usize> {
-        Some(self.chunks.get(event.timer_slot.get() / SLOTS_PER_CHUNK)?.bucket as usize)
+    pub fn bucket_of(&self, slot: usize) -> Option<usize> {
+        Some(self.chunks.get(slot / SLOTS_PER_CHUNK)?.bucket as usize)
     }
 
     #[inline(always)]
@@ -91,11 +91,12 @@ impl Pool {
         event
     }
 
-    /// The bucket's last event takes the slot of the one that goes.
+    /// The bucket's last event takes the slot of the one that goes, which may have been freed.
     #[inline(always)]
-    pub fn remove(&mut self, bucket: &mut Bucket, event: Handle) {
-        if let Some(last) = self.pop(bucket) {
-            self.fill(event.timer_slot.get(), last);
+    pub fn remove(&mut self, bucket: &mut Bucket, slot: usize) {
+        let last_slot = self.slots(bucket).next();
+        if let Some(last) = self.pop(bucket).filter(|_| last_slot != Some(slot)) {
+            self.fill(slot, last);
         }
     }
 
@@ -107,15 +108,21 @@ impl Pool {
         self.slots[chunk * SLOTS_PER_CHUNK + depth % SLOTS_PER_CHUNK]
     }
 
-    pub fn events(&self, bucket: &Bucket) -> impl Iterator<Item = Handle> {
+    /// The bucket's slots, from the last one down.
+    #[inline]
+    pub fn slots(&self, bucket: &Bucket) -> impl Iterator<Item = usize> {
         let mut chunk = bucket.top as usize;
-        (0..bucket.len()).rev().filter_map(move |position| {
-            let event = self.slots[chunk * SLOTS_PER_CHUNK + position % SLOTS_PER_CHUNK];
+        (0..bucket.len()).rev().map(move |position| {
+            let slot = chunk * SLOTS_PER_CHUNK + position % SLOTS_PER_CHUNK;
             if position.is_multiple_of(SLOTS_PER_CHUNK) {
                 chunk = self.chunks[chunk].below as usize;
             }
-            event
+            slot
         })
+    }
+
+    pub fn event_in(&self, slot: usize) -> Option<Handle> {
+        self.slots[slot]
     }
 
     #[inline(always)]

@@ -123,7 +123,7 @@ impl Locked<'_> {
         }
     }
 
-    fn any_signal_or_timer(&self) -> Option<Handle> {
+    fn any_signal_or_timer(&mut self) -> Option<Handle> {
         self.timers
             .any()
             .or_else(|| self.common_timers.any())

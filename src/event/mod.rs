@@ -11,6 +11,7 @@ mod clock;
 mod config;
 pub mod debug;
 mod error;
+mod levels;
 mod queue;
 mod siblings;
 mod timeout;

@@ -13,6 +13,7 @@ use crate::backend::Readiness;
 use crate::mem::OutOfMemory;
 use crate::sys::Fd;
 use crate::sys::clock::{self, Micros};
+use crate::util::hint::cold_path;
 
 impl State {
     /// On failure the event is as it was.
@@ -177,7 +178,9 @@ impl State {
 
     /// When the timers next need the loop, if there are any.
     #[inline]
-    pub fn next_timer_work(&self) -> Option<Micros> {
+    pub fn next_timer_work(&mut self) -> Option<Micros> {
+        self.timers.settle();
+        self.common_timers.settle();
         let time = self.timers.next_work().min(self.common_timers.next_work());
         (time != Micros::MAX).then_some(time)
     }
@@ -248,7 +251,7 @@ impl State {
     #[inline(always)]
     pub fn activate(&mut self, event: Handle, result: What, deliveries: c_short) {
         if event.has(Status::FINALIZING | Status::ACTIVE) {
-            std::hint::cold_path();
+            cold_path();
             if !event.has(Status::FINALIZING) {
                 event.result.set(event.result.get() | result);
             }
@@ -256,10 +259,11 @@ impl State {
         }
         event.result.set(result);
         if event.task.kind.get() == Kind::Signal {
-            std::hint::cold_path();
+            cold_path();
             event.set_deliveries(deliveries);
         }
         if event.task.priority.get() < self.running.priority {
+            cold_path();
             self.running.ends_turn = true;
         }
         self.enqueue(event.as_task());

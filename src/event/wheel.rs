@@ -1,9 +1,7 @@
 //! The timer store: a hierarchical wheel. Adding and removing a timer take constant time.
 //!
-//! Level 0 has a bucket for each tick of about a millisecond, and the buckets of each further level
-//! span 16 times as long. A timer goes to the level on which it is 2 to 32 buckets away. When a
-//! bucket's earliest deadline comes, its timers move to lower levels; those of level 0 are sorted,
-//! and so expire in exact order.
+//! When a bucket's earliest deadline comes, its timers move to lower levels; those of level 0 are
+//! sorted, and so expire in exact order. `levels.rs` says which bucket stands for which time.
 //!
 //! Most timeouts are cancelled or pushed back, and never expire. So pushing one back leaves it in
 //! its bucket, to be moved when that comes up, and all long timeouts start in one unsorted bucket.
@@ -15,19 +13,12 @@ use std::cmp::Reverse;
 
 use super::buckets::{Bucket, Pool};
 use super::handle::Handle;
+use super::levels::{self, BucketSet, Level, TICK_BITS, UNSORTED};
 use crate::abi::event_layout::Event;
 use crate::mem::{self, OutOfMemory, TryGrow, TryGrowVec};
 use crate::sys::clock::{MICROS_PER_SECOND, Micros};
 
-const TICK_BITS: u32 = 10;
-const LEVEL_BITS: u32 = 4;
-const LEVELS: usize = 8;
-const BUCKETS_PER_LEVEL: usize = u64::BITS as usize;
-/// How far the top level reaches: 101 days. A later timer waits at this distance, and goes round.
-const HORIZON: Micros = (2 << (TICK_BITS + LEVEL_BITS * LEVELS as u32)) - 1;
-
-/// The bucket for new timeouts of `LONG` or more. It is alone on a level above the others.
-const UNSORTED: usize = LEVELS * BUCKETS_PER_LEVEL;
+/// A new timeout of this length or more goes to the unsorted bucket.
 const LONG: Micros = MICROS_PER_SECOND;
 
 /// A bucket is crowded if it has more timers than this, and one turn moves at most `LARGEST_SLICE`.
@@ -54,11 +45,20 @@ pub(super) struct Wheel {
     next_order: u32,
     pool: Pool,
     buckets: Vec<Bucket>,
-    /// For each level, a bit for each bucket that has timers, and for each that may be crowded.
-    occupied: [u64; LEVELS + 1],
-    crowded: [u64; LEVELS + 1],
+    /// The buckets that have timers, and those that may be crowded.
+    occupied: BucketSet,
+    crowded: BucketSet,
+    vacated: Option<Vacated>,
     /// The timers of the tick that is expiring, with their sort keys, latest first.
     expiring: Vec<(i64, Handle)>,
+}
+
+/// The timer that was removed last. It keeps its slot for now, since programs so often delete a timer
+/// only to add it again. The event may have been freed, so it is only compared.
+#[derive(Clone, Copy)]
+struct Vacated {
+    event: Handle,
+    slot: usize,
 }
 
 impl Wheel {
@@ -81,8 +81,8 @@ impl Wheel {
     fn grow(&mut self) -> Result<(), OutOfMemory> {
         let capacity = self.capacity + self.capacity / 2 + 8;
         self.buckets.try_grow_to(UNSORTED + 1)?;
-        // A bucket that is being emptied can be filling again, so it counts twice.
-        self.pool.reserve(capacity, self.buckets.len() + 1)?;
+        // One slot can be vacated, and a bucket that is being emptied can be filling again.
+        self.pool.reserve(capacity + 1, self.buckets.len() + 1)?;
         self.expiring.try_reserve_exact(capacity.min(SORTING_RESERVE))?;
         self.capacity = capacity;
         Ok(())
@@ -93,6 +93,19 @@ impl Wheel {
     pub fn insert(&mut self, event: Handle, now: Micros, deadline: Micros) {
         self.len += 1;
         self.stamp(event);
+        if let Some(Vacated { slot, .. }) = self.vacated.filter(|it| it.event == event)
+            && let Some(bucket) = self.bucket_at(slot)
+            && bucket.len() > 1
+            && deadline >= bucket.earliest
+        {
+            self.vacated = None;
+            return event.timer_slot.set(slot);
+        }
+        self.insert_anew(event, now, deadline);
+    }
+
+    #[inline(never)]
+    fn insert_anew(&mut self, event: Handle, now: Micros, deadline: Micros) {
         match deadline - now {
             LONG.. => self.push(UNSORTED, event, deadline),
             _ => self.place(event, deadline),
@@ -102,23 +115,43 @@ impl Wheel {
     /// Accepts a new deadline if the timer can stay in its bucket, and says whether it could.
     #[inline(always)]
     pub fn try_push_back(&mut self, event: Handle, deadline: Micros) -> bool {
-        let bucket = self.pool.bucket_of(event).and_then(|number| self.buckets.get(number));
-        let can_stay = bucket.is_some_and(|bucket| deadline >= bucket.earliest);
+        let can_stay =
+            self.bucket_at(event.timer_slot.get()).is_some_and(|it| deadline >= it.earliest);
         if can_stay {
             self.stamp(event);
         }
         can_stay
     }
 
+    /// The event is not touched after this call.
     #[inline(always)]
     pub fn remove(&mut self, event: Handle) {
-        let Some(number) = self.pool.bucket_of(event) else { return };
         self.len -= 1;
+        self.settle();
+        self.vacated = Some(Vacated { event, slot: event.timer_slot.get() });
+    }
+
+    /// Finishes the last removal.
+    #[inline]
+    pub fn settle(&mut self) {
+        if let Some(vacated) = self.vacated.take() {
+            self.close_gap(vacated.slot);
+        }
+    }
+
+    #[inline(never)]
+    fn close_gap(&mut self, slot: usize) {
+        let Some(number) = self.pool.bucket_of(slot) else { return };
         let bucket = &mut self.buckets[number];
-        self.pool.remove(bucket, event);
+        self.pool.remove(bucket, slot);
         if bucket.len() == 0 {
             self.note_emptied(number);
         }
+    }
+
+    #[inline(always)]
+    fn bucket_at(&self, slot: usize) -> Option<&Bucket> {
+        self.buckets.get(self.pool.bucket_of(slot)?)
     }
 
     #[inline(never)]
@@ -137,6 +170,7 @@ impl Wheel {
     /// Notes that time has passed, and says whether [`Self::pop_expired`] has to be called.
     #[inline]
     pub fn advance(&mut self, now: Micros) -> bool {
+        self.settle();
         if self.next_work > now {
             self.cursor = self.cursor.max(now);
         }
@@ -158,12 +192,16 @@ impl Wheel {
         Some(event)
     }
 
-    pub fn any(&self) -> Option<Handle> {
-        self.first_buckets().find_map(|number| self.pool.events(&self.buckets[number]).next())
+    pub fn any(&mut self) -> Option<Handle> {
+        self.settle();
+        let mut slots = self.first_buckets().flat_map(|it| self.pool.slots(&self.buckets[it]));
+        self.pool.event_in(slots.next()?)
     }
 
     pub fn events(&self) -> impl Iterator<Item = Handle> {
-        self.buckets.iter().flat_map(|bucket| self.pool.events(bucket))
+        let slots = self.buckets.iter().flat_map(|bucket| self.pool.slots(bucket));
+        let is_in_use = |&slot: &usize| self.vacated.is_none_or(|it| it.slot != slot);
+        slots.filter(is_in_use).filter_map(|slot| self.pool.event_in(slot))
     }
 
     #[inline(always)]
@@ -174,10 +212,8 @@ impl Wheel {
 
     #[inline(always)]
     fn place(&mut self, event: Handle, deadline: Micros) {
-        let distance = (deadline - self.cursor).clamp(0, HORIZON);
-        let level = ((distance >> (TICK_BITS + 1)) as u64 | 1).ilog2() / LEVEL_BITS;
-        let time = self.cursor + distance;
-        self.push(level as usize * BUCKETS_PER_LEVEL + position(level as usize, time), event, time);
+        let (number, time) = levels::bucket_for(deadline, self.cursor);
+        self.push(number, event, time);
     }
 
     #[inline(always)]
@@ -192,12 +228,11 @@ impl Wheel {
     /// A bucket has gained an earlier timer, or many.
     #[inline(never)]
     fn note_more_work(&mut self, number: usize, time: Micros) {
-        let (level, bit) = level_and_bit(number);
         let bucket = &mut self.buckets[number];
         bucket.earliest = bucket.earliest.min(time);
-        self.occupied[level] |= bit;
-        if level > 0 && bucket.len() >= CROWD {
-            self.crowded[level] |= bit;
+        self.occupied.insert(number);
+        if Level::of(number) != Level::TICKS && bucket.len() >= CROWD {
+            self.crowded.insert(number);
         }
         self.next_work = self.next_work.min(self.work_time(number));
     }
@@ -205,46 +240,41 @@ impl Wheel {
     /// When a bucket is due or, if it is crowded, when its next slice is. Slices are timed to move
     /// a timer a microsecond, which takes a few percent of the processor.
     fn work_time(&self, number: usize) -> Micros {
-        let (bucket, level) = (&self.buckets[number], number / BUCKETS_PER_LEVEL);
+        let (bucket, level) = (&self.buckets[number], Level::of(number));
         let paced = bucket.earliest - bucket.len().saturating_sub(CROWD) as Micros;
-        let span = 1 << span_bits(level);
+        let span = 1 << level.span_bits();
         match level {
-            0 => bucket.earliest,
-            LEVELS => paced,
+            Level::TICKS => bucket.earliest,
+            Level::UNSORTED => paced,
             // Until the bucket is the next of its level, its timers would only fall back into it.
             _ => paced.max((bucket.earliest & -span) - span),
         }
     }
 
     fn plan_next_work(&mut self) {
-        let candidates = self.first_buckets().chain(numbers(self.crowded));
+        let candidates = self.first_buckets().chain(self.crowded.above_ticks());
         self.next_work = candidates.map(|it| self.work_time(it)).min().unwrap_or(Micros::MAX);
     }
 
-    /// The first bucket with timers on each level, going round from the cursor.
     fn first_buckets(&self) -> impl Iterator<Item = usize> {
-        self.occupied.iter().enumerate().filter(|&(_, &bits)| bits != 0).map(|(level, bits)| {
-            let start = position(level, self.cursor);
-            let steps = bits.rotate_right(start as u32).trailing_zeros() as usize;
-            level * BUCKETS_PER_LEVEL + (start + steps) % BUCKETS_PER_LEVEL
-        })
+        self.occupied.first_on_each_level(self.cursor)
     }
 
     /// Takes a bucket's contents out of the wheel.
     fn detach(&mut self, number: usize) -> Bucket {
-        let (level, bit) = level_and_bit(number);
-        self.occupied[level] &= !bit;
-        self.crowded[level] &= !bit;
+        self.occupied.remove(number);
+        self.crowded.remove(number);
         std::mem::take(&mut self.buckets[number])
     }
 
     /// Fills `expiring` from the first tick that has timers due, or else finishes this turn's work.
     fn expire_next_tick(&mut self, now: Micros) {
+        self.settle();
         while let Some(number) = self.next_due_bucket(now) {
             let mut bucket = self.detach(number);
             self.cursor = self.cursor.max(bucket.earliest);
             let end_of_tick = self.cursor | ((1 << TICK_BITS) - 1);
-            let due_by = if number < BUCKETS_PER_LEVEL { now.min(end_of_tick) } else { -1 };
+            let due_by = if Level::of(number) == Level::TICKS { now.min(end_of_tick) } else { -1 };
             while let Some(event) = pop_with_prefetch(&mut self.pool, &mut bucket) {
                 let deadline = event.deadline();
                 let entry = (self.sort_key(event, deadline), event);
@@ -277,7 +307,7 @@ impl Wheel {
 
     /// Moves timers out of the crowded bucket that is furthest behind its pace.
     fn move_slice(&mut self, now: Micros) {
-        let behind = numbers(self.crowded).filter(|&number| self.work_time(number) <= now);
+        let behind = self.crowded.above_ticks().filter(|&number| self.work_time(number) <= now);
         let Some(number) = behind.min_by_key(|&number| self.work_time(number)) else { return };
         let Bucket { earliest, .. } = self.buckets[number];
         let len = self.buckets[number].len();
@@ -300,41 +330,20 @@ impl Wheel {
     }
 }
 
-/// A bucket of this level spans 2 to this power, in microseconds.
-#[inline(always)]
-fn span_bits(level: usize) -> u32 {
-    TICK_BITS + LEVEL_BITS * level as u32
-}
-
-/// Which bucket of its level a time falls in.
-#[inline(always)]
-fn position(level: usize, time: Micros) -> usize {
-    (time >> span_bits(level)) as usize % BUCKETS_PER_LEVEL
-}
-
-fn level_and_bit(number: usize) -> (usize, u64) {
-    (number / BUCKETS_PER_LEVEL, 1 << (number % BUCKETS_PER_LEVEL))
-}
-
-/// The buckets whose bits are set.
-fn numbers(levels: [u64; LEVELS + 1]) -> impl Iterator<Item = usize> {
-    levels.into_iter().enumerate().flat_map(|(level, mut bits)| {
-        std::iter::from_fn(move || {
-            let position = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
-            bits &= bits - 1;
-            Some(level * BUCKETS_PER_LEVEL + position)
-        })
-    })
-}
-
 #[inline(always)]
 fn pop_with_prefetch(pool: &mut Pool, bucket: &mut Bucket) -> Option<Handle> {
     if let Some(upcoming) = pool.upcoming(bucket) {
-        let event = upcoming.as_ptr().cast::<u8>();
-        mem::prefetch(event.wrapping_add(std::mem::offset_of!(Event, timer_slot)));
-        mem::prefetch(event.wrapping_add(size_of::<Event>() - 1));
+        prefetch_event(upcoming.as_ptr());
     }
     pool.pop(bucket)
+}
+
+/// An event lies in two or three cache lines.
+#[inline(always)]
+fn prefetch_event(event: *const Event) {
+    mem::prefetch(event);
+    mem::prefetch(event.wrapping_byte_add(size_of::<Event>() / 2));
+    mem::prefetch(event.wrapping_byte_add(size_of::<Event>() - 1));
 }
 
 /// Whether the event's timeout has expired since the last call.
@@ -351,9 +360,6 @@ pub(super) fn take_expired(event: Handle) -> bool {
 #[inline(always)]
 pub(super) fn prefetch_upcoming(event: Handle) {
     if event.timer_slot.get() == EXPIRED {
-        let upcoming = std::ptr::without_provenance::<u8>(event.timer_order.get());
-        for offset in [0, size_of::<Event>() / 2, size_of::<Event>() - 1] {
-            mem::prefetch(upcoming.wrapping_add(offset));
-        }
+        prefetch_event(std::ptr::without_provenance(event.timer_order.get()));
     }
 }
