@@ -50,6 +50,43 @@ DIFFERENCE(equal_timers_fire_in_the_order_added)
     }
 }
 
+TEST(the_memory_of_a_deleted_timer_is_the_programs_at_once)
+{
+    start();
+    timer('a', MS(100));
+    struct probe *gone = timer('b', MS(100));
+    timer('c', MS(101));
+    CHECK_EQ(event_del(&gone->event), 0);
+    unsigned char pattern[sizeof gone->event];
+    memset(pattern, 0xa5, sizeof pattern);
+    memcpy(&gone->event, pattern, sizeof pattern);
+    run();
+    CHECK_STR(trace, "ac");
+    CHECK(memcmp(&gone->event, pattern, sizeof pattern) == 0);
+}
+
+TEST(an_event_goes_to_its_own_base_as_others_come_and_go)
+{
+    struct event_base *bases[3];
+    struct event events[COUNT_OF(bases)];
+    for (size_t i = 0; i < COUNT_OF(bases); i++)
+        CHECK(bases[i] = event_base_new());
+    for (size_t round = 0; round <= COUNT_OF(bases); round++) {
+        for (size_t i = 0; i < COUNT_OF(bases); i++) {
+            event_assign(&events[i], bases[i], -1, 0, NULL, NULL);
+            event_active(&events[i], EV_TIMEOUT, 1);
+        }
+        for (size_t i = 0; i < COUNT_OF(bases); i++) {
+            CHECK_EQ(event_base_get_num_events(bases[i], EVENT_BASE_COUNT_ACTIVE), 1);
+            CHECK_EQ(event_del(&events[i]), 0);
+        }
+        event_base_free(bases[round % COUNT_OF(bases)]);
+        CHECK(bases[round % COUNT_OF(bases)] = event_base_new());
+    }
+    for (size_t i = 0; i < COUNT_OF(bases); i++)
+        event_base_free(bases[i]);
+}
+
 TEST(a_negative_timeout_fires_at_once)
 {
     start();

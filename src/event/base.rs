@@ -20,6 +20,7 @@ use crate::error::Failed;
 use crate::mem::Shared;
 use crate::sync::{Condition, Guard, Lock};
 use crate::sys::clock::Micros;
+use crate::util::hint::cold_path;
 use crate::util::log::{ErrorText, warning};
 
 pub struct Base {
@@ -56,13 +57,12 @@ impl Base {
         Locked { base: self, guard }
     }
 
-    /// Like [`Self::lock`], but only if short cuts are allowed. The compiler then sees no lock.
+    /// [`Self::lock`] for a base that allows short cuts. The compiler then sees no lock.
     #[inline(always)]
-    pub(super) fn short_cut(&self) -> Option<Locked<'_>> {
-        self.allows_short_cuts.then(|| {
-            self.set_borrowed(true);
-            Locked { base: self, guard: Guard::NONE }
-        })
+    pub(super) fn without_lock(&self) -> Locked<'_> {
+        debug_assert!(self.allows_short_cuts);
+        self.set_borrowed(true);
+        Locked { base: self, guard: Guard::NONE }
     }
 
     #[inline(always)]
@@ -167,6 +167,14 @@ pub(super) struct Locked<'a> {
 }
 
 impl Locked<'_> {
+    /// The same as dropping it, but always inlined.
+    #[inline(always)]
+    pub fn unlock(self) {
+        let this = ManuallyDrop::new(self);
+        this.base.set_borrowed(false);
+        this.base.lock.release();
+    }
+
     /// Runs `work`, in code compiled twice: once knowing that there is no lock to release.
     #[inline(always)]
     pub fn specialised<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
@@ -220,7 +228,7 @@ impl Locked<'_> {
     pub fn note_callback_returned(&mut self) {
         self.running.event = None;
         if self.running.is_awaited {
-            std::hint::cold_path();
+            cold_path();
             self.running.is_awaited = false;
             self.running.awaited_returns += 1;
             self.base.callback_returned.iter().for_each(Condition::broadcast);

@@ -9,6 +9,7 @@ use super::handle::Handle;
 use crate::abi::event_layout::{Event, Status};
 use crate::mem::OutOfMemory;
 use crate::sync::Global;
+use crate::util::hint::cold_path;
 use crate::util::log;
 
 /// Whether the event at each address is added.
@@ -60,6 +61,7 @@ pub(super) fn note_new_base() {
 fn note_use() {
     // Writing every time would make threads fight over the cache line.
     if !LIBRARY_IN_USE.load(Relaxed) {
+        cold_path();
         LIBRARY_IN_USE.store(true, Relaxed);
     }
 }
@@ -67,6 +69,12 @@ fn note_use() {
 #[inline]
 pub(super) fn note_assigned(event: NonNull<Event>) -> Result<(), OutOfMemory> {
     note_use();
+    if is_enabled() { track(event) } else { Ok(()) }
+}
+
+#[cold]
+#[inline(never)]
+fn track(event: NonNull<Event>) -> Result<(), OutOfMemory> {
     check_not_added(event);
     with_table(move |table| {
         table.try_reserve(1)?;

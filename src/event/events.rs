@@ -17,6 +17,7 @@ use crate::sync;
 use crate::sys::Fd;
 use crate::sys::clock::Micros;
 use crate::util::finally::finally;
+use crate::util::hint::cold_path;
 use crate::util::log::warning;
 
 /// Whether deleting an event waits for its callback to return on another thread.
@@ -153,6 +154,7 @@ impl Handle {
     fn activate_in_general(self, result: What, deliveries: c_short) {
         if let Ok(mut base) = self.lock_for_change("event_active") {
             base.activate(self, result, deliveries);
+            base.unlock();
         }
     }
 
@@ -273,7 +275,12 @@ impl Handle {
 
     #[inline(always)]
     fn short_cut<'a>(self) -> Option<Locked<'a>> {
-        self.base()?.short_cut()
+        if registry::is_first(self.base_pointer()) {
+            // SAFETY: it is the event's base.
+            return Some(unsafe { &*registry::first() }.without_lock());
+        }
+        cold_path();
+        self.base().filter(|base| base.allows_short_cuts).map(Base::without_lock)
     }
 
     /// A signal event's calls are counted outside it while they run, so changes wait for them.

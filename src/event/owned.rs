@@ -45,7 +45,6 @@ impl OwnedEvent {
         }
 
         assert!(owner.embeds(self), "an event must be a field of its owner");
-        self.delete();
         let assignment = Assignment {
             base: base.as_ptr(),
             fd,
@@ -53,7 +52,16 @@ impl OwnedEvent {
             function: Some(call::<T, F> as EventFn),
             argument: owner.as_ptr().cast(),
         };
-        // SAFETY: the event is idle, all cells, and stays in place for as long as its owner.
+        // SAFETY: the event stays in place for as long as its owner, which suits the function.
+        unsafe { self.assign(assignment) }
+    }
+
+    /// # Safety
+    /// As for [`Handle::assign`], but the event need not be idle.
+    #[inline(never)]
+    unsafe fn assign(&self, assignment: Assignment) {
+        self.delete();
+        // SAFETY: the event is idle and all cells, and the caller vouches for the rest.
         if unsafe { Handle::assign(NonNull::from(&self.0), assignment) }.is_err() {
             // Debug mode had no memory to track it. Adding it will fail, and report that.
             self.0.base.set(ptr::null());
@@ -86,7 +94,7 @@ impl OwnedEvent {
         self.lock().is_some_and(|_base| self.handle().has(Status::INSERTED))
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn delete(&self) {
         if self.is_bound() {
             let _ = self.handle().delete(Wait::Never);
@@ -94,6 +102,7 @@ impl OwnedEvent {
     }
 
     /// Also waits for a callback on another thread, so the owner's lock must not be held.
+    #[inline(never)]
     pub fn delete_and_wait(&self) {
         if self.is_bound() {
             let _ = self.handle().delete(Wait::Always);

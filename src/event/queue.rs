@@ -5,6 +5,7 @@
 use std::ptr::NonNull;
 
 use super::handle::TaskRef;
+use crate::util::hint::cold_path;
 
 /// First in, first out. The first task's `previous` is stale, so taking it touches no other.
 #[derive(Clone, Copy)]
@@ -29,6 +30,7 @@ impl Queue {
             last.next.set(Some(task.0));
             task.previous.set(Some(last.0));
         } else {
+            cold_path();
             self.first = Some(task);
         }
     }
@@ -93,7 +95,7 @@ impl Count {
     pub fn increment(&mut self) {
         self.below_peak -= 1;
         if self.below_peak < 0 {
-            std::hint::cold_path();
+            cold_path();
             self.peak -= std::mem::take(&mut self.below_peak);
         }
     }

@@ -20,6 +20,32 @@ static LIVE: Global<Vec<Cell<usize>>> = Global::new(Vec::new());
 /// Some of those addresses by their hash, to be read without the lock. It is written only with it.
 static LIVE_CACHE: [AtomicUsize; 256] = [const { AtomicUsize::new(0) }; _];
 
+/// One of the live bases that allow short cuts, or `NO_BASE`. Most programs have no other. Once set, it
+/// changes only when that base is freed.
+static FIRST: AtomicPtr<Base> = AtomicPtr::new(NO_BASE);
+/// Not null, which is the base of an event that has none.
+const NO_BASE: *mut Base = ptr::dangling_mut();
+
+/// Whether `base` is the one that [`first`] gives, and so allows short cuts.
+#[inline(always)]
+pub(super) fn is_first(base: *const Base) -> bool {
+    base == FIRST.load(Relaxed)
+}
+
+/// The address of a base for which [`is_first`] holds, in a way that lets the processor run ahead.
+///
+/// A base's address comes out of an event, often after a cache miss. Where the processor may not pass
+/// a store whose address it does not know, as in most virtual machines, a store to the base then holds
+/// up every later load, and misses that could overlap come one by one. This way the event's word only
+/// decides a branch, and the address comes from memory that is at hand.
+#[inline(always)]
+pub(super) fn first() -> *const Base {
+    let first = FIRST.load(Relaxed);
+    // SAFETY: it is never null.
+    unsafe { std::hint::assert_unchecked(!first.is_null()) };
+    first
+}
+
 pub fn current_base() -> Option<Shared<Base>> {
     // SAFETY: the pointer is null or a live base.
     unsafe { Shared::retain_optional(current_pointer()) }
@@ -48,6 +74,9 @@ pub(super) fn register(base: &Shared<Base>) -> Result<(), OutOfMemory> {
     let all = try_collect(all.map(Cell::new))?;
     live.set(all);
     base.clone().into_raw();
+    if base.allows_short_cuts {
+        let _ = FIRST.compare_exchange(NO_BASE, base.as_ptr(), Relaxed, Relaxed);
+    }
     Ok(())
 }
 
@@ -55,6 +84,7 @@ pub(super) fn register(base: &Shared<Base>) -> Result<(), OutOfMemory> {
 pub(super) fn unregister(base: &Base) -> Option<Shared<Base>> {
     let (mut live, address) = (LIVE.lock(), ptr::from_ref(base).addr());
     cache_entry(address).store(0, Relaxed);
+    let _ = FIRST.compare_exchange(ptr::from_ref(base).cast_mut(), NO_BASE, Relaxed, Relaxed);
     live.iter().find(|entry| entry.get() == address)?.set(0);
     if addresses(&live).next().is_none() {
         live.set(Vec::new());

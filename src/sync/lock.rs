@@ -61,8 +61,8 @@ impl Lock {
 
     #[inline(always)]
     pub fn guard(&self) -> Guard<'_> {
-        self.acquire();
-        Guard(self.0.get().map(|mutex| &**mutex))
+        let mutex = self.0.get().map(|mutex| &**mutex);
+        Guard(mutex.inspect(|mutex| mutex.lock_and_wait()))
     }
 
     /// `None` if another thread holds the lock.
@@ -77,7 +77,7 @@ impl Lock {
     #[inline]
     pub fn acquire(&self) {
         if let Some(mutex) = self.0.get() {
-            mutex.lock(0);
+            mutex.lock_and_wait();
         }
     }
 
@@ -119,15 +119,18 @@ impl Guard<'_> {
         struct Relock<'a>(Option<&'a Mutex>);
 
         impl Drop for Relock<'_> {
-            #[inline(always)]
             fn drop(&mut self) {
                 self.0.inspect(|mutex| _ = mutex.lock(0));
             }
         }
 
         self.0.inspect(|mutex| mutex.unlock());
-        let _relock = Relock(self.0);
-        work()
+        let on_unwinding = Relock(self.0);
+        let result = work();
+        // Dropping it would be a call.
+        std::mem::forget(on_unwinding);
+        self.0.inspect(|mutex| _ = mutex.lock(0));
+        result
     }
 }
 
@@ -150,6 +153,12 @@ struct Mutex {
 }
 
 impl Mutex {
+    /// Not inlined, as hundreds of functions take a lock.
+    #[inline(never)]
+    fn lock_and_wait(&self) {
+        self.lock(0);
+    }
+
     #[inline(always)]
     fn lock(&self, mode: c_uint) -> bool {
         if self.is_native && mode == 0 {
