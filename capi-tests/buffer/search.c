@@ -74,6 +74,24 @@ TEST(a_search_finds_a_match_wherever_it_meets_the_edge_of_a_long_extent)
     }
 }
 
+TEST(a_search_passes_over_any_number_of_near_misses)
+{
+    for (int misses = 0; misses <= 8; misses++) {
+        for (int at = 990; at <= 1000; at++) {
+            SCOPED struct evbuffer *buffer = evbuffer_new();
+            char text[1000 + 6];
+            memset(text, 'e', sizeof text);
+            for (int i = 0; i < misses; i++)
+                memcpy(text + 7 * i, "ee#eeX", 6);
+            memcpy(text + at, "ee#eet", 6);
+            add_extent(buffer, text, 1000);
+            CHECK_EQ(evbuffer_search(buffer, "ee#eet", 6, NULL).pos, at <= 994 ? at : -1);
+            add_extent(buffer, text + 1000, 6);
+            CHECK_EQ(evbuffer_search(buffer, "ee#eet", 6, NULL).pos, at);
+        }
+    }
+}
+
 TEST(a_range_holds_the_whole_match)
 {
     SCOPED struct evbuffer *buffer = buffer_of("one t|wo one");

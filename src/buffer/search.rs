@@ -1,5 +1,6 @@
 //! Finding strings and line ends, which may straddle extents.
 
+use memchr::arch::all::packedpair::Pair;
 use memchr::{memchr_iter, memchr2, memmem};
 
 use super::{Buffer, Cursor};
@@ -7,6 +8,8 @@ use crate::sys;
 
 /// On a shorter slice, preparing a vectorised search costs more than it saves.
 const WORTH_A_FINDER: usize = 256;
+
+const MOST_FALSE_STARTS: usize = 3;
 
 /// What ends a line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,18 +47,50 @@ impl Buffer {
     }
 }
 
+/// Finds a needle that is not empty in one slice after another, and prepares no more than that takes.
+struct Finder<'a> {
+    needle: &'a [u8],
+    /// The index of the needle's least common byte.
+    rarest: Option<usize>,
+    general: Option<memmem::Finder<'a>>,
+}
+
+impl<'a> Finder<'a> {
+    fn new(needle: &'a [u8]) -> Self {
+        Self { needle, rarest: None, general: None }
+    }
+
+    /// `slice` is at least as long as the needle.
+    fn find(&mut self, slice: &[u8]) -> Option<usize> {
+        let needle = self.needle;
+        let rarest = *self
+            .rarest
+            .get_or_insert_with(|| Pair::new(needle).map_or(0, |pair| pair.index1().into()));
+        // One byte is found at twice the speed, as long as it is rare in this slice too.
+        let mut from = 0;
+        for _ in 0..MOST_FALSE_STARTS {
+            from += sys::bytes::find(needle[rarest], &slice[from + rarest..])?;
+            if slice[from..].starts_with(needle) {
+                return Some(from);
+            }
+            from += 1;
+        }
+        let general = self.general.get_or_insert_with(|| memmem::Finder::new(needle));
+        Some(from + general.find(&slice[from..])?)
+    }
+}
+
 impl Cursor<'_> {
     /// The first `needle` from here on that ends at or before the offset `end`.
     pub fn find(self, needle: &[u8], end: usize) -> Option<Self> {
         let Some(&first) = needle.first() else { return Some(self) };
         let last_start = end.checked_sub(needle.len())?;
-        let mut finder = None;
+        let mut finder = Finder::new(needle);
         for (here, slice) in self.slices_before(last_start + 1) {
             let starts = last_start + 1 - here.offset();
             let slice = &slice[..slice.len().min(end - here.offset())];
             let mut searched = 0;
             if slice.len() >= WORTH_A_FINDER.max(needle.len()) {
-                let finder = finder.get_or_insert_with(|| memmem::Finder::new(needle));
                 if let Some(index) = finder.find(slice) {
                     return here.skip(index);
                 }
