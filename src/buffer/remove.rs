@@ -44,7 +44,7 @@ impl Buffer {
         self.remove_into(Room::new(out))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn remove_into(&self, mut out: Room<'_>) -> Result<usize> {
         self.try_remove(&mut out).map_or_else(|| self.remove_from_extents(out), Ok)
     }
@@ -91,7 +91,7 @@ impl Buffer {
     }
 
     /// Removes a line and its terminator.
-    #[inline]
+    #[inline(always)]
     pub fn read_line(&self, style: Eol) -> Option<Line> {
         self.try_read_line(style).or_else(|| self.read_line_from_extents(style))
     }

@@ -2,10 +2,10 @@
 
 use std::ffi::CStr;
 use std::fmt::{self, Write};
-use std::sync::OnceLock;
 
 use super::page;
 use crate::sync::Global;
+use crate::sys::fork::Once;
 use crate::sys::log_file::LogFile;
 use crate::sys::{Errno, file, symbols};
 use crate::util::log::Line;
@@ -21,7 +21,7 @@ impl Path {
     }
 }
 
-static PROGRAM: OnceLock<Path> = OnceLock::new();
+static PROGRAM: Once<Path> = Once::new();
 static LOG: Global<Option<LogFile>> = Global::new(None);
 
 pub fn remember_program() {

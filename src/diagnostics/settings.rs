@@ -3,11 +3,13 @@
 use std::ffi::CStr;
 use std::fmt::Write;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::{counters, leaks, output};
-use crate::sync::Global;
 use crate::sys::clock::Micros;
+use crate::sys::fork::Once;
 use crate::sys::process;
+use crate::util::ascii::unsigned_decimal;
 use crate::util::log::{ErrorText, Line, warning};
 
 #[derive(Clone, Copy, Default)]
@@ -21,14 +23,15 @@ pub struct Settings {
 static SETTINGS: OnceLock<Settings> = OnceLock::new();
 
 /// What was wrong with each variable. The first base that heeds the environment reports it.
-static COMPLAINTS: Global<[Option<Line>; 5]> = Global::new([const { None }; 5]);
+static COMPLAINTS: Once<[Option<Line>; 5]> = Once::new();
+static HAS_COMPLAINED: AtomicBool = AtomicBool::new(false);
 
 /// Called as the library is loaded: later, the program may have changed its root, its user or its
 /// environment. It allocates nothing.
 pub fn read_environment() {
     SETTINGS.get_or_init(|| {
-        let mut complaints = COMPLAINTS.lock();
-        let [bad_stalls, bad_stats, bad_watch, bad_leaks, bad_log] = complaints.edit();
+        let mut complaints = [const { None }; _];
+        let [bad_stalls, bad_stats, bad_watch, bad_leaks, bad_log] = &mut complaints;
         let stall_threshold = read(c"EVENTIDE_STALLS", bad_stalls, |value| {
             parse_milliseconds(value).ok_or("it is not a positive number of milliseconds")
         });
@@ -48,6 +51,9 @@ pub fn read_environment() {
             output::remember_program();
             read(c"EVENTIDE_LOG", bad_log, |path| output::send_to(path).map_err(ErrorText));
         }
+        if complaints.iter().any(Option::is_some) {
+            COMPLAINTS.get_or_init(|| complaints);
+        }
         settings
     });
 }
@@ -62,8 +68,9 @@ pub fn leaks_are_on() -> bool {
 
 pub fn get() -> Settings {
     read_environment();
-    let complaints = std::mem::take(COMPLAINTS.lock().edit());
-    complaints.iter().flatten().for_each(|complaint| warning!("{complaint}"));
+    if let Some(complaints) = COMPLAINTS.get().filter(|_| !HAS_COMPLAINED.swap(true, Relaxed)) {
+        complaints.iter().flatten().for_each(|complaint| warning!("{complaint}"));
+    }
     SETTINGS.get().copied().unwrap_or_default()
 }
 
@@ -93,6 +100,6 @@ fn read<T, E: std::fmt::Display>(
 }
 
 fn parse_milliseconds(value: &CStr) -> Option<Micros> {
-    let milliseconds: f64 = value.to_str().ok()?.trim().parse().ok()?;
-    (milliseconds > 0.0 && milliseconds.is_finite()).then_some((milliseconds * 1000.0) as Micros)
+    let milliseconds = unsigned_decimal(value.to_bytes().trim_ascii())?;
+    (milliseconds > 0.0).then_some((milliseconds * 1000.0) as Micros)
 }

@@ -67,17 +67,15 @@ fn convert<'a>(
         [b'%', rest @ ..] => return out.push(b'%').map(|()| rest),
         _ => return None,
     };
-    match kind {
-        b'x' => put_hexadecimal(unsigned, out)?,
-        b'u' => put_decimal(unsigned, out)?,
-        _ => {
-            if signed < 0 {
-                out.push(b'-')?;
-            }
-            put_decimal(signed.unsigned_abs(), out)?;
-        }
+    if *kind == b'x' {
+        return put_hexadecimal(unsigned, out).map(|()| rest);
     }
-    Some(rest)
+    let mut magnitude = unsigned;
+    if signed < 0 && *kind != b'u' {
+        out.push(b'-')?;
+        magnitude = signed.unsigned_abs();
+    }
+    put_decimal(magnitude, out).map(|()| rest)
 }
 
 fn put_hexadecimal(value: u64, out: &mut Room<'_>) -> Option<()> {
@@ -86,19 +84,30 @@ fn put_hexadecimal(value: u64, out: &mut Room<'_>) -> Option<()> {
 }
 
 /// Eight digits at a time, with no loop over them: its length would be mispredicted for each number.
-#[inline]
+#[inline(always)]
 fn put_decimal(value: u64, out: &mut Room<'_>) -> Option<()> {
     const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
     const GROUP: u64 = 100_000_000;
-    let digits = eight_digits(value % GROUP);
-    let mut leading_zeros = 0;
-    if value >= GROUP {
-        put_decimal(value / GROUP, out)?;
+    let (group, len) = if value < GROUP {
+        // What follows needs the length, which this has long before the digits are known.
+        (value, count_digits(value))
     } else {
-        leading_zeros = (digits.trailing_zeros() / 8).min(7);
-    }
-    let text = (digits | ZEROS) >> (8 * leading_zeros);
-    out.push_start_of(text.to_le_bytes(), 8 - leading_zeros as usize)
+        out.lend(usize::MAX, |rest| put_high_digits(value / GROUP, rest))?;
+        (value % GROUP, 8)
+    };
+    out.push_start_of(((eight_digits(group) | ZEROS) >> (8 * (8 - len))).to_le_bytes(), len)
+}
+
+#[inline(never)]
+fn put_high_digits(value: u64, out: &mut Room<'_>) -> Option<()> {
+    put_decimal(value, out)
+}
+
+/// Of a number below 10^8.
+#[inline(always)]
+fn count_digits(value: u64) -> usize {
+    let is = |least: u64| usize::from(value >= least);
+    1 + is(10) + is(100) + is(1_000) + is(10_000) + is(100_000) + is(1_000_000) + is(10_000_000)
 }
 
 /// The digits of a number below 10^8, one to a byte, with the first in the lowest.

@@ -7,7 +7,7 @@
 use std::ptr::{self, NonNull};
 
 use super::{Entry, HeaderList, Link};
-use crate::mem::{CText, OutOfMemory, hooks, try_box};
+use crate::mem::{CText, OutOfMemory, hooks, prefetch, try_box};
 
 const BINS: usize = 256;
 /// Entries that the program adds come here too, but it never takes one out.
@@ -101,6 +101,12 @@ impl SpareEntries {
         let entry = unsafe { Box::from_raw(bin.top?.as_ptr()) };
         *bin = Bin { top: entry.next, depth: bin.depth - 1 };
         self.count -= 1;
+        // The next request is likely to take the next entry, which has long left the cache.
+        // SAFETY: as above.
+        if let Some(next) = entry.next.map(|next| unsafe { next.as_ref() }) {
+            next.next.inspect(|after| prefetch(after.as_ptr()));
+            [&next.key, &next.value].into_iter().flatten().for_each(|text| prefetch(text.as_ptr()));
+        }
         Some(entry)
     }
 

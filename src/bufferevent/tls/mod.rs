@@ -27,22 +27,32 @@ impl BufferEvent {
             return None;
         }
         let _guard = self.lock.guard();
+        self.engine().map(work)
+    }
+
+    #[inline(never)]
+    fn engine(&self) -> Option<&Engine> {
         let socket = self.transport().map(|TlsSocket(engine)| engine);
-        socket.or_else(|| self.transport().map(|filter: &TlsFilter| &filter.engine)).map(work)
+        socket.or_else(|| self.transport().map(|filter: &TlsFilter| &filter.engine))
     }
 
     /// For a protocol that adds a message in pieces: TLS sends what `queue` adds in as few records
     /// as it can. A small write after another would wait for the peer's delayed acknowledgement.
     #[inline]
     pub fn queue_message<R>(&self, queue: impl FnOnce() -> R) -> R {
-        let is_tls = self.with_tls(|tls| tls.settings.always_batch()).is_some();
-        match is_tls.then(|| self.transport::<TlsFilter>()).flatten() {
+        match self.begin_batching() {
             Some(filter) => {
                 let _entered = self.enter();
                 filter.holding_output(self, queue)
             }
             None => queue(),
         }
+    }
+
+    /// Gives the TLS filter, if this is one.
+    fn begin_batching(&self) -> Option<&TlsFilter> {
+        self.with_tls(|tls| tls.settings.always_batch())?;
+        self.transport()
     }
 
     /// Whether a write callback is still to come, if this is a TLS bufferevent.

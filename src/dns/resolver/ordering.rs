@@ -2,6 +2,7 @@
 
 use crate::dns::wire::reply::Data;
 use crate::util::random;
+use crate::util::sort::sort_by_key;
 
 pub(super) fn order_for_trying(data: &mut Data) {
     match data {
@@ -16,7 +17,7 @@ pub(super) fn order_for_trying(data: &mut Data) {
 /// weights, where a weight of 0 leaves a very small chance (RFC 2782).
 fn order<T>(records: &mut [T], priority: impl Fn(&T) -> u16, weight: impl Fn(&T) -> u16) {
     let chances = |record: &T| (u64::from(weight(record)) << 8).max(1);
-    records.sort_unstable_by_key(&priority);
+    sort_by_key(records, &priority);
     for equals in records.chunk_by_mut(|left, right| priority(left) == priority(right)) {
         let mut total: u64 = equals.iter().map(chances).sum();
         for place in 0..equals.len() - 1 {

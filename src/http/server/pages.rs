@@ -49,7 +49,7 @@ impl Shared<Request> {
     }
 
     fn send_page(&self, code: c_int, cause: Cause<'_>, header: Option<(&[u8], &[u8])>) {
-        self.finish(|session| {
+        self.finish(&|session| {
             session.exchange().is_last.set(true);
             // A copy, since the reason may be a string of the request's that is about to go.
             let (detail, is_reason) = match cause {

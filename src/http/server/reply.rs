@@ -59,7 +59,7 @@ impl Shared<Request> {
         if self.is_handed_off() {
             return self.post_reply(code, reason, body);
         }
-        self.finish(|session| {
+        self.finish(&|session| {
             self.set_status(code, reason)?;
             session.queue_reply(self, body)
         });
@@ -71,7 +71,7 @@ impl Shared<Request> {
             if !session.may_begin_reply(self) {
                 return;
             }
-            session.send(self, Phase::Streaming, || {
+            session.send(self, Phase::Streaming, &|| {
                 self.set_status(code, reason)?;
                 session.queue_head(self, Extent::Streamed)?;
                 let early_bytes = self.output_buffer();
@@ -88,7 +88,7 @@ impl Shared<Request> {
             if data.is_empty() || is_bodiless || session.phase() == Phase::Finishing {
                 return;
             }
-            session.send(self, Phase::Streaming, || session.queue_chunk(self, data));
+            session.send(self, Phase::Streaming, &|| session.queue_chunk(self, data));
             session.exchange().on_drained.set(on_drained);
         });
     }
@@ -97,7 +97,7 @@ impl Shared<Request> {
     pub fn end_reply(&self) {
         let is_chunked = self.fields.borrow().bits.contains(Bits::CHUNKED);
         let is_written = self.finishing(|session| {
-            session.send(self, Phase::Finishing, || {
+            session.send(self, Phase::Finishing, &|| {
                 self.fields.borrow_mut().bits.remove(Bits::CHUNKED);
                 if is_chunked { session.queue(b"0\r\n\r\n") } else { Ok(()) }
             });
@@ -109,14 +109,14 @@ impl Shared<Request> {
     }
 
     /// Ends the request with a whole reply, which `queue` provides.
-    pub(super) fn finish(&self, queue: impl FnOnce(Session<'_>) -> Result<(), Failed>) {
+    pub(super) fn finish(&self, queue: &dyn Fn(Session<'_>) -> Result<(), Failed>) {
         self.finishing(|session| {
             if session.may_begin_reply(self) {
-                session.send(self, Phase::Finishing, || queue(session));
+                session.send(self, Phase::Finishing, &|| queue(session));
             } else {
                 // A second head would pass for body. Closing shows that the reply is cut short.
                 session.exchange().is_last.set(true);
-                session.send(self, Phase::Finishing, || Ok(()));
+                session.send(self, Phase::Finishing, &|| Ok(()));
             }
         });
     }
@@ -251,7 +251,7 @@ impl Session<'_> {
     }
 
     /// What every send call does around its bytes, after which the connection is in `phase`.
-    fn send(self, request: &Request, phase: Phase, queue: impl FnOnce() -> Result<(), Failed>) {
+    fn send(self, request: &Request, phase: Phase, queue: &dyn Fn() -> Result<(), Failed>) {
         if self.phase() == Phase::Reading {
             self.timer().cancel();
             self.exchange().upload.forget();
