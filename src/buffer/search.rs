@@ -1,6 +1,5 @@
 //! Finding strings and line ends, which may straddle extents.
 
-use memchr::arch::all::packedpair::Pair;
 use memchr::{memchr_iter, memchr2, memmem};
 
 use super::{Buffer, Cursor};
@@ -50,33 +49,35 @@ impl Buffer {
 /// Finds a needle that is not empty in one slice after another, and prepares no more than that takes.
 struct Finder<'a> {
     needle: &'a [u8],
-    /// The index of the needle's least common byte.
-    rarest: Option<usize>,
+    /// The index of the needle's byte that was last seen to be missing, and so may be rare.
+    probe: usize,
     general: Option<memmem::Finder<'a>>,
 }
 
 impl<'a> Finder<'a> {
     fn new(needle: &'a [u8]) -> Self {
-        Self { needle, rarest: None, general: None }
+        Self { needle, probe: 0, general: None }
     }
 
-    /// `slice` is at least as long as the needle.
+    /// One byte is found at twice the speed of the whole needle, as long as it is rare.
     fn find(&mut self, slice: &[u8]) -> Option<usize> {
         let needle = self.needle;
-        let rarest = *self
-            .rarest
-            .get_or_insert_with(|| Pair::new(needle).map_or(0, |pair| pair.index1().into()));
-        // One byte is found at twice the speed, as long as it is rare in this slice too.
         let mut from = 0;
         for _ in 0..MOST_FALSE_STARTS {
-            from += sys::bytes::find(needle[rarest], &slice[from + rarest..])?;
-            if slice[from..].starts_with(needle) {
-                return Some(from);
+            from += sys::bytes::find(needle[self.probe], slice.get(from + self.probe..)?)?;
+            let candidate = slice.get(from..from + needle.len())?;
+            match candidate.iter().zip(needle).position(|(found, wanted)| found != wanted) {
+                Some(mismatch) => self.probe = mismatch,
+                None => return Some(from),
             }
             from += 1;
         }
-        let general = self.general.get_or_insert_with(|| memmem::Finder::new(needle));
-        Some(from + general.find(&slice[from..])?)
+        Some(from + self.find_in_general(&slice[from..])?)
+    }
+
+    #[inline(never)]
+    fn find_in_general(&mut self, slice: &[u8]) -> Option<usize> {
+        self.general.get_or_insert_with(|| memmem::Finder::new(self.needle)).find(slice)
     }
 }
 

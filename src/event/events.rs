@@ -161,7 +161,9 @@ impl Handle {
     #[inline(always)]
     pub fn delete(self, wait: Wait) -> Result<(), Failed> {
         // With other threads about, the status means nothing until the base is locked.
-        if !sync::locks_available() && !debug::is_enabled() && !self.base.get().is_null() {
+        if registry::is_first(self.base_pointer())
+            || (!sync::locks_available() && !debug::is_enabled() && !self.base.get().is_null())
+        {
             // An idle signal event may be in its callback, with more deliveries to cancel.
             if !self.has(Status::TIMING | Status::INSERTED | Status::ACTIVE) && !self.is_signal() {
                 return Ok(());

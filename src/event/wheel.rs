@@ -17,6 +17,7 @@ use super::levels::{self, BucketSet, Level, TICK_BITS, UNSORTED};
 use crate::abi::event_layout::Event;
 use crate::mem::{self, OutOfMemory, TryGrow, TryGrowVec};
 use crate::sys::clock::{MICROS_PER_SECOND, Micros};
+use crate::util::hint::cold_path;
 
 /// A new timeout of this length or more goes to the unsorted bucket.
 const LONG: Micros = MICROS_PER_SECOND;
@@ -39,6 +40,9 @@ pub(super) struct Wheel {
     cursor: Micros,
     /// When [`Self::pop_expired`] next has something to do.
     next_work: Micros,
+    /// No bucket's earliest deadline is later than this, and that of no sorted bucket than the second.
+    latest_start: Micros,
+    latest_sorted_start: Micros,
     len: usize,
     capacity: usize,
     /// Counts additions, so that timers with equal deadlines expire in the order added.
@@ -94,9 +98,8 @@ impl Wheel {
         self.len += 1;
         self.stamp(event);
         if let Some(Vacated { slot, .. }) = self.vacated.filter(|it| it.event == event)
-            && let Some(bucket) = self.bucket_at(slot)
-            && bucket.len() > 1
-            && deadline >= bucket.earliest
+            && self.len > 1
+            && self.can_stay(|| slot, deadline)
         {
             self.vacated = None;
             return event.timer_slot.set(slot);
@@ -115,8 +118,7 @@ impl Wheel {
     /// Accepts a new deadline if the timer can stay in its bucket, and says whether it could.
     #[inline(always)]
     pub fn try_push_back(&mut self, event: Handle, deadline: Micros) -> bool {
-        let can_stay =
-            self.bucket_at(event.timer_slot.get()).is_some_and(|it| deadline >= it.earliest);
+        let can_stay = self.can_stay(|| event.timer_slot.get(), deadline);
         if can_stay {
             self.stamp(event);
         }
@@ -149,9 +151,15 @@ impl Wheel {
         }
     }
 
+    /// Whether the bucket of `slot` comes up no later than `deadline`. Mostly all buckets do.
     #[inline(always)]
-    fn bucket_at(&self, slot: usize) -> Option<&Bucket> {
-        self.buckets.get(self.pool.bucket_of(slot)?)
+    fn can_stay(&self, slot: impl FnOnce() -> usize, deadline: Micros) -> bool {
+        if deadline >= self.latest_start {
+            return true;
+        }
+        cold_path();
+        let bucket = self.pool.bucket_of(slot()).and_then(|number| self.buckets.get(number));
+        bucket.is_some_and(|bucket| deadline >= bucket.earliest)
     }
 
     #[inline(never)]
@@ -233,6 +241,12 @@ impl Wheel {
         self.occupied.insert(number);
         if Level::of(number) != Level::TICKS && bucket.len() >= CROWD {
             self.crowded.insert(number);
+        }
+        if number == UNSORTED {
+            self.latest_start = self.latest_sorted_start.max(bucket.earliest);
+        } else {
+            self.latest_sorted_start = self.latest_sorted_start.max(bucket.earliest);
+            self.latest_start = self.latest_start.max(bucket.earliest);
         }
         self.next_work = self.next_work.min(self.work_time(number));
     }
