@@ -165,6 +165,23 @@ def test_a_static_program_without_tls_needs_no_openssl(installed, tmp_path):
     assert "200" in run(tmp_path / "hello")
 
 
+def test_the_archive_leaves_a_program_its_own_stack_walk(installed, tmp_path):
+    (tmp_path / "walk.c").write_text("""
+        #include <event2/event.h>
+        #include <unwind.h>
+        static _Unwind_Reason_Code count(struct _Unwind_Context *frame, void *frames) { ++*(int *)frames; return 0; }
+        int main(void) { int frames = 0; _Unwind_Backtrace(count, &frames); return !(event_base_new() && frames); }
+    """)
+    for options in (["-static"], []):
+        run("cc", *options, "-o", tmp_path / "walk", tmp_path / "walk.c", *flags_of(installed, "libevent", "--static"))
+        run(tmp_path / "walk")
+
+
+def test_the_library_has_less_than_a_mebibyte_of_code_and_data(installed):
+    text, data = run("size", installed / "lib/libevent-2.1.so.7").splitlines()[1].split()[:2]
+    assert int(text) + int(data) < 1 << 20
+
+
 @pytest.mark.parametrize("theirs_first", [True, False])
 def test_the_archives_link_beside_another_rust_archive(installed, tmp_path, theirs_first):
     source = """#[no_mangle] pub extern "C" fn other() -> bool { std::panic::catch_unwind(|| panic!()).is_err() }"""

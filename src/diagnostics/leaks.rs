@@ -10,7 +10,6 @@ use super::page;
 use crate::abi::trace;
 use crate::mem::{OutOfMemory, Text, try_collect};
 use crate::sync::Global;
-use crate::util::sort::{sort_by, sort_by_key};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
@@ -73,9 +72,9 @@ pub(super) fn report() {
 
 fn list(alive: &Table) -> Result<Text, OutOfMemory> {
     let mut objects = try_collect(alive.values().copied())?;
-    sort_by(&mut objects, Ord::cmp);
+    objects.sort_unstable();
     let mut groups = try_collect(objects.chunk_by(PartialEq::eq))?;
-    sort_by_key(&mut groups, |group| (Reverse(group.len()), group[0]));
+    groups.sort_unstable_by_key(|group| (Reverse(group.len()), group[0]));
 
     let mut list = Text::new();
     writeln!(list, "eventide[{}]: {} objects alive at exit", std::process::id(), objects.len())?;

@@ -9,7 +9,6 @@ use super::{counters, leaks, output};
 use crate::sys::clock::Micros;
 use crate::sys::fork::Once;
 use crate::sys::process;
-use crate::util::ascii::unsigned_decimal;
 use crate::util::log::{ErrorText, Line, warning};
 
 #[derive(Clone, Copy, Default)]
@@ -100,6 +99,6 @@ fn read<T, E: std::fmt::Display>(
 }
 
 fn parse_milliseconds(value: &CStr) -> Option<Micros> {
-    let milliseconds = unsigned_decimal(value.to_bytes().trim_ascii())?;
-    (milliseconds > 0.0).then_some((milliseconds * 1000.0) as Micros)
+    let milliseconds: f64 = value.to_str().ok()?.trim().parse().ok()?;
+    (milliseconds > 0.0 && milliseconds.is_finite()).then_some((milliseconds * 1000.0) as Micros)
 }

@@ -7,7 +7,6 @@ use super::counters::Counters;
 use super::output::{Function, Time};
 use super::page::{self, Activity, Word};
 use crate::mem::{OutOfMemory, Text, try_collect};
-use crate::util::sort::sort_by_key;
 
 const ROWS: usize = 8;
 
@@ -31,7 +30,7 @@ pub fn table(counters: &Counters, now: u64) -> Result<Text, OutOfMemory> {
     // Copied, because the loop's thread may still be running, and a sort needs keys that hold still.
     let tallies = callbacks.iter().filter(|tally| tally.calls.get() > 0);
     let mut rows = try_collect(tallies.map(|tally| (tally.total.get(), tally)))?;
-    sort_by_key(&mut rows, |&(total, _)| Reverse(total));
+    rows.sort_unstable_by_key(|&(total, _)| Reverse(total));
     if !rows.is_empty() {
         writeln!(table, "  {:>10} {:>10} {:>10}  callback", "total", "calls", "worst")?;
     }

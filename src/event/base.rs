@@ -210,6 +210,8 @@ impl Locked<'_> {
         }
     }
 
+    #[cold]
+    #[inline(never)]
     fn await_running_callback(&mut self, returned: &Condition) {
         if self.is_loop_thread() {
             return;

@@ -158,12 +158,19 @@ impl Handle {
         }
     }
 
+    /// A short cut to [`Self::delete`] that calls nothing. Says whether it applied.
+    #[inline(always)]
+    pub fn try_stop(self) -> bool {
+        // Any other base may have been freed.
+        registry::is_first(self.base_pointer())
+            // SAFETY: it is the event's base.
+            && unsafe { &*registry::first() }.without_lock().try_stop_timer_if_settled(self)
+    }
+
     #[inline(always)]
     pub fn delete(self, wait: Wait) -> Result<(), Failed> {
         // With other threads about, the status means nothing until the base is locked.
-        if registry::is_first(self.base_pointer())
-            || (!sync::locks_available() && !debug::is_enabled() && !self.base.get().is_null())
-        {
+        if !sync::locks_available() && !debug::is_enabled() && !self.base.get().is_null() {
             // An idle signal event may be in its callback, with more deliveries to cancel.
             if !self.has(Status::TIMING | Status::INSERTED | Status::ACTIVE) && !self.is_signal() {
                 return Ok(());
@@ -308,6 +315,7 @@ impl Handle {
 }
 
 #[cold]
+#[inline(never)]
 fn no_base(caller: &str) -> Failed {
     warning!("{caller}: event has no event_base set.");
     Failed

@@ -139,12 +139,13 @@ impl State {
 /// Timers. The `try_` methods are short cuts for a simple timer in a callback on a base without a
 /// lock, and say whether they applied. They are short so that successive cache misses overlap.
 impl State {
-    /// Re-arms a timer that is running, if it need not move.
+    /// Re-arms a timer that is running or has just been deleted, if it need not move.
     #[inline(always)]
     pub fn try_push_back(&mut self, event: Handle, timeout: Timeout) -> bool {
         let Some(now) = self.clock.cached() else { return false };
         if !event.is_simple_timer(Status::TIMING) {
-            return false;
+            cold_path();
+            return self.try_put_back(event, now, timeout);
         }
         // Each call is compiled knowing which wheel it is for.
         if let Some(delay) = timeout.ordinary() {
@@ -152,6 +153,18 @@ impl State {
         }
         let Some(delay) = self.tokens.ordinary_token(timeout) else { return false };
         self.push_back(event, now + delay.length, delay)
+    }
+
+    #[inline(always)]
+    fn try_put_back(&mut self, event: Handle, now: Micros, timeout: Timeout) -> bool {
+        let Some(delay) = timeout.ordinary() else { return false };
+        let deadline = now + delay.length;
+        let applies =
+            event.is_simple_timer(Status::empty()) && self.timers.try_put_back(event, deadline);
+        if applies {
+            self.note_timer_started(event, deadline, delay);
+        }
+        applies
     }
 
     #[inline(always)]
@@ -170,10 +183,15 @@ impl State {
     pub fn try_stop_timer(&mut self, event: Handle) -> bool {
         let applies = event.is_simple_timer(Status::TIMING) && !event.has_common_timeout();
         if applies {
-            self.note_timer_gone(event);
             self.timers.remove(event);
+            self.note_timer_gone(event);
         }
         applies
+    }
+
+    #[inline(always)]
+    pub fn try_stop_timer_if_settled(&mut self, event: Handle) -> bool {
+        self.timers.is_settled() && self.try_stop_timer(event)
     }
 
     /// When the timers next need the loop, if there are any.
@@ -224,10 +242,15 @@ impl State {
 
     #[inline(always)]
     fn insert_timer(&mut self, event: Handle, now: Micros, deadline: Micros, delay: Delay) {
+        self.note_timer_started(event, deadline, delay);
+        self.wheel(delay.is_common()).insert(event, now, deadline);
+    }
+
+    #[inline(always)]
+    fn note_timer_started(&mut self, event: Handle, deadline: Micros, delay: Delay) {
         event.set_deadline(deadline, delay);
         event.set(Status::TIMING, true);
         self.added_count.increment();
-        self.wheel(delay.is_common()).insert(event, now, deadline);
     }
 
     #[inline(always)]

@@ -95,20 +95,32 @@ impl Wheel {
     /// There must be room. The caller stores the deadline in the event.
     #[inline(always)]
     pub fn insert(&mut self, event: Handle, now: Micros, deadline: Micros) {
-        self.len += 1;
-        self.stamp(event);
-        if let Some(Vacated { slot, .. }) = self.vacated.filter(|it| it.event == event)
-            && self.len > 1
-            && self.can_stay(|| slot, deadline)
-        {
-            self.vacated = None;
-            return event.timer_slot.set(slot);
+        if !self.try_put_back(event, deadline) {
+            self.insert_anew(event, now, deadline);
         }
-        self.insert_anew(event, now, deadline);
+    }
+
+    /// Inserts the timer that was removed last, if it can have its old slot, and says whether it could.
+    #[inline(always)]
+    pub fn try_put_back(&mut self, event: Handle, deadline: Micros) -> bool {
+        let Some(Vacated { slot, .. }) = self.vacated.filter(|it| it.event == event) else {
+            return false;
+        };
+        // A lone timer goes where it belongs, or the loop would wake for its old deadline.
+        let applies = self.len > 0 && self.can_stay(|| slot, deadline);
+        if applies {
+            self.vacated = None;
+            self.len += 1;
+            self.stamp(event);
+            event.timer_slot.set(slot);
+        }
+        applies
     }
 
     #[inline(never)]
     fn insert_anew(&mut self, event: Handle, now: Micros, deadline: Micros) {
+        self.len += 1;
+        self.stamp(event);
         match deadline - now {
             LONG.. => self.push(UNSORTED, event, deadline),
             _ => self.place(event, deadline),
@@ -131,6 +143,12 @@ impl Wheel {
         self.len -= 1;
         self.settle();
         self.vacated = Some(Vacated { event, slot: event.timer_slot.get() });
+    }
+
+    /// Whether the last removal is finished.
+    #[inline(always)]
+    pub fn is_settled(&self) -> bool {
+        self.vacated.is_none()
     }
 
     /// Finishes the last removal.

@@ -101,6 +101,7 @@ impl<T> TryGrowVec<T> for Vec<T> {
         (index != self.capacity()).then(|| self.push(item)).and(Some(index))
     }
 
+    #[inline]
     fn try_extend_from_slice(&mut self, items: &[T]) -> Result<(), OutOfMemory>
     where
         T: Copy,

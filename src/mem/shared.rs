@@ -124,18 +124,13 @@ impl<T> Shared<T> {
 impl<T> Clone for Shared<T> {
     #[inline]
     fn clone(&self) -> Self {
-        count_up(self.count());
+        let count = self.count();
+        if has_threads() {
+            count.fetch_add(1, Relaxed);
+        } else {
+            count.store(count.load(Relaxed) + 1, Relaxed);
+        }
         Self(self.0)
-    }
-}
-
-/// Not inlined, as it has hundreds of callers.
-#[inline(never)]
-fn count_up(count: &AtomicUsize) {
-    if has_threads() {
-        count.fetch_add(1, Relaxed);
-    } else {
-        count.store(count.load(Relaxed) + 1, Relaxed);
     }
 }
 

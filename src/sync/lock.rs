@@ -61,8 +61,9 @@ impl Lock {
 
     #[inline(always)]
     pub fn guard(&self) -> Guard<'_> {
-        let mutex = self.0.get().map(|mutex| &**mutex);
-        Guard(mutex.inspect(|mutex| mutex.lock_and_wait()))
+        let Some(mutex) = self.0.get() else { return Guard::NONE };
+        mutex.lock(0);
+        Guard(Some(mutex))
     }
 
     /// `None` if another thread holds the lock.
@@ -77,7 +78,7 @@ impl Lock {
     #[inline]
     pub fn acquire(&self) {
         if let Some(mutex) = self.0.get() {
-            mutex.lock_and_wait();
+            mutex.lock(0);
         }
     }
 
@@ -153,12 +154,6 @@ struct Mutex {
 }
 
 impl Mutex {
-    /// Not inlined, as hundreds of functions take a lock.
-    #[inline(never)]
-    fn lock_and_wait(&self) {
-        self.lock(0);
-    }
-
     #[inline(always)]
     fn lock(&self, mode: c_uint) -> bool {
         if self.is_native && mode == 0 {

@@ -12,6 +12,8 @@ pub mod clock;
 pub mod fork;
 pub mod global;
 mod lifetime;
+#[cfg(not(test))]
+mod panic;
 pub mod process;
 pub mod ring;
 mod room;

@@ -62,19 +62,3 @@ impl fmt::Write for Stream {
         Ok(())
     }
 }
-
-/// Makes a Rust panic print one line and abort: half-updated queues cannot be trusted, and the C
-/// frames above us could not catch it. The hook has no state, so setting it allocates nothing.
-#[cfg(not(test))]
-extern "C" fn abort_on_panic() {
-    #[allow(clippy::disallowed_methods)]
-    std::panic::set_hook(Box::new(|panic| {
-        use fmt::Write;
-        let cause = panic.payload_as_str().unwrap_or("panic");
-        let place = panic.location().map_or(("?", 0), |at| (at.file(), at.line()));
-        let _ = writeln!(Stream::stderr(), "eventide: bug at {}:{}: {cause}", place.0, place.1);
-        std::process::abort();
-    }));
-}
-#[cfg(not(test))]
-super::at_load!(abort_on_panic);

@@ -9,4 +9,3 @@ pub mod log;
 pub mod monotonic;
 pub mod printf;
 pub mod random;
-pub mod sort;

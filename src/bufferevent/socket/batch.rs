@@ -15,7 +15,6 @@ use crate::mem::{Shared, TryGrow, TryGrowVec, try_box};
 use crate::sys::Errno;
 use crate::sys::ring::{self, Ring, SendRequest};
 use crate::util::log::{ErrorText, debug};
-use crate::util::sort::sort_by_key;
 
 /// A base's attachment.
 #[derive(Default)]
@@ -88,7 +87,7 @@ impl Batch {
     fn send(&self) {
         let (mut members, mut requests) = (self.members.take(), self.requests.take());
         // A write event that the program activates by hand can join twice.
-        sort_by_key(&mut members, |bev| bev.fd());
+        members.sort_unstable_by_key(|bev| bev.fd());
         members.dedup_by_key(|bev| bev.fd());
         members.retain(|bev| {
             let request = || SendRequest::new(bev.fd(), bev.output.front());

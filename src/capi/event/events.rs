@@ -123,7 +123,14 @@ unsafe fn add(event: *mut Event, timeout: *const timeval) -> c_int {
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn event_del(event: *mut Event) -> c_int {
     // SAFETY: the caller vouches for `event`.
-    status(unsafe { Handle::new(event) }.delete(Wait::UnlessFinalizeFlag))
+    let event = unsafe { Handle::new(event) };
+    if event.try_stop() { 0 } else { delete(event) }
+}
+
+/// Kept apart, so that the short cut needs no stack frame.
+#[inline(never)]
+fn delete(event: Handle) -> c_int {
+    status(event.delete(Wait::UnlessFinalizeFlag))
 }
 
 /// Like `event_del`, but it waits even for an event with `EV_FINALIZE`.

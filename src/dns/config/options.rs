@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use crate::dns::wire::PLAIN_UDP_SIZE;
 use crate::util::address::parse_host_and_port;
-use crate::util::ascii::unsigned_decimal;
 use crate::util::ascii::{leading_integer, split_once};
 
 const MAX_PROBE_DELAY: u16 = 3600;
@@ -137,8 +136,9 @@ fn clamped<T: Into<c_int> + TryFrom<c_int>>(text: &[u8], min: T, max: T) -> Resu
 }
 
 fn seconds(text: &[u8]) -> Result<Duration, BadValue> {
-    let number = unsigned_decimal(text.trim_ascii_start()).filter(|&seconds| seconds >= 0.001);
-    Duration::try_from_secs_f64(number.ok_or(BadValue)?).map_err(|_| BadValue)
+    let number = str::from_utf8(text.trim_ascii_start()).ok().and_then(|text| text.parse().ok());
+    let number = number.filter(|&seconds: &f64| seconds >= 0.001).ok_or(BadValue)?;
+    Duration::try_from_secs_f64(number).map_err(|_| BadValue)
 }
 
 /// An option that is turned on by being named.

@@ -2,7 +2,6 @@
 
 use crate::dns::wire::reply::Data;
 use crate::util::random;
-use crate::util::sort::sort_by_key;
 
 pub(super) fn order_for_trying(data: &mut Data) {
     match data {
@@ -17,7 +16,7 @@ pub(super) fn order_for_trying(data: &mut Data) {
 /// weights, where a weight of 0 leaves a very small chance (RFC 2782).
 fn order<T>(records: &mut [T], priority: impl Fn(&T) -> u16, weight: impl Fn(&T) -> u16) {
     let chances = |record: &T| (u64::from(weight(record)) << 8).max(1);
-    sort_by_key(records, &priority);
+    records.sort_unstable_by_key(&priority);
     for equals in records.chunk_by_mut(|left, right| priority(left) == priority(right)) {
         let mut total: u64 = equals.iter().map(chances).sum();
         for place in 0..equals.len() - 1 {

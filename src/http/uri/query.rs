@@ -7,7 +7,6 @@ use bitflags::bitflags;
 use super::Error;
 use super::syntax::split_at_first;
 use crate::mem::TryGrow;
-use crate::util::sort::{sort_by, sort_by_key};
 
 bitflags! {
     #[derive(Clone, Copy, Debug, Default)]
@@ -48,10 +47,10 @@ pub fn parse_query(query: &[u8], flags: QueryFlags) -> Result<Vec<Parameter<'_>>
 
 /// Sorts, because a search for each key would let a long query cost quadratic time.
 fn keep_last_of_each_key(parameters: &mut Vec<Parameter<'_>>) {
-    sort_by(parameters, |a, b| {
+    parameters.sort_unstable_by(|a, b| {
         let [a_key, b_key] = [a.key, b.key].map(|key| key.iter().map(u8::to_ascii_lowercase));
         a_key.cmp(b_key).then(b.position.cmp(&a.position))
     });
     parameters.dedup_by(|a, b| a.key.eq_ignore_ascii_case(b.key));
-    sort_by_key(parameters, |parameter| parameter.position);
+    parameters.sort_unstable_by_key(|parameter| parameter.position);
 }
