@@ -106,8 +106,12 @@ impl Tokens {
     /// `None` unless the timeout is a token for an ordinary duration.
     #[inline(always)]
     pub fn ordinary_token(&self, timeout: Timeout) -> Option<Delay> {
-        let (seconds, micros, tag) = self.split(timeout);
-        (tag != 0 && (0..MAGIC).contains(&seconds))
+        let (seconds, tagged) = clock::fields(timeout.0);
+        let index = tagged.wrapping_sub(MAGIC) as u64 >> INDEX_SHIFT;
+        let (micros, tag) = (tagged & MICROS_MASK, tagged & !MICROS_MASK);
+        // That the magic number is there already follows, but the compiler cannot tell.
+        let tag = tag | MAGIC;
+        (index < self.0.len() as u64 && (0..MAGIC).contains(&seconds))
             .then(|| Delay { length: seconds * MICROS_PER_SECOND + micros, tag })
     }
 

@@ -46,7 +46,7 @@ pub(super) struct Wheel {
     len: usize,
     capacity: usize,
     /// Counts additions, so that timers with equal deadlines expire in the order added.
-    next_order: u32,
+    next_order: usize,
     pool: Pool,
     buckets: Vec<Bucket>,
     /// The buckets that have timers, and those that may be crowded.
@@ -232,7 +232,7 @@ impl Wheel {
 
     #[inline(always)]
     fn stamp(&mut self, event: Handle) {
-        event.timer_order.set(self.next_order as usize);
+        event.timer_order.set(self.next_order);
         self.next_order = self.next_order.wrapping_add(1);
     }
 
@@ -334,7 +334,7 @@ impl Wheel {
     #[inline(always)]
     fn sort_key(&self, event: Handle, deadline: Micros) -> i64 {
         let offset = (deadline - self.cursor).max(i32::MIN.into());
-        offset << 32 | i64::from((event.timer_order.get() as u32).wrapping_sub(self.next_order))
+        offset << 32 | i64::from(event.timer_order.get().wrapping_sub(self.next_order) as u32)
     }
 
     /// Moves timers out of the crowded bucket that is furthest behind its pace.
