@@ -65,6 +65,30 @@ TEST(the_memory_of_a_deleted_timer_is_the_programs_at_once)
     CHECK(memcmp(&gone->event, pattern, sizeof pattern) == 0);
 }
 
+static void shuffle_timers(struct probe *self)
+{
+    struct probe *first = self + 1;
+    CHECK_EQ(event_del(&first->event), 0);
+    timer('x', MS(450));
+    CHECK_EQ(event_add(&first->event, MS(460)), 0);
+    CHECK_EQ(event_add(&first[1].event, MS(5)), 0);
+}
+
+TEST(a_timer_can_come_back_after_another_has_taken_its_room)
+{
+    for (int count = 2; count <= 40; count++) {
+        start();
+        struct probe *shuffler = timer('s', MS(0));
+        shuffler->action = shuffle_timers;
+        CHECK_EQ(event_del(&shuffler->event), 0);
+        for (int i = 1; i <= count; i++)
+            timer('t', MS(10 * i));
+        event_active(&shuffler->event, EV_TIMEOUT, 1);
+        run();
+        CHECK_EQ(strlen(trace), count + 2);
+    }
+}
+
 TEST(an_event_goes_to_its_own_base_as_others_come_and_go)
 {
     struct event_base *bases[3];

@@ -159,8 +159,9 @@ impl State {
     fn try_put_back(&mut self, event: Handle, now: Micros, timeout: Timeout) -> bool {
         let Some(delay) = timeout.ordinary() else { return false };
         let deadline = now + delay.length;
-        let applies =
-            event.is_simple_timer(Status::empty()) && self.timers.try_put_back(event, deadline);
+        let applies = event.is_simple_timer(Status::empty())
+            && self.timers.has_room()
+            && self.timers.try_put_back(event, deadline);
         if applies {
             self.note_timer_started(event, deadline, delay);
         }

@@ -101,6 +101,7 @@ impl Wheel {
     }
 
     /// Inserts the timer that was removed last, if it can have its old slot, and says whether it could.
+    /// There must be room.
     #[inline(always)]
     pub fn try_put_back(&mut self, event: Handle, deadline: Micros) -> bool {
         let Some(Vacated { slot, .. }) = self.vacated.filter(|it| it.event == event) else {
