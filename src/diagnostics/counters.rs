@@ -86,10 +86,8 @@ impl Counters {
         // The first entry is kept for the functions that find no other.
         let start =
             (function.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize % page::MOST_CALLBACKS;
-        let nearby = self.callbacks[start.max(1)..].iter().take(LONGEST_SEARCH);
-        let found = nearby
-            .into_iter()
-            .find(|tally| [function, page::NOTHING].contains(&tally.function.get()));
+        let mut nearby = self.callbacks[start.max(1)..].iter().take(LONGEST_SEARCH);
+        let found = nearby.find(|tally| [function, page::NOTHING].contains(&tally.function.get()));
         let tally = found.unwrap_or(&self.callbacks[0]);
         tally.function.store(if found.is_some() { function } else { page::OTHERS }, Relaxed);
         add(&tally.calls, 1);

@@ -12,6 +12,7 @@ pub mod clock;
 pub mod fork;
 pub mod global;
 mod lifetime;
+mod owned_fd;
 #[cfg(not(test))]
 mod panic;
 pub mod process;

@@ -51,7 +51,7 @@ pub extern "C-unwind" fn evutil_make_socket_closeonexec(sock: evutil_socket_t) -
 }
 
 fn warn_of_flag(sock: evutil_socket_t, flag: &str, errno: Errno) {
-    warning!("fcntl cannot set {flag} on fd {sock}: {}", ErrorText(errno));
+    warning!("cannot set {flag} on fd {sock}: {}", ErrorText(errno));
 }
 
 /// Lets a listener bind an address that one before it has just left (`SO_REUSEADDR`).

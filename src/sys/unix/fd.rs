@@ -6,6 +6,7 @@ use std::os::fd::{BorrowedFd, IntoRawFd};
 use nix::fcntl::{FcntlArg, FdFlag, OFlag, fcntl};
 
 use super::{Errno, Fd};
+pub use crate::sys::owned_fd::OwnedFd;
 
 // These are cancellation points, so `pthread_cancel` unwinds out of them.
 mod cancellable {
@@ -45,45 +46,16 @@ pub fn close(fd: Fd) -> Result<(), Errno> {
     Errno::result(unsafe { cancellable::close(fd) }).map(drop)
 }
 
-/// A descriptor of the library's own, closed on drop without disturbing `errno`.
-///
-/// Unlike the standard library's, it does not mind if the program has closed it already, as
-/// daemons do that close every descriptor after a fork.
-#[derive(Debug)]
-pub struct OwnedFd(Fd);
-
 impl OwnedFd {
     /// Takes over the result of a call that returns a new descriptor or -1.
     pub fn from_result(result: c_int) -> Result<Self, Errno> {
-        Errno::result(result).map(Self)
-    }
-
-    /// Takes over an open descriptor.
-    pub fn adopt(fd: Fd) -> Self {
-        Self(fd)
-    }
-
-    pub fn raw(&self) -> Fd {
-        self.0
-    }
-
-    /// Gives the descriptor away, still open.
-    pub fn into_raw(self) -> Fd {
-        std::mem::ManuallyDrop::new(self).0
+        Errno::result(result).map(Self::adopt)
     }
 }
 
 impl From<std::os::fd::OwnedFd> for OwnedFd {
     fn from(fd: std::os::fd::OwnedFd) -> Self {
-        Self(fd.into_raw_fd())
-    }
-}
-
-impl Drop for OwnedFd {
-    fn drop(&mut self) {
-        let errno = Errno::last_raw();
-        let _ = close(self.0);
-        Errno::set_raw(errno);
+        Self::adopt(fd.into_raw_fd())
     }
 }
 
@@ -95,7 +67,7 @@ pub fn pipe() -> Result<(OwnedFd, OwnedFd), Errno> {
     };
     let (reader, writer) = (OwnedFd::from(reader), OwnedFd::from(writer));
     if cfg!(target_vendor = "apple") {
-        for end in [reader.0, writer.0] {
+        for end in [reader.raw(), writer.raw()] {
             set_nonblocking(end, true)?;
             set_close_on_exec(end)?;
         }

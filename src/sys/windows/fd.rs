@@ -6,6 +6,7 @@ use windows_sys::Win32::Networking::WinSock as ws;
 use super::errno::{checked, counted, fail, succeeded};
 use super::transfer::{self, FdKind};
 use super::{Errno, Fd, Room, c, net, socket_pair};
+pub use crate::sys::owned_fd::OwnedFd;
 
 /// The socket as Winsock takes it.
 pub(super) fn socket(fd: Fd) -> ws::SOCKET {
@@ -26,37 +27,11 @@ pub fn close(fd: Fd) -> Result<(), Errno> {
     counted(|| unsafe { ws::closesocket(socket(fd)) }).map(drop)
 }
 
-/// A socket of the library's own, closed on drop without disturbing the last error.
-#[derive(Debug)]
-pub struct OwnedFd(Fd);
-
 impl OwnedFd {
     /// Makes a call that gives a new socket or `INVALID_SOCKET`.
     pub(super) fn made_by(call: impl FnOnce() -> ws::SOCKET) -> Result<Self, Errno> {
         let made = checked(|| Some(call()).filter(|&socket| socket != ws::INVALID_SOCKET));
-        made.map(|socket| Self(socket.cast_signed()))
-    }
-
-    /// Takes over an open socket.
-    pub fn adopt(fd: Fd) -> Self {
-        Self(fd)
-    }
-
-    pub fn raw(&self) -> Fd {
-        self.0
-    }
-
-    /// Gives the socket away, still open.
-    pub fn into_raw(self) -> Fd {
-        std::mem::ManuallyDrop::new(self).0
-    }
-}
-
-impl Drop for OwnedFd {
-    fn drop(&mut self) {
-        let errno = Errno::last();
-        let _ = close(self.0);
-        errno.set();
+        made.map(|socket| Self::adopt(socket.cast_signed()))
     }
 }
 
@@ -64,8 +39,8 @@ impl Drop for OwnedFd {
 pub fn pipe() -> Result<(OwnedFd, OwnedFd), Errno> {
     net::start_winsock()?;
     let [reader, writer] = socket_pair::connect(c::SOCK_STREAM | net::SOCK_CLOEXEC)?;
-    set_nonblocking(reader.0, true)?;
-    set_nonblocking(writer.0, true)?;
+    set_nonblocking(reader.raw(), true)?;
+    set_nonblocking(writer.raw(), true)?;
     Ok((reader, writer))
 }
 
