@@ -7,7 +7,7 @@ use super::handle::Handle;
 use crate::mem::{OutOfMemory, TryGrowVec};
 use crate::sys::clock::Micros;
 
-const SLOTS_PER_CHUNK: usize = 32;
+pub(super) const SLOTS_PER_CHUNK: usize = 32;
 
 #[derive(Default)]
 pub(super) struct Pool {

@@ -1,23 +1,23 @@
 //! The timer wheel's geometry: which bucket a time falls in.
 //!
-//! Level 0 has a bucket for each tick of about a millisecond, and reaches half a second ahead. A
-//! bucket of level 1 spans 128 ticks, and those of each further level 16 times as long. A timer that
+//! Level 0 has a bucket for each tick of 256 microseconds, and reaches a quarter of a second ahead.
+//! A bucket of level 1 spans 256 ticks, and those of each further level 16 times as long. A timer that
 //! is beyond level 0 goes to the level on which it is 2 to 32 buckets away.
 
 use std::ops::Range;
 
 use crate::sys::clock::Micros;
 
-pub(super) const TICK_BITS: u32 = 10;
-const TICKS: usize = 512;
+pub(super) const TICK_BITS: u32 = 8;
+const TICKS: usize = 1024;
 /// A tick short of a full round, so that the latest timers do not share a bucket with the earliest.
 const REACH_OF_TICKS: Micros = (TICKS as Micros - 1) << TICK_BITS;
 
-const LEVEL_1_BITS: u32 = TICK_BITS + 7;
+const LEVEL_1_BITS: u32 = TICK_BITS + 8;
 const STEP_BITS: u32 = 4;
 const WORD: usize = u64::BITS as usize;
 const LEVELS: usize = 7;
-/// How far the top level reaches: 51 days. A later timer waits at this distance, and goes round.
+/// How far the top level reaches: 25 days. A later timer waits at this distance, and goes round.
 const HORIZON: Micros = (32 << Level(LEVELS - 1).span_bits()) - 1;
 
 /// The last bucket, which stands for no span of time. It is alone on a level above the others.

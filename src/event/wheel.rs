@@ -11,13 +11,12 @@
 
 use std::cmp::Reverse;
 
-use super::buckets::{Bucket, Pool};
+use super::buckets::{Bucket, Pool, SLOTS_PER_CHUNK};
 use super::handle::Handle;
 use super::levels::{self, BucketSet, Level, TICK_BITS, UNSORTED};
 use crate::abi::event_layout::Event;
 use crate::mem::{self, OutOfMemory, TryGrow, TryGrowVec};
 use crate::sys::clock::{MICROS_PER_SECOND, Micros};
-use crate::util::hint::cold_path;
 
 /// A new timeout of this length or more goes to the unsorted bucket.
 const LONG: Micros = MICROS_PER_SECOND;
@@ -176,7 +175,7 @@ impl Wheel {
         if deadline >= self.latest_start {
             return true;
         }
-        cold_path();
+        std::hint::cold_path();
         let bucket = self.pool.bucket_of(slot()).and_then(|number| self.buckets.get(number));
         bucket.is_some_and(|bucket| deadline >= bucket.earliest)
     }
@@ -308,6 +307,7 @@ impl Wheel {
             self.cursor = self.cursor.max(bucket.earliest);
             let end_of_tick = self.cursor | ((1 << TICK_BITS) - 1);
             let due_by = if Level::of(number) == Level::TICKS { now.min(end_of_tick) } else { -1 };
+            prefetch_topmost(&self.pool, &bucket);
             while let Some(event) = pop_with_prefetch(&mut self.pool, &mut bucket) {
                 let deadline = event.deadline();
                 let entry = (self.sort_key(event, deadline), event);
@@ -361,6 +361,12 @@ impl Wheel {
             self.expiring = smaller;
         }
     }
+}
+
+/// Asks for the events that [`pop_with_prefetch`] starts with.
+fn prefetch_topmost(pool: &Pool, bucket: &Bucket) {
+    let events = pool.slots(bucket).take(SLOTS_PER_CHUNK).filter_map(|slot| pool.event_in(slot));
+    events.for_each(|event| prefetch_event(event.as_ptr()));
 }
 
 #[inline(always)]
