@@ -54,3 +54,19 @@ pub unsafe fn store<T>(out: *mut T, value: T) {
         unsafe { out.write(value) }
     }
 }
+
+/// The bytes of a C string and then its NUL, each read only when it is asked for.
+///
+/// # Safety
+/// Every byte that is asked for is readable.
+#[inline]
+pub unsafe fn characters(text: *const c_char) -> impl Iterator<Item = u8> {
+    let mut next = Some(text.cast::<u8>());
+    std::iter::from_fn(move || {
+        let at = next?;
+        // SAFETY: the caller vouches for it.
+        let byte = unsafe { at.read() };
+        next = (byte != 0).then(|| at.wrapping_add(1));
+        Some(byte)
+    })
+}

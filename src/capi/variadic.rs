@@ -6,6 +6,7 @@
 use std::ffi::{CStr, c_char, c_int, c_long, c_void};
 use std::fmt;
 
+use super::convert::characters;
 use crate::sys::{Room, errno};
 use crate::util::log::{self, Severity};
 use crate::util::printf::{self, Arguments};
@@ -68,8 +69,8 @@ unsafe extern "C-unwind" fn eventide_print_plain(
         return -1;
     }
     // SAFETY: `variadic.c` passes what `vsnprintf` takes.
-    let (format, mut out) = unsafe { (CStr::from_ptr(format), Room::from_raw(into.cast(), size)) };
-    let printed = printf::print_plain(format.to_bytes(), &mut arguments, &mut out);
+    let (format, mut out) = unsafe { (characters(format), Room::from_raw(into.cast(), size)) };
+    let printed = printf::print_plain(format, &mut arguments, &mut out);
     printed.and_then(|()| (out.filled() - 1).try_into().ok()).unwrap_or(-1)
 }
 

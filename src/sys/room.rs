@@ -67,7 +67,7 @@ impl<'a> Room<'a> {
     }
 
     /// Lets `fill` fill up to `len` more bytes.
-    #[inline]
+    #[inline(always)]
     pub fn lend<R>(&mut self, len: usize, fill: impl FnOnce(&mut Room<'_>) -> R) -> R {
         let start = self.as_mut_ptr();
         // SAFETY: nothing else can reach what remains while we are borrowed.

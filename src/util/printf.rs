@@ -18,64 +18,71 @@ pub trait Arguments {
 
 /// Prints text and its NUL, if the format has only `%s`, `%c`, `%%`, and `%d`, `%i`, `%u` or `%x`
 /// with `l`, `ll`, `z` or nothing. `None` says that it has more, or that the text may not fit.
+///
+/// `format` gives the bytes of a C string, with its NUL.
 #[inline]
 pub fn print_plain(
-    mut format: &[u8],
+    mut format: impl Iterator<Item = u8>,
     arguments: &mut impl Arguments,
     out: &mut Room<'_>,
 ) -> Option<()> {
     loop {
-        format = match format {
-            [] => return out.push(0),
-            [b'%', conversion @ ..] => convert(conversion, arguments, out)?,
-            [byte, rest @ ..] => out.push(*byte).map(|()| rest)?,
-        };
+        match format.next()? {
+            b'%' => convert(&mut format, arguments, out)?,
+            0 => return out.push(0),
+            byte => out.push(byte)?,
+        }
     }
 }
 
-/// Prints the conversion that `format` starts with, and gives the rest.
+/// Prints the conversion that `format` starts with.
 #[inline(always)]
-fn convert<'a>(
-    format: &'a [u8],
+fn convert(
+    format: &mut impl Iterator<Item = u8>,
     arguments: &mut impl Arguments,
     out: &mut Room<'_>,
-) -> Option<&'a [u8]> {
-    let (signed, unsigned, kind, rest) = match format {
-        [b's', rest @ ..] => {
+) -> Option<()> {
+    let is_integer = |kind: &u8| matches!(kind, b'd' | b'i' | b'u' | b'x');
+    let (kind, (signed, unsigned)) = match format.next()? {
+        kind if is_integer(&kind) => {
+            let value = arguments.int();
+            (kind, (value.into(), value.cast_unsigned().into()))
+        }
+        b's' => {
             // If it is cut short, there is no room for the NUL either.
             out.put(arguments.string()?);
-            return Some(rest);
+            return Some(());
         }
-        [kind @ (b'd' | b'i' | b'u' | b'x'), rest @ ..] => {
-            let value = arguments.int();
-            (value.into(), value.cast_unsigned().into(), kind, rest)
+        b'l' => match format.next()? {
+            #[allow(clippy::useless_conversion)]
+            kind if is_integer(&kind) => {
+                let value = arguments.long();
+                (kind, (value.into(), value.cast_unsigned().into()))
+            }
+            b'l' => {
+                let (kind, value) = (format.next().filter(is_integer)?, arguments.long_long());
+                (kind, (value, value.cast_unsigned()))
+            }
+            _ => return None,
+        },
+        b'z' => {
+            let (kind, value) = (format.next().filter(is_integer)?, arguments.size());
+            (kind, (value as i64, value.cast_unsigned() as u64))
         }
-        [b'l', b'l', kind @ (b'd' | b'i' | b'u' | b'x'), rest @ ..] => {
-            let value = arguments.long_long();
-            (value, value.cast_unsigned(), kind, rest)
-        }
-        #[allow(clippy::useless_conversion)]
-        [b'l', kind @ (b'd' | b'i' | b'u' | b'x'), rest @ ..] => {
-            let value = arguments.long();
-            (value.into(), value.cast_unsigned().into(), kind, rest)
-        }
-        [b'z', kind @ (b'd' | b'i' | b'u' | b'x'), rest @ ..] => {
-            let value = arguments.size();
-            (value as i64, value.cast_unsigned() as u64, kind, rest)
-        }
-        [b'c', rest @ ..] => return out.push(arguments.int() as u8).map(|()| rest),
-        [b'%', rest @ ..] => return out.push(b'%').map(|()| rest),
+        b'c' => return out.push(arguments.int() as u8),
+        b'%' => return out.push(b'%'),
         _ => return None,
     };
-    if *kind == b'x' {
-        return put_hexadecimal(unsigned, out).map(|()| rest);
+    if kind == b'x' {
+        return put_hexadecimal(unsigned, out);
     }
     let mut magnitude = unsigned;
-    if signed < 0 && *kind != b'u' {
+    if signed < 0 && kind != b'u' {
+        std::hint::cold_path();
         out.push(b'-')?;
         magnitude = signed.unsigned_abs();
     }
-    put_decimal(magnitude, out).map(|()| rest)
+    put_decimal(magnitude, out)
 }
 
 fn put_hexadecimal(value: u64, out: &mut Room<'_>) -> Option<()> {
@@ -88,26 +95,21 @@ fn put_hexadecimal(value: u64, out: &mut Room<'_>) -> Option<()> {
 fn put_decimal(value: u64, out: &mut Room<'_>) -> Option<()> {
     const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
     const GROUP: u64 = 100_000_000;
-    let (group, len) = if value < GROUP {
-        // What follows needs the length, which this has long before the digits are known.
-        (value, count_digits(value))
-    } else {
+    let mut group = value;
+    if value >= GROUP {
+        std::hint::cold_path();
         out.lend(usize::MAX, |rest| put_high_digits(value / GROUP, rest))?;
-        (value % GROUP, 8)
-    };
-    out.push_start_of(((eight_digits(group) | ZEROS) >> (8 * (8 - len))).to_le_bytes(), len)
+        group %= GROUP;
+    }
+    let digits = eight_digits(group);
+    let leading_zeros = if value >= GROUP { 0 } else { (digits | 1 << 56).trailing_zeros() / 8 };
+    let text = (digits | ZEROS) >> (8 * leading_zeros);
+    out.push_start_of(text.to_le_bytes(), 8 - leading_zeros as usize)
 }
 
 #[inline(never)]
 fn put_high_digits(value: u64, out: &mut Room<'_>) -> Option<()> {
     put_decimal(value, out)
-}
-
-/// Of a number below 10^8.
-#[inline(always)]
-fn count_digits(value: u64) -> usize {
-    let is = |least: u64| usize::from(value >= least);
-    1 + is(10) + is(100) + is(1_000) + is(10_000) + is(100_000) + is(1_000_000) + is(10_000_000)
 }
 
 /// The digits of a number below 10^8, one to a byte, with the first in the lowest.

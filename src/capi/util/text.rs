@@ -3,6 +3,7 @@
 use std::ffi::{c_char, c_int};
 use std::fmt::{self, Display, Write};
 
+use crate::capi::convert::characters;
 use crate::util::ascii;
 
 /// Reads a number as strtoll() does, with the same results, `endptr` and `errno`.
@@ -48,21 +49,6 @@ pub unsafe extern "C-unwind" fn evutil_ascii_strncasecmp(
     unsafe {
         ascii::compare_ignoring_case(characters(str1).take(n), characters(str2).take(n)) as c_int
     }
-}
-
-/// The bytes of a C string and then its NUL, each read only when it is asked for.
-///
-/// # Safety
-/// Every byte that is asked for is readable.
-unsafe fn characters(text: *const c_char) -> impl Iterator<Item = u8> {
-    let mut next = Some(text.cast::<u8>());
-    std::iter::from_fn(move || {
-        let at = next?;
-        // SAFETY: the caller vouches for it.
-        let byte = unsafe { at.read() };
-        next = (byte != 0).then(|| at.wrapping_add(1));
-        Some(byte)
-    })
 }
 
 /// Writes `value` as `snprintf` would: terminated, cut to fit, and returning its whole length.
