@@ -20,7 +20,6 @@ use crate::error::Failed;
 use crate::mem::Shared;
 use crate::sync::{Condition, Guard, Lock};
 use crate::sys::clock::Micros;
-use crate::util::hint::cold_path;
 use crate::util::log::{ErrorText, warning};
 
 pub struct Base {
@@ -230,7 +229,7 @@ impl Locked<'_> {
     pub fn note_callback_returned(&mut self) {
         self.running.event = None;
         if self.running.is_awaited {
-            cold_path();
+            std::hint::cold_path();
             self.running.is_awaited = false;
             self.running.awaited_returns += 1;
             self.base.callback_returned.iter().for_each(Condition::broadcast);

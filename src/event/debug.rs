@@ -9,7 +9,6 @@ use super::handle::Handle;
 use crate::abi::event_layout::{Event, Status};
 use crate::mem::OutOfMemory;
 use crate::sync::Global;
-use crate::util::hint::cold_path;
 use crate::util::log;
 
 /// Whether the event at each address is added.
@@ -61,7 +60,7 @@ pub(super) fn note_new_base() {
 fn note_use() {
     // Writing every time would make threads fight over the cache line.
     if !LIBRARY_IN_USE.load(Relaxed) {
-        cold_path();
+        std::hint::cold_path();
         LIBRARY_IN_USE.store(true, Relaxed);
     }
 }

@@ -17,7 +17,6 @@ use crate::sync;
 use crate::sys::Fd;
 use crate::sys::clock::Micros;
 use crate::util::finally::finally;
-use crate::util::hint::cold_path;
 use crate::util::log::warning;
 
 /// Whether deleting an event waits for its callback to return on another thread.
@@ -288,7 +287,7 @@ impl Handle {
             // SAFETY: it is the event's base.
             return Some(unsafe { &*registry::first() }.without_lock());
         }
-        cold_path();
+        std::hint::cold_path();
         self.base().filter(|base| base.allows_short_cuts).map(Base::without_lock)
     }
 

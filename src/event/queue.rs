@@ -5,7 +5,6 @@
 use std::ptr::NonNull;
 
 use super::handle::TaskRef;
-use crate::util::hint::cold_path;
 
 /// First in, first out. The first task's `previous` is stale, so taking it touches no other.
 #[derive(Clone, Copy)]
@@ -30,7 +29,7 @@ impl Queue {
             last.next.set(Some(task.0));
             task.previous.set(Some(last.0));
         } else {
-            cold_path();
+            std::hint::cold_path();
             self.first = Some(task);
         }
     }
@@ -95,7 +94,7 @@ impl Count {
     pub fn increment(&mut self) {
         self.below_peak -= 1;
         if self.below_peak < 0 {
-            cold_path();
+            std::hint::cold_path();
             self.peak -= std::mem::take(&mut self.below_peak);
         }
     }

@@ -13,7 +13,6 @@ use crate::backend::Readiness;
 use crate::mem::OutOfMemory;
 use crate::sys::Fd;
 use crate::sys::clock::{self, Micros};
-use crate::util::hint::cold_path;
 
 impl State {
     /// On failure the event is as it was.
@@ -144,7 +143,7 @@ impl State {
     pub fn try_push_back(&mut self, event: Handle, timeout: Timeout) -> bool {
         let Some(now) = self.clock.cached() else { return false };
         if !event.is_simple_timer(Status::TIMING) {
-            cold_path();
+            std::hint::cold_path();
             return self.try_put_back(event, now, timeout);
         }
         // Each call is compiled knowing which wheel it is for.
@@ -275,7 +274,7 @@ impl State {
     #[inline(always)]
     pub fn activate(&mut self, event: Handle, result: What, deliveries: c_short) {
         if event.has(Status::FINALIZING | Status::ACTIVE) {
-            cold_path();
+            std::hint::cold_path();
             if !event.has(Status::FINALIZING) {
                 event.result.set(event.result.get() | result);
             }
@@ -283,11 +282,11 @@ impl State {
         }
         event.result.set(result);
         if event.task.kind.get() == Kind::Signal {
-            cold_path();
+            std::hint::cold_path();
             event.set_deliveries(deliveries);
         }
         if event.task.priority.get() < self.running.priority {
-            cold_path();
+            std::hint::cold_path();
             self.running.ends_turn = true;
         }
         self.enqueue(event.as_task());

@@ -4,7 +4,6 @@ pub mod address;
 pub mod ascii;
 pub mod date;
 pub mod finally;
-pub mod hint;
 pub mod log;
 pub mod monotonic;
 pub mod printf;
