@@ -1,4 +1,4 @@
-//! The timer wheel's memory: unordered sets of events, at 8.25 bytes an event.
+//! The timer wheel's memory: unordered sets of events, at 8.5 bytes an event.
 //!
 //! Each bucket is a stack of chunks from one pool. So a timer that has been given room can move to
 //! any bucket without allocating, and what one bucket gives up the next can use.
@@ -7,7 +7,7 @@ use super::handle::Handle;
 use crate::mem::{OutOfMemory, TryGrowVec};
 use crate::sys::clock::Micros;
 
-pub(super) const SLOTS_PER_CHUNK: usize = 32;
+pub(super) const SLOTS_PER_CHUNK: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Pool {
