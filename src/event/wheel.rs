@@ -82,7 +82,7 @@ impl Wheel {
 
     #[cold]
     fn grow(&mut self) -> Result<(), OutOfMemory> {
-        let capacity = self.capacity + self.capacity / 2 + 8;
+        let capacity = self.capacity + self.capacity / 4 + 8;
         self.buckets.try_grow_to(UNSORTED + 1)?;
         // One slot can be vacated, and a bucket that is being emptied can be filling again.
         self.pool.reserve(capacity + 1, self.buckets.len() + 1)?;
