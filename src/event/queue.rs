@@ -65,6 +65,18 @@ impl ActiveQueues {
         &mut self.0[usize::from(priority)]
     }
 
+    /// Most bases have one priority. The branch lets the stores begin before the task's memory has arrived.
+    #[inline(always)]
+    pub fn push(&mut self, task: TaskRef) {
+        match task.priority.get() {
+            0 => self.0[0].push(task),
+            priority => {
+                std::hint::cold_path();
+                self.at(priority).push(task);
+            }
+        }
+    }
+
     /// This is quick only if some queue has a task.
     #[inline]
     pub fn most_urgent(&self) -> Option<u8> {

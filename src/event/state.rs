@@ -133,7 +133,7 @@ impl State {
     /// Puts a task at the end of its priority's queue.
     #[inline(always)]
     pub fn enqueue(&mut self, task: TaskRef) {
-        self.active.at(task.priority.get()).push(task);
+        self.active.push(task);
         self.count_in(task, Status::ACTIVE);
     }
 
