@@ -4,7 +4,7 @@
 //! any bucket without allocating, and what one bucket gives up the next can use.
 
 use super::handle::Handle;
-use crate::mem::{OutOfMemory, TryGrowVec};
+use crate::mem::{OutOfMemory, TryGrowVec, prefetch};
 use crate::sys::clock::Micros;
 
 pub(super) const SLOTS_PER_CHUNK: usize = 16;
@@ -105,6 +105,11 @@ impl Pool {
     pub fn upcoming(&self, bucket: &Bucket) -> Option<Handle> {
         let depth = bucket.len().checked_sub(SLOTS_PER_CHUNK + 1)?;
         let chunk = self.chunks[bucket.top as usize].below as usize;
+        let further = self.chunks[chunk].below as usize;
+        prefetch(
+            self.slots.as_ptr().wrapping_add(further * SLOTS_PER_CHUNK + depth % SLOTS_PER_CHUNK),
+        );
+        prefetch(self.chunks.as_ptr().wrapping_add(further));
         self.slots[chunk * SLOTS_PER_CHUNK + depth % SLOTS_PER_CHUNK]
     }
 
