@@ -94,6 +94,7 @@ fn put_hexadecimal(value: u64, out: &mut Room<'_>) -> Option<()> {
 #[inline(always)]
 fn put_decimal(value: u64, out: &mut Room<'_>) -> Option<()> {
     const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
+    const POWERS: [u64; 7] = [10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000];
     const GROUP: u64 = 100_000_000;
     let mut group = value;
     if value >= GROUP {
@@ -101,10 +102,10 @@ fn put_decimal(value: u64, out: &mut Room<'_>) -> Option<()> {
         out.lend(usize::MAX, |rest| put_high_digits(value / GROUP, rest))?;
         group %= GROUP;
     }
-    let digits = eight_digits(group);
-    let leading_zeros = if value >= GROUP { 0 } else { (digits | 1 << 56).trailing_zeros() / 8 };
-    let text = (digits | ZEROS) >> (8 * leading_zeros);
-    out.push_start_of(text.to_le_bytes(), 8 - leading_zeros as usize)
+    // Counting apart from the digits lets the processor go on to the next text before it has them.
+    let leading_zeros = POWERS.map(|power| usize::from(value < power)).iter().sum::<usize>();
+    let text = (eight_digits(group) | ZEROS) >> (8 * leading_zeros);
+    out.push_start_of(text.to_le_bytes(), 8 - leading_zeros)
 }
 
 #[inline(never)]
