@@ -57,6 +57,16 @@ TEST(a_crowd_that_is_moved_about_fires_in_order_and_on_time)
     CHECK_EQ(fired, CROWD - cancelled);
 }
 
+TEST(a_dense_crowd_fires_in_order)
+{
+    start_crowd();
+    /* Half are due soon, and half after a wait that takes them through the wheel's upper levels. */
+    for (int i = 0; i < CROWD; i++)
+        arm(i, i % 2 * 5 * SECOND + 1000 + random_below(SECOND / 50));
+    CHECK_EQ(run(), 1);
+    CHECK_EQ(fired, CROWD);
+}
+
 #ifdef EVENTIDE_VERSION
 #include <event2/eventide.h>
 

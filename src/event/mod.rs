@@ -19,6 +19,7 @@ mod watchers;
 
 mod descriptors;
 mod signals;
+mod tick;
 mod wheel;
 
 // The parts together, and the lock around them. Nothing here calls the program's callbacks.

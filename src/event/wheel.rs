@@ -14,6 +14,7 @@ use std::cmp::Reverse;
 use super::buckets::{Bucket, Pool, SLOTS_PER_CHUNK};
 use super::handle::Handle;
 use super::levels::{self, BucketSet, Level, TICK_BITS, UNSORTED};
+use super::tick::{self, Due};
 use crate::abi::event_layout::Event;
 use crate::mem::{self, OutOfMemory, TryGrow, TryGrowVec};
 use crate::sys::clock::{MICROS_PER_SECOND, Micros};
@@ -52,8 +53,8 @@ pub(super) struct Wheel {
     occupied: BucketSet,
     crowded: BucketSet,
     vacated: Option<Vacated>,
-    /// The timers of the tick that is expiring, with their sort keys, latest first.
-    expiring: Vec<(i64, Handle)>,
+    /// The timers of the tick that is expiring, latest first.
+    expiring: Vec<(Due, Handle)>,
 }
 
 /// The timer that was removed last. It keeps its slot for now, since programs so often delete a timer
@@ -310,13 +311,13 @@ impl Wheel {
             prefetch_topmost(&self.pool, &bucket);
             while let Some(event) = pop_with_prefetch(&mut self.pool, &mut bucket) {
                 let deadline = event.deadline();
-                let entry = (self.sort_key(event, deadline), event);
+                let entry = (self.due(event, deadline), event);
                 if deadline > due_by || self.expiring.try_push(entry).is_err() {
                     self.place(event, deadline);
                 }
             }
             if !self.expiring.is_empty() {
-                return self.expiring.sort_unstable_by_key(|&(key, _)| Reverse(key));
+                return tick::sort(&mut self.expiring);
             }
         }
         self.cursor = self.cursor.max(now);
@@ -333,9 +334,9 @@ impl Wheel {
     }
 
     #[inline(always)]
-    fn sort_key(&self, event: Handle, deadline: Micros) -> i64 {
-        let offset = (deadline - self.cursor).max(i32::MIN.into());
-        offset << 32 | i64::from(event.timer_order.get().wrapping_sub(self.next_order) as u32)
+    fn due(&self, event: Handle, deadline: Micros) -> Due {
+        let order = event.timer_order.get().wrapping_sub(self.next_order);
+        Due::new(deadline - self.cursor, order as u32)
     }
 
     /// Moves timers out of the crowded bucket that is furthest behind its pace.
