@@ -43,7 +43,7 @@ repair_links() {
 
 unpack() {
     local archive package
-    echo "Fetching into target/packages: $*"
+    echo "Fetching into target/packages: $*" >&2
     mkdir -p "$packages"/{apt/lists/partial,apt/archives/partial,unpacked} "$UNPACKED_ROOT"
     if [ -z "$(find "$packages/apt" -maxdepth 1 -name updated -mmin -60)" ]; then
         private_apt update
@@ -98,7 +98,7 @@ need_python_packages() {
         folder=$packages/python/$requirement
         if [ ! -d "$folder" ]; then
             python3 -m pip --version >/dev/null 2>&1 || need_packages python3-pip
-            echo "Fetching into target/packages: $requirement"
+            echo "Fetching into target/packages: $requirement" >&2
             python3 -m pip install --quiet --disable-pip-version-check --target "$folder" "$requirement"
         fi
         [[ ${PYTHONPATH:-} == *"$folder"* ]] || prepend PYTHONPATH "$folder"
