@@ -32,6 +32,8 @@ void slow_data(UNUSED struct bufferevent *bev, UNUSED void *arg) { stall(); }
 void slow_request(UNUSED struct evhttp_request *request, UNUSED void *arg) { stall(); }
 void slow_question(UNUSED struct evdns_server_request *request, UNUSED void *arg) { stall(); }
 void brief_event(UNUSED int fd, UNUSED short what, UNUSED void *arg) { usleep(2000); }
+void quick_event(UNUSED int fd, UNUSED short what, UNUSED void *arg) {}
+void slow_and_going_on(UNUSED int fd, UNUSED short what, UNUSED void *arg) { usleep(400 * 1000); }
 static void slow_and_private(UNUSED int fd, UNUSED short what, UNUSED void *arg) { stall(); }
 
 void slow_accept(UNUSED struct evconnlistener *listener, UNUSED int fd, UNUSED struct sockaddr *peer,
@@ -102,6 +104,10 @@ static int arrange(const char *route)
     } else if (!strcmp(route, "dns")) {
         evdns_add_server_port_with_base(base, fd = bound_socket(SOCK_DGRAM), 0, slow_question, NULL);
         send_to_it(SOCK_DGRAM, question, sizeof question - 1);
+    } else if (!strcmp(route, "queue")) {
+        const event_callback_fn callbacks[] = {quick_event, slow_and_going_on, quick_event};
+        for (int i = 0; i < 3; i++)
+            event_base_once(base, -1, EV_TIMEOUT, callbacks[i], NULL, NULL);
     } else if (!strcmp(route, "many")) {
         for (int i = 0; i < 100; i++)
             soon(brief_event);

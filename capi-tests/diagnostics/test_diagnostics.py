@@ -71,6 +71,11 @@ def test_a_stall_names_the_programs_function(run, sleeper, route, cause, functio
     assert place.startswith(f"{function} ({sleeper}+0x")
 
 
+def test_a_stall_is_not_charged_to_its_neighbours_in_the_queue(run):
+    (line,) = run("queue", "--stalls", "300").stderr.splitlines()
+    assert longest_stall(line)[2].startswith("slow_and_going_on ")
+
+
 def test_addr2line_names_a_function_that_is_not_exported(run):
     file, offset = longest_stall(run("private", "--stalls", "50").stderr)[2].rsplit("+", 1)
     assert subprocess.check_output(["addr2line", "-f", "-e", file, offset], text=True).startswith("slow_and_private\n")

@@ -53,7 +53,7 @@ macro_rules! callable {
             #[inline(always)]
             #[allow(clippy::too_many_arguments)]
             pub fn call(self, $($name: $type),*) -> R {
-                if trace::is_enabled() {
+                if trace::concerns(self.0 as usize) {
                     // SAFETY: the program vouched for the function.
                     return trace::traced(self.0 as usize, move || unsafe { (self.0)($($name),*) });
                 }

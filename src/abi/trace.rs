@@ -5,6 +5,7 @@
 //! of its functions to another, and the one with the longest part is kept.
 
 use std::cell::Cell;
+use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::ptr;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -21,51 +22,75 @@ static OWN_CODE: Once<Range<usize>> = Once::new();
 pub struct Seen {
     /// The address of its slowest function, if any was called.
     pub function: Option<usize>,
-    longest: Micros,
     /// The descriptor that the work concerned, if a layer named one.
     pub descriptor: Option<Fd>,
 }
 
-#[derive(Clone, Copy)]
+/// Functions are known by their addresses.
+type Function = Option<NonZeroUsize>;
+
+#[derive(Clone)]
 struct Trace {
     /// Where to show the function that is running. Null outside [`during`].
-    display: *const AtomicU64,
+    display: Cell<*const AtomicU64>,
     /// The innermost function that has been called and has not returned.
-    running: Option<usize>,
+    running: Cell<Function>,
     /// The function that last had control, and since when.
-    charged: Option<usize>,
-    since: Micros,
-    seen: Seen,
+    charged: Cell<Function>,
+    since: Cell<Micros>,
+    /// The function that has had the longest part so far, and its length.
+    slowest: Cell<Function>,
+    longest: Cell<Micros>,
+    descriptor: Cell<Fd>,
 }
 
-const IDLE: Trace = Trace {
-    display: ptr::null(),
-    running: None,
-    charged: None,
-    since: 0,
-    seen: Seen { function: None, longest: -1, descriptor: None },
-};
-
 thread_local! {
-    static TRACE: Cell<Trace> = const { Cell::new(IDLE) };
+    static TRACE: Trace = const { Trace::new(ptr::null(), 0) };
 }
 
 impl Trace {
-    fn end_part(&mut self, now: Micros) {
-        let length = now - std::mem::replace(&mut self.since, now);
-        if length > self.seen.longest {
-            (self.seen.function, self.seen.longest) = (self.charged, length);
+    const fn new(display: *const AtomicU64, since: Micros) -> Self {
+        Self {
+            display: Cell::new(display),
+            running: Cell::new(None),
+            charged: Cell::new(None),
+            since: Cell::new(since),
+            slowest: Cell::new(None),
+            longest: Cell::new(-1),
+            descriptor: Cell::new(-1),
+        }
+    }
+
+    #[inline(always)]
+    fn set(&self, other: &Self) {
+        self.display.set(other.display.get());
+        self.running.set(other.running.get());
+        self.charged.set(other.charged.get());
+        self.since.set(other.since.get());
+        self.slowest.set(other.slowest.get());
+        self.longest.set(other.longest.get());
+        self.descriptor.set(other.descriptor.get());
+    }
+
+    #[inline]
+    fn end_part(&self, now: Micros) {
+        let length = now - self.since.replace(now);
+        if length > self.longest.get() {
+            self.slowest.set(self.charged.get());
+            self.longest.set(length);
         }
     }
 
     /// The usual callback calls one function, and then the clock is not read at all.
-    fn pass_control(function: Option<usize>) {
-        let mut trace = TRACE.get();
-        if function.is_some() && trace.charged.is_some() {
-            trace.end_part(clock::steady());
+    #[inline]
+    fn pass_control(&self, function: Function) {
+        self.running.set(function);
+        if function.is_some() {
+            if self.charged.get().is_some() {
+                self.end_part(clock::steady());
+            }
+            self.charged.set(function);
         }
-        (trace.running, trace.charged) = (function, function.or(trace.charged));
-        TRACE.set(trace);
     }
 }
 
@@ -74,41 +99,60 @@ pub fn enable() {
     ENABLED.store(true, Relaxed);
 }
 
+#[inline(never)]
 pub fn is_own(function: usize) -> bool {
     OWN_CODE.get_or_init(|| symbols::own_code().unwrap_or_default()).contains(&function)
 }
 
 /// Runs `work`, which began at `start`, and gives when it ended. Meanwhile `display` holds the address
 /// of the program's function that is running, and what it held before while none is.
+#[inline(always)]
 pub fn during(display: &AtomicU64, start: Micros, work: impl FnOnce()) -> (Seen, Micros) {
-    struct Outer(Trace);
+    struct Restore<'a>(&'a Trace, Trace);
 
-    impl Drop for Outer {
+    impl Drop for Restore<'_> {
+        #[inline(always)]
         fn drop(&mut self) {
-            TRACE.set(self.0);
+            self.0.set(&self.1);
         }
     }
 
-    // A loop run from a callback is part of that callback's own time.
-    let _outer = Outer(TRACE.replace(Trace { display, since: start, ..IDLE }));
-    work();
-    let (mut trace, end) = (TRACE.get(), clock::steady());
-    trace.end_part(end);
-    (trace.seen, end)
+    TRACE.with(
+        #[inline(always)]
+        |trace| {
+            // A loop run from a callback is part of that callback's own time.
+            let _outer = Restore(trace, trace.clone());
+            trace.set(&Trace::new(display, start));
+            work();
+            let end = clock::steady();
+            trace.end_part(end);
+            let descriptor = Some(trace.descriptor.get()).filter(|&fd| fd >= 0);
+            (Seen { function: trace.slowest.get().map(NonZeroUsize::get), descriptor }, end)
+        },
+    )
 }
 
 /// Names the descriptor that a deferred call is for. `fd` runs only while tracing is on.
 #[inline]
 pub fn note_descriptor(fd: impl FnOnce() -> Fd) {
     if is_enabled() {
-        let (descriptor, trace) = (Some(fd()).filter(|&fd| fd >= 0), TRACE.get());
-        TRACE.set(Trace { seen: Seen { descriptor, ..trace.seen }, ..trace });
+        let fd = fd();
+        TRACE.with(|trace| trace.descriptor.set(fd));
     }
 }
 
 #[inline(always)]
-pub(super) fn is_enabled() -> bool {
+fn is_enabled() -> bool {
     ENABLED.load(Relaxed)
+}
+
+/// Whether a call of `function` has to go through [`traced`].
+#[inline(always)]
+pub(super) fn concerns(function: usize) -> bool {
+    is_enabled() && {
+        std::hint::cold_path();
+        !is_own(function)
+    }
 }
 
 #[cold]
@@ -125,19 +169,24 @@ pub(super) fn traced<R>(function: usize, call: impl FnOnce() -> R) -> R {
 struct Call<'a> {
     display: &'a AtomicU64,
     displayed_before: u64,
-    caller: Option<usize>,
+    caller: Function,
 }
 
 impl Call<'_> {
     #[inline(never)]
     fn begin(function: usize) -> Option<Self> {
-        let trace = TRACE.get();
-        // SAFETY: `during` borrows the word for as long as it is set here, and so outlasts this call.
-        let display = unsafe { trace.display.as_ref() }.filter(|_| !is_own(function))?;
-        Trace::pass_control(Some(function));
-        let displayed_before = display.load(Relaxed);
-        display.store(function as u64, Relaxed);
-        Some(Self { display, displayed_before, caller: trace.running })
+        TRACE.with(|trace| {
+            // SAFETY: `during` borrows the word for as long as it is set here, and so outlasts this call.
+            let display = unsafe { trace.display.get().as_ref() }?;
+            let call = Self {
+                display,
+                displayed_before: display.load(Relaxed),
+                caller: trace.running.get(),
+            };
+            trace.pass_control(NonZeroUsize::new(function));
+            display.store(function as u64, Relaxed);
+            Some(call)
+        })
     }
 }
 
@@ -145,6 +194,6 @@ impl Drop for Call<'_> {
     #[inline(never)]
     fn drop(&mut self) {
         self.display.store(self.displayed_before, Relaxed);
-        Trace::pass_control(self.caller);
+        TRACE.with(|trace| trace.pass_control(self.caller));
     }
 }

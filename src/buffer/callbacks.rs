@@ -166,8 +166,15 @@ impl Buffer {
     ///
     /// No callback hears of a change of no bytes. As in libevent, it still queues the deferred
     /// call, and brings forward the news of a move.
+    #[inline(always)]
+    pub(super) fn announce(&self, change: Change) {
+        self.announce_parts(change.before, change.added, change.removed);
+    }
+
+    /// Takes the change in registers: copying one that has just been stored would stall.
     #[inline]
-    pub(super) fn announce(&self, mut change: Change) {
+    fn announce_parts(&self, before: usize, added: usize, removed: usize) {
+        let mut change = Change { before, added, removed };
         if let Some(extras) = self.extras.get() {
             change = change.following(extras.callbacks.untold.take());
             self.tell_program(extras, change);

@@ -9,6 +9,7 @@ use libc::timeval;
 
 use super::socket::batch;
 use super::{BufferEvent, Direction, Failed, Kind, Result, Transport};
+use crate::diagnostics::Load;
 use crate::event::{Base, OwnedEvent, Readiness, Timeout, What};
 use crate::mem::Shared;
 use crate::sys::Fd;
@@ -92,7 +93,7 @@ impl BufferEvent {
     /// Makes both events idle, and persistent on `fd` at the default priority.
     pub(super) fn assign_events(&self, fd: Fd) {
         self.bind_events(fd, [What::READ | What::PERSIST, What::WRITE | What::PERSIST]);
-        self.update_load();
+        self.update_load(Load::Connections);
     }
 
     pub(super) fn assign_timers(&self) {

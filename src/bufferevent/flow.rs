@@ -142,6 +142,7 @@ impl BufferEvent {
         if self.input_room().is_none() {
             return;
         }
+        let _entered = self.enter();
         self.obey_read_watermark();
         if change.removed > 0 {
             self.ops().input_room_made(self);

@@ -1,48 +1,55 @@
 //! A bufferevent's share of the connections and bytes that `eventide top` shows for its base.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use super::{BufferEvent, Direction, Result};
+use crate::diagnostics::Load;
+use crate::event::Base;
+use crate::mem::Shared;
 
-/// What the bufferevent last counted for: connections, bytes of input and bytes of output. `None`
-/// unless its base is watched.
 #[derive(Default)]
-pub(super) struct Share(Cell<Option<[usize; 3]>>);
+pub(super) struct Share {
+    /// The bufferevent's base, if that is watched.
+    base: RefCell<Option<Shared<Base>>>,
+    /// What it last counted for, of each [`Load`].
+    amounts: [Cell<usize>; 3],
+}
 
 impl BufferEvent {
     pub(super) fn start_sharing_load(&self) -> Result {
-        if self.base().is_some_and(|base| base.is_watched()) {
-            self.make_extras()?.share.0.set(Some([0; 3]));
+        if let Some(base) = self.base().filter(|base| base.is_watched()) {
+            self.make_extras()?.share.base.replace(Some(base));
             self.input.set_observed(true);
-            self.update_load();
+            Load::ALL.into_iter().for_each(|load| self.update_load(load));
         }
         Ok(())
     }
 
-    #[inline]
     pub(super) fn shares_load(&self) -> bool {
-        self.extras().is_some_and(|extras| extras.share.0.get().is_some())
+        self.extras().is_some_and(|extras| extras.share.base.borrow().is_some())
     }
 
-    #[inline]
-    pub(super) fn update_load(&self) {
-        if self.shares_load() {
-            let has_descriptor = self.event(Direction::Read).fd() >= 0;
-            self.count_as(Some([has_descriptor.into(), self.input.len(), self.output.len()]));
+    #[inline(always)]
+    pub(super) fn update_load(&self, load: Load) {
+        if let Some(extras) = self.extras()
+            && let Some(base) = &*extras.share.base.borrow()
+        {
+            let amount = match load {
+                Load::Connections => usize::from(self.event(Direction::Read).fd() >= 0),
+                Load::Input => self.input.len(),
+                Load::Output => self.output.len(),
+            };
+            base.change_load(load, extras.share.amounts[load as usize].replace(amount), amount);
         }
     }
 
     pub(super) fn stop_sharing_load(&self) {
-        if self.shares_load() {
-            self.count_as(None);
+        if let Some(extras) = self.extras()
+            && let Some(base) = extras.share.base.take()
+        {
+            for load in Load::ALL {
+                base.change_load(load, extras.share.amounts[load as usize].take(), 0);
+            }
         }
-    }
-
-    #[inline(never)]
-    fn count_as(&self, share: Option<[usize; 3]>) {
-        let before = self.extras().and_then(|extras| extras.share.0.replace(share));
-        self.base().inspect(|base| {
-            base.change_load(before.unwrap_or_default(), share.unwrap_or_default())
-        });
     }
 }

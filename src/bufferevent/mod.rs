@@ -39,6 +39,7 @@ use self::socket::Socket;
 use crate::abi::bufferevent_layout as layout;
 pub use crate::abi::bufferevent_layout::Watermark;
 use crate::buffer::{Buffer, Change, End, Owner};
+use crate::diagnostics::Load;
 pub use crate::error::Failed;
 use crate::event::{self, Base, OwnedEvent};
 use crate::mem::{Shared, Slot, This, fixed_fields, try_box};
@@ -212,11 +213,12 @@ impl Owner for BufferEvent {
         if bev.is_released() {
             return;
         }
-        bev.update_load();
         if ptr::eq(buffer, &bev.input) {
-            let _entered = bev.enter();
-            bev.input_changed(change);
-        } else if change.added > 0 {
+            bev.update_load(Load::Input);
+            return bev.input_changed(change);
+        }
+        bev.update_load(Load::Output);
+        if change.added > 0 {
             let _entered = bev.enter();
             if change.before == 0 {
                 bev.ops().output_begun(bev);

@@ -26,8 +26,9 @@ impl Word for AtomicU64 {
     }
 }
 
-/// Only the loop's thread changes such a word, so this need not be one atomic step.
-fn add(word: &AtomicU64, amount: u64) {
+/// For a word that only one thread changes, so this need not be one atomic step.
+#[inline]
+pub fn add(word: &AtomicU64, amount: u64) {
     word.store(word.get().wrapping_add(amount), Relaxed);
 }
 
@@ -82,6 +83,7 @@ impl Counters {
         add(&time.turns, u64::from(activity == Activity::Waiting));
     }
 
+    #[inline]
     pub fn count_callback(&self, function: u64, time: u64) {
         // The first entry is kept for the functions that find no other.
         let start =

@@ -22,6 +22,7 @@ use crate::abi::trace;
 use crate::mem::{OutOfMemory, try_box};
 use crate::sys::Fd;
 use crate::sys::clock::{self, Micros};
+use crate::sys::thread::has_threads;
 use crate::util::finally::finally;
 use counters::Counters;
 use settings::Settings;
@@ -41,6 +42,23 @@ pub enum Cause {
     Finalizer,
     Watcher,
 }
+
+/// What a base's bufferevents add up to.
+#[derive(Clone, Copy)]
+pub enum Load {
+    Connections,
+    Input,
+    Output,
+}
+
+impl Load {
+    pub const ALL: [Self; 3] = [Self::Connections, Self::Input, Self::Output];
+}
+
+/// When the last callback ended, if the loop has done nothing since but take the next from its queue.
+/// Reading the clock is the larger part of timing a callback, and this saves one reading in two.
+#[derive(Default)]
+pub struct Stopwatch(Option<Micros>);
 
 impl Probe {
     /// `None` unless diagnostics are switched on.
@@ -63,17 +81,20 @@ impl Probe {
 
     /// Times a callback. `lateness` is how long ago its timer expired, if that is the cause. A stall
     /// is for the caller to report, once it holds no lock.
+    #[inline(always)]
     pub fn observe(
         &self,
+        stopwatch: &mut Stopwatch,
         cause: Cause,
         lateness: Option<Micros>,
         callback: impl FnOnce(),
     ) -> Option<Stall> {
-        let (running, start) = (&self.counters.running, clock::steady());
+        let (running, start) = (&self.counters.running, stopwatch.0.unwrap_or_else(clock::steady));
         lateness.inspect(|&lateness| self.counters.lateness.add(unsigned(lateness)));
         running.since.store(unsigned(start), Relaxed);
         running.function.store(page::LIBRARY, Release);
         let (seen, end) = finally(
+            #[inline(always)]
             || trace::during(&running.function, start, callback),
             || running.function.store(page::NOTHING, Relaxed),
         );
@@ -81,6 +102,7 @@ impl Probe {
         let (duration, descriptor) = (unsigned(end - start), seen.descriptor);
         self.counters.count_callback(function, duration);
         let is_stall = self.settings.stall_threshold.is_some_and(|limit| end - start > limit);
+        stopwatch.0 = (!is_stall).then_some(end);
         is_stall.then_some(Stall { cause, function, descriptor, duration })
     }
 
@@ -89,15 +111,16 @@ impl Probe {
         self.counters.load.events.store(pending_events as u64, Relaxed);
     }
 
-    /// A bufferevent's connections, bytes of input and bytes of output have changed, on any thread.
-    pub fn change_load(&self, before: [usize; 3], after: [usize; 3]) {
+    /// A bufferevent's share has changed, on any thread.
+    #[inline]
+    pub fn change_load(&self, load: Load, before: usize, after: usize) {
         let page::Load { connections, input, output, .. } = &self.counters.load;
-        for ((total, before), after) in
-            [connections, input, output].into_iter().zip(before).zip(after)
-        {
-            if before != after {
-                total.fetch_add((after as u64).wrapping_sub(before as u64), Relaxed);
-            }
+        let total = [connections, input, output][load as usize];
+        let change = (after as u64).wrapping_sub(before as u64);
+        if has_threads() {
+            total.fetch_add(change, Relaxed);
+        } else {
+            counters::add(total, change);
         }
     }
 

@@ -12,6 +12,7 @@ use super::timeout::Timeout;
 use super::wheel;
 use crate::abi::Callback;
 use crate::abi::event_layout::{Kind, Status, What};
+use crate::diagnostics::Stopwatch;
 use crate::sys::clock::Micros;
 
 /// What is left of a queue's share of this turn.
@@ -46,12 +47,20 @@ impl Locked<'_> {
     #[inline(always)]
     fn run_queue<const MEASURED: bool>(&mut self, priority: u8) -> bool {
         let mut allowance = if MEASURED { self.allowance(priority) } else { None };
-        let mut made_callback = false;
+        let (mut made_callback, mut stopwatch) = (false, Stopwatch::default());
         while let Some(task) = self.active.at(priority).pop() {
-            if !MEASURED && needs_only_calling(task) {
+            if needs_only_calling(task) {
                 self.count_out(task);
-                self.call(task.as_event());
-            } else if !self.run_in_general(task) {
+                match MEASURED {
+                    true => self.observed_task(
+                        &mut stopwatch,
+                        task,
+                        #[inline(always)]
+                        |base| base.call(task.as_event()),
+                    ),
+                    false => self.call(task.as_event()),
+                }
+            } else if !self.run_in_general(task, &mut stopwatch) {
                 continue;
             }
             self.note_callback_returned();
@@ -81,14 +90,14 @@ impl Locked<'_> {
 
     /// Says whether the task was more than an internal one.
     #[inline(never)]
-    fn run_in_general(&mut self, task: TaskRef) -> bool {
+    fn run_in_general(&mut self, task: TaskRef, stopwatch: &mut Stopwatch) -> bool {
         let is_internal = task.kind.get().is_internal();
         self.count_out(task);
-        if self.base.probe.is_none() || is_internal {
+        if is_internal {
+            *stopwatch = Stopwatch::default();
             self.run(task);
         } else {
-            let (cause, lateness) = self.explain(task);
-            self.observed(cause, lateness, |base| base.run(task));
+            self.observed_task(stopwatch, task, |base| base.run(task));
         }
         !is_internal
     }

@@ -4,7 +4,7 @@ use super::base::{Base, Locked};
 use super::handle::TaskRef;
 use super::{registry, wheel};
 use crate::abi::event_layout::Kind;
-use crate::diagnostics::{self, Activity, Cause};
+use crate::diagnostics::{self, Activity, Cause, Load, Stopwatch};
 use crate::sys::clock::Micros;
 use crate::sys::{at_load, at_unload};
 
@@ -29,8 +29,9 @@ impl Base {
     }
 
     /// See [`diagnostics::Probe::change_load`].
-    pub fn change_load(&self, before: [usize; 3], after: [usize; 3]) {
-        self.probe.iter().for_each(|probe| probe.change_load(before, after));
+    #[inline]
+    pub fn change_load(&self, load: Load, before: usize, after: usize) {
+        self.probe.iter().for_each(|probe| probe.change_load(load, before, after));
     }
 }
 
@@ -43,20 +44,44 @@ impl Locked<'_> {
     }
 
     /// Runs `work`, which makes a callback, under the base's probe if it has one.
+    #[inline(always)]
     pub fn observed(
         &mut self,
+        stopwatch: &mut Stopwatch,
         cause: Cause,
         lateness: Option<Micros>,
         work: impl FnOnce(&mut Self),
     ) {
         let Some(probe) = self.base.probe.as_deref() else { return work(self) };
-        if let Some(stall) = probe.observe(cause, lateness, || work(self)) {
+        if let Some(stall) = probe.observe(
+            stopwatch,
+            cause,
+            lateness,
+            #[inline(always)]
+            || work(self),
+        ) {
             self.unlocked(|| stall.report());
         }
     }
 
+    /// [`Self::observed`] for `work` that runs a task.
+    #[inline(always)]
+    pub fn observed_task(
+        &mut self,
+        stopwatch: &mut Stopwatch,
+        task: TaskRef,
+        work: impl FnOnce(&mut Self),
+    ) {
+        if self.base.probe.is_none() {
+            return work(self);
+        }
+        let (cause, lateness) = self.explain(task);
+        self.observed(stopwatch, cause, lateness, work);
+    }
+
     /// Why a task is about to run, and for a timer that expired, how long ago.
-    pub fn explain(&mut self, task: TaskRef) -> (Cause, Option<Micros>) {
+    #[inline]
+    fn explain(&mut self, task: TaskRef) -> (Cause, Option<Micros>) {
         let event = match task.kind.get() {
             Kind::Deferred | Kind::Teardown => return (Cause::Deferred, None),
             Kind::Finalizer | Kind::FreeingFinalizer => return (Cause::Finalizer, None),

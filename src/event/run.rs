@@ -11,7 +11,7 @@ use super::state::LoopState;
 use super::watchers::{CheckInfo, PrepareInfo, WatcherCallback};
 use crate::abi::event_layout::Kind;
 use crate::backend::Report;
-use crate::diagnostics::{Activity, Cause};
+use crate::diagnostics::{Activity, Cause, Stopwatch};
 use crate::error::Failed;
 use crate::mem::large;
 use crate::sync;
@@ -186,7 +186,9 @@ impl<'a> Loop<'a> {
         let mut position = 0;
         while let Some(watcher) = self.base.watchers.next(&mut position) {
             let mut run = |call: &dyn Fn()| {
-                self.base.observed(Cause::Watcher, None, |base| base.unlocked(call));
+                self.base.observed(&mut Stopwatch::default(), Cause::Watcher, None, |base| {
+                    base.unlocked(call)
+                });
             };
             match (watcher.callback, prepare) {
                 (WatcherCallback::Prepare(callback), Some(info)) => {

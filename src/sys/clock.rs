@@ -37,6 +37,7 @@ pub fn to_timeval(time: Micros) -> timeval {
 }
 
 /// The best clock there is for measuring how long something takes.
+#[inline]
 pub fn steady() -> Micros {
     monotonic().unwrap_or_else(wall)
 }

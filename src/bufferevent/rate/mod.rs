@@ -162,14 +162,9 @@ impl BufferEvent {
     /// Pays for a transfer, which may pause the direction or the whole group.
     #[inline(always)]
     pub(super) fn spend(&self, direction: Direction, bytes: usize) {
-        if self.extras().is_some() {
-            self.spend_tokens(direction, bytes);
+        if let Some(meter) = self.meter() {
+            meter.spend(direction, bytes);
         }
-    }
-
-    #[inline(never)]
-    fn spend_tokens(&self, direction: Direction, bytes: usize) {
-        self.meter().inspect(|meter| meter.spend(direction, bytes));
     }
 
     pub fn join_group(&self, group: &Shared<Group>) -> Result {

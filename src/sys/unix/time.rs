@@ -1,5 +1,6 @@
 //! The system's clocks. They are read through libc, so a program that interposes them is obeyed.
 
+use std::mem::MaybeUninit;
 use std::ptr;
 
 use libc::timespec;
@@ -47,9 +48,12 @@ pub fn wall() -> Micros {
     to_micros(now)
 }
 
+/// nix's wrapper is not inlined, and would add a sixth to the cost.
 #[inline]
 #[allow(clippy::useless_conversion)]
 fn read(clock: ClockId) -> Option<Micros> {
-    let now = clock_gettime(clock).ok()?;
-    Some(i64::from(now.tv_sec()) * MICROS_PER_SECOND + i64::from(now.tv_nsec()) / 1000)
+    let mut now = MaybeUninit::uninit();
+    // SAFETY: `now` is writable, and success fills it.
+    let now = unsafe { (libc::clock_gettime(clock.as_raw(), now.as_mut_ptr()) == 0).then(|| now.assume_init()) }?;
+    Some(i64::from(now.tv_sec) * MICROS_PER_SECOND + i64::from(now.tv_nsec) / 1000)
 }
