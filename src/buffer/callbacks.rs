@@ -209,26 +209,35 @@ impl Buffer {
     #[inline(never)]
     fn hold_and_announce(&self, before: usize, added: usize, removed: usize) {
         let change = Change { before, added, removed };
-        let Some(extras) = self.extras.get() else {
+        if self.extras.get().is_none() {
             // The call to the owner takes a count of its own.
             return self.announce(change);
-        };
-        // Most buffers that have a callback have just the one, and nothing else to attend to.
-        let is_simple = !self.has(Flags::FOREIGN_DATA) && !extras.deferral.is_on();
-        let only = extras.callbacks.only_one().filter(|_| is_simple && !change.is_nothing());
-        match only {
-            // Nothing follows, so the callback may free the buffer.
-            Some(listener) if !self.has(Flags::OBSERVED) => listener.call(self, change),
-            _ => self.announce_held(change, only),
         }
+        if !self.has(Flags::OBSERVED)
+            && let Some(listener) = self.only_listener(change)
+        {
+            // Nothing follows, so the callback may free the buffer.
+            return listener.call(self, change);
+        }
+        self.announce_held(before, added, removed);
     }
 
     #[inline(never)]
-    fn announce_held(&self, change: Change, only: Option<Listener>) {
-        let _count = self.hold();
-        let Some(listener) = only else { return self.announce(change) };
+    fn announce_held(&self, before: usize, added: usize, removed: usize) {
+        let (change, _count) = (Change { before, added, removed }, self.hold());
+        let Some(listener) = self.only_listener(change) else { return self.announce(change) };
         listener.call(self, change);
         self.tell_owner(change);
+    }
+
+    /// Most buffers that have a callback have just the one, and nothing else to attend to.
+    #[inline(always)]
+    fn only_listener(&self, change: Change) -> Option<Listener> {
+        let extras = self.extras.get()?;
+        if self.has(Flags::FOREIGN_DATA) || extras.deferral.is_on() || change.is_nothing() {
+            return None;
+        }
+        extras.callbacks.only_one()
     }
 
     #[inline]
