@@ -54,6 +54,8 @@ pub fn wall() -> Micros {
 fn read(clock: ClockId) -> Option<Micros> {
     let mut now = MaybeUninit::uninit();
     // SAFETY: `now` is writable, and success fills it.
-    let now = unsafe { (libc::clock_gettime(clock.as_raw(), now.as_mut_ptr()) == 0).then(|| now.assume_init()) }?;
+    let now = unsafe {
+        (libc::clock_gettime(clock.as_raw(), now.as_mut_ptr()) == 0).then(|| now.assume_init())
+    }?;
     Some(i64::from(now.tv_sec) * MICROS_PER_SECOND + i64::from(now.tv_nsec) / 1000)
 }
