@@ -78,7 +78,7 @@ mod tests {
             let mut timers = crate::mem::try_collect(timers).unwrap();
             sort(&mut timers);
             times.sort_unstable();
-            prop_assert!(timers.iter().rev().map(|&(_, time)| time).eq(times));
+            assert!(timers.iter().rev().map(|&(_, time)| time).eq(times));
         }
     }
 }
