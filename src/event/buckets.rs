@@ -50,8 +50,14 @@ impl Bucket {
     /// Where the next event goes, or the last one went.
     #[inline]
     fn next_slot(&self) -> usize {
-        self.top as usize * SLOTS_PER_CHUNK + self.len() % SLOTS_PER_CHUNK
+        slot_in(self.top as usize, self.len())
     }
+}
+
+/// The slot for a position in a bucket, given the chunk that holds it.
+#[inline(always)]
+fn slot_in(chunk: usize, position: usize) -> usize {
+    chunk * SLOTS_PER_CHUNK + position % SLOTS_PER_CHUNK
 }
 
 impl Pool {
@@ -106,11 +112,9 @@ impl Pool {
         let depth = bucket.len().checked_sub(SLOTS_PER_CHUNK + 1)?;
         let chunk = self.chunks[bucket.top as usize].below as usize;
         let further = self.chunks[chunk].below as usize;
-        prefetch(
-            self.slots.as_ptr().wrapping_add(further * SLOTS_PER_CHUNK + depth % SLOTS_PER_CHUNK),
-        );
+        prefetch(self.slots.as_ptr().wrapping_add(slot_in(further, depth)));
         prefetch(self.chunks.as_ptr().wrapping_add(further));
-        self.slots[chunk * SLOTS_PER_CHUNK + depth % SLOTS_PER_CHUNK]
+        self.slots[slot_in(chunk, depth)]
     }
 
     /// The bucket's slots, from the last one down.
@@ -118,7 +122,7 @@ impl Pool {
     pub fn slots(&self, bucket: &Bucket) -> impl Iterator<Item = usize> {
         let mut chunk = bucket.top as usize;
         (0..bucket.len()).rev().map(move |position| {
-            let slot = chunk * SLOTS_PER_CHUNK + position % SLOTS_PER_CHUNK;
+            let slot = slot_in(chunk, position);
             if position.is_multiple_of(SLOTS_PER_CHUNK) {
                 chunk = self.chunks[chunk].below as usize;
             }
