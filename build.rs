@@ -52,6 +52,10 @@ fn compile_c_files() {
     for source in SOURCES {
         println!("cargo::rerun-if-changed={source}");
     }
+    c_compiler().files(SOURCES).compile("variadic");
+}
+
+fn c_compiler() -> cc::Build {
     let mut build = cc::Build::new();
     match is_windows() {
         // The printf of MinGW's C runtime lacks C99's formats, so MinGW has one of its own.
@@ -59,7 +63,15 @@ fn compile_c_files() {
         // On 32-bit ARM, unwinding through C needs tables that it does not get by default.
         false => build.flag("-fvisibility=hidden").flag("-funwind-tables"),
     };
-    build.files(SOURCES).compile("variadic");
+    build
+}
+
+fn link_personality() {
+    const SOURCE: &str = "src/sys/unix/unwind.c";
+    println!("cargo::rerun-if-changed={SOURCE}");
+    for object in c_compiler().file(SOURCE).compile_intermediates() {
+        println!("cargo::rustc-link-arg-cdylib={}", object.display());
+    }
 }
 
 #[allow(clippy::disallowed_macros)]
@@ -79,6 +91,10 @@ fn link_as_libevent() {
     // links for the other systems, lacks the option.
     if target.contains("linux-gnu") {
         link_with("-Bsymbolic-functions");
+    }
+    // 32-bit ARM unwinds by other rules. A static archive gets the program's unwinder from the linker.
+    if target.ends_with("linux-gnu") {
+        link_personality();
     }
     // Otherwise a missing symbol would come to light only when a program loads the library.
     // An instrumented build is meant to miss some: the fuzzer supplies them.
