@@ -67,12 +67,18 @@ impl Probe {
         if settings.stall_threshold.is_none() && !settings.stats && !settings.watch {
             return Ok(None);
         }
+        Self::start(settings, method).map(Some)
+    }
+
+    /// Not inlined, or every process would touch the pages of its large frame.
+    #[inline(never)]
+    fn start(settings: Settings, method: &'static CStr) -> Result<Box<Self>, OutOfMemory> {
         trace::enable();
         let probe = try_box(Self { settings, counters: Counters::new(method) })?;
         if settings.watch {
             probe.counters.list();
         }
-        Ok(Some(probe))
+        Ok(probe)
     }
 
     pub fn is_watched(&self) -> bool {

@@ -22,15 +22,14 @@ pub struct Settings {
 static SETTINGS: OnceLock<Settings> = OnceLock::new();
 
 /// What was wrong with each variable. The first base that heeds the environment reports it.
-static COMPLAINTS: Once<[Option<Line>; 5]> = Once::new();
-static HAS_COMPLAINED: AtomicBool = AtomicBool::new(false);
+static COMPLAINTS: [Once<Line>; 5] = [const { Once::new() }; _];
+static HAS_TO_COMPLAIN: AtomicBool = AtomicBool::new(false);
 
 /// Called as the library is loaded: later, the program may have changed its root, its user or its
 /// environment. It allocates nothing.
 pub fn read_environment() {
     SETTINGS.get_or_init(|| {
-        let mut complaints = [const { None }; _];
-        let [bad_stalls, bad_stats, bad_watch, bad_leaks, bad_log] = &mut complaints;
+        let [bad_stalls, bad_stats, bad_watch, bad_leaks, bad_log] = &COMPLAINTS;
         let stall_threshold = read(c"EVENTIDE_STALLS", bad_stalls, |value| {
             parse_milliseconds(value).ok_or("it is not a positive number of milliseconds")
         });
@@ -47,14 +46,17 @@ pub fn read_environment() {
             leaks::enable();
         }
         if settings.stall_threshold.is_some() || settings.stats || settings.leaks {
-            output::remember_program();
-            read(c"EVENTIDE_LOG", bad_log, |path| output::send_to(path).map_err(ErrorText));
-        }
-        if complaints.iter().any(Option::is_some) {
-            COMPLAINTS.get_or_init(|| complaints);
+            prepare_output(bad_log);
         }
         settings
     });
+}
+
+/// Not inlined, or every process would touch the pages of its large frame.
+#[inline(never)]
+fn prepare_output(complaint: &Once<Line>) {
+    output::remember_program();
+    read(c"EVENTIDE_LOG", complaint, |path| output::send_to(path).map_err(ErrorText));
 }
 
 pub fn stats_are_on() -> bool {
@@ -67,13 +69,13 @@ pub fn leaks_are_on() -> bool {
 
 pub fn get() -> Settings {
     read_environment();
-    if let Some(complaints) = COMPLAINTS.get().filter(|_| !HAS_COMPLAINED.swap(true, Relaxed)) {
-        complaints.iter().flatten().for_each(|complaint| warning!("{complaint}"));
+    if HAS_TO_COMPLAIN.swap(false, Relaxed) {
+        COMPLAINTS.iter().filter_map(Once::get).for_each(|complaint| warning!("{complaint}"));
     }
     SETTINGS.get().copied().unwrap_or_default()
 }
 
-fn is_on(name: &CStr, complaint: &mut Option<Line>) -> bool {
+fn is_on(name: &CStr, complaint: &Once<Line>) -> bool {
     let parse = |value: &CStr| match value.to_bytes() {
         b"0" => Ok(false),
         b"1" => Ok(true),
@@ -85,14 +87,16 @@ fn is_on(name: &CStr, complaint: &mut Option<Line>) -> bool {
 /// A variable that is empty counts as unset.
 fn read<T, E: std::fmt::Display>(
     name: &CStr,
-    complaint: &mut Option<Line>,
+    complaint: &Once<Line>,
     parse: impl FnOnce(&CStr) -> Result<T, E>,
 ) -> Option<T> {
     process::with_env(name, |value| {
         let complain = |reason: &E| {
             let (name, value) = (name.to_bytes().escape_ascii(), value.to_bytes().escape_ascii());
-            let _ =
-                write!(complaint.insert(Line::default()), "{name}={value} is ignored: {reason}");
+            let mut line = Line::default();
+            let _ = write!(line, "{name}={value} is ignored: {reason}");
+            complaint.get_or_init(|| line);
+            HAS_TO_COMPLAIN.store(true, Relaxed);
         };
         (!value.is_empty()).then(|| parse(value).inspect_err(complain).ok())?
     })?

@@ -115,10 +115,11 @@ impl Base {
     /// Fails while anything is active, and for a count outside 1 to 255.
     pub fn set_priority_count(&self, count: c_int) -> Result<(), Failed> {
         let count = u8::try_from(count).ok().filter(|&count| count > 0).ok_or(Failed)?;
-        let base = self.lock();
+        let mut base = self.lock();
         if base.active_count.get() > 0 {
             return Err(Failed);
         }
+        base.active.grow_to(count)?;
         self.priority_count.store(count, Relaxed);
         Ok(())
     }

@@ -5,6 +5,7 @@
 use std::ptr::NonNull;
 
 use super::handle::TaskRef;
+use crate::mem::{OutOfMemory, TryGrowVec};
 
 /// First in, first out. The first task's `previous` is stale, so taking it touches no other.
 #[derive(Clone, Copy)]
@@ -12,6 +13,12 @@ pub(super) struct Queue {
     first: Option<TaskRef>,
     /// It means nothing while the queue is empty.
     last: TaskRef,
+}
+
+impl Default for Queue {
+    fn default() -> Self {
+        Self::EMPTY
+    }
 }
 
 impl Queue {
@@ -54,22 +61,32 @@ impl Queue {
     }
 }
 
-/// A queue for every priority that an event can have, even one that its base has since given up.
-pub(super) struct ActiveQueues([Queue; 256]);
+/// A queue for every priority that the base has had: its events keep theirs when it gives some up.
+pub(super) struct ActiveQueues {
+    /// Most bases have no other. Its stores can begin before the task's priority has been read.
+    first: Queue,
+    others: Vec<Queue>,
+}
 
 impl ActiveQueues {
-    pub const EMPTY: Self = Self([Queue::EMPTY; _]);
+    pub const EMPTY: Self = Self { first: Queue::EMPTY, others: Vec::new() };
 
-    #[inline]
-    pub fn at(&mut self, priority: u8) -> &mut Queue {
-        &mut self.0[usize::from(priority)]
+    pub fn grow_to(&mut self, count: u8) -> Result<(), OutOfMemory> {
+        self.others.try_grow_to(usize::from(count) - 1)
     }
 
-    /// Most bases have one priority. The branch lets the stores begin before the task's memory has arrived.
+    #[inline(always)]
+    pub fn at(&mut self, priority: u8) -> &mut Queue {
+        let Some(index) = priority.checked_sub(1) else { return &mut self.first };
+        std::hint::cold_path();
+        // Only a program that writes to the event's field can get beyond the last.
+        self.others.get_mut(usize::from(index)).unwrap_or(&mut self.first)
+    }
+
     #[inline(always)]
     pub fn push(&mut self, task: TaskRef) {
         match task.priority.get() {
-            0 => self.0[0].push(task),
+            0 => self.first.push(task),
             priority => {
                 std::hint::cold_path();
                 self.at(priority).push(task);
@@ -77,15 +94,19 @@ impl ActiveQueues {
         }
     }
 
-    /// This is quick only if some queue has a task.
     #[inline]
     pub fn most_urgent(&self) -> Option<u8> {
-        self.0.iter().position(|queue| queue.first.is_some()).map(|index| index as u8)
+        self.queues().position(|queue| queue.first.is_some()).map(|index| index as u8)
     }
 
     pub fn tasks(&self) -> impl Iterator<Item = TaskRef> {
         let next = |task: &TaskRef| task.next.get().map(TaskRef);
-        self.0.iter().flat_map(move |queue| std::iter::successors(queue.first, next))
+        self.queues().flat_map(move |queue| std::iter::successors(queue.first, next))
+    }
+
+    #[inline]
+    fn queues(&self) -> impl Iterator<Item = &Queue> {
+        std::iter::once(&self.first).chain(&self.others)
     }
 }
 
