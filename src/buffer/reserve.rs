@@ -52,17 +52,20 @@ impl Buffer {
     ///
     /// `print` gets contiguous room. It gives what it wrote there, or else the room that it needs
     /// for another try, or `None` to give up.
-    #[inline]
+    #[inline(always)]
     pub fn append_printed(
         &self,
         print: impl Fn(iovec) -> Result<Written, Option<usize>>,
     ) -> Result<usize> {
         let mut wanted = Some(SHORT_TEXT);
-        let in_place = self.try_add(|last| {
-            let room = Some(last.reservation()).filter(|room| room.iov_len >= SHORT_TEXT)?;
-            let text = print(room).map_err(|needed| wanted = needed).ok()?;
-            last.commit(&text).then_some(text.len())
-        });
+        let in_place = self.try_add(
+            #[inline(always)]
+            |last| {
+                let room = Some(last.reservation()).filter(|room| room.iov_len >= SHORT_TEXT)?;
+                let text = print(room).map_err(|needed| wanted = needed).ok()?;
+                last.commit(&text).then_some(text.len())
+            },
+        );
         in_place.map_or_else(|| self.print_into_new_room(wanted, &print), Ok)
     }
 

@@ -26,13 +26,16 @@ int eventide_snprintf(char *buf, size_t buflen, const char *format, ...)
     return length;
 }
 
+struct evbuffer;
+
 /* In variadic.rs. Declaring them hidden keeps the linker from exporting them. */
 #ifndef _WIN32
 #pragma GCC visibility push(hidden)
 #endif
 void eventide_log_text(int is_warning, const char *text, int error);
 void eventide_exit_with_text(int code, const char *text, int error);
-int eventide_print_plain(char *into, size_t size, const char *format, va_list *arguments);
+int eventide_add_plain(struct evbuffer *buffer, const char *format, va_list *arguments);
+int eventide_add_any(struct evbuffer *buffer, const char *format, va_list *arguments);
 #ifndef _WIN32
 #pragma GCC visibility pop
 #endif
@@ -80,10 +83,7 @@ void eventide_err(int code, const char *format, ...)
     eventide_exit_with_text(code, text, error);
 }
 
-struct evbuffer;
-int evbuffer_add_vprintf(struct evbuffer *buffer, const char *format, va_list arguments);
-
-/* How eventide_print_plain takes its arguments. */
+/* How eventide_add_plain takes its arguments. */
 int eventide_next_int(va_list *arguments)
 {
     return va_arg(*arguments, int);
@@ -109,26 +109,41 @@ const char *eventide_next_string(va_list *arguments)
     return va_arg(*arguments, const char *);
 }
 
-/* Leaves `arguments` unread, so that evbuffer_add_vprintf can try again with more room. */
-int eventide_vsnprintf_again(char *into, size_t size, const char *format, va_list arguments)
+/* Leaves `arguments` unread, so that eventide_add_any can try again with more room. */
+int eventide_vsnprintf_again(char *into, size_t size, const char *format, va_list *arguments)
 {
     va_list copy;
-    va_copy(copy, arguments);
-    int length = eventide_print_plain(into, size, format, &copy);
-    va_end(copy);
-    if (length >= 0)
-        return length;
-    va_copy(copy, arguments);
-    length = vsnprintf(into, size, format, copy);
+    va_copy(copy, *arguments);
+    int length = vsnprintf(into, size, format, copy);
     va_end(copy);
     return length;
 }
 
+int eventide_buffer_vprintf(struct evbuffer *buffer, const char *format, va_list arguments)
+{
+    va_list copy;
+    va_copy(copy, arguments);
+    int length = eventide_add_plain(buffer, format, &copy);
+    va_end(copy);
+    if (length >= 0)
+        return length;
+    va_copy(copy, arguments);
+    length = eventide_add_any(buffer, format, &copy);
+    va_end(copy);
+    return length;
+}
+
+/* This does not call the above, since copying a list that has just been started stalls the processor. */
 int eventide_buffer_printf(struct evbuffer *buffer, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    int length = evbuffer_add_vprintf(buffer, format, arguments);
+    int length = eventide_add_plain(buffer, format, &arguments);
+    va_end(arguments);
+    if (length >= 0)
+        return length;
+    va_start(arguments, format);
+    length = eventide_add_any(buffer, format, &arguments);
     va_end(arguments);
     return length;
 }

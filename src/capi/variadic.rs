@@ -6,7 +6,10 @@
 use std::ffi::{CStr, c_char, c_int, c_long, c_void};
 use std::fmt;
 
+use super::buffer::count_or_error;
 use super::convert::characters;
+use crate::buffer::{Buffer, Written};
+use crate::sys::c::iovec;
 use crate::sys::{Room, errno};
 use crate::util::log::{self, Severity};
 use crate::util::printf::{self, Arguments};
@@ -57,25 +60,68 @@ unsafe extern "C-unwind" fn eventide_exit_with_text(
     log::fatal(code, format_args!("{}", Message(unsafe { CStr::from_ptr(text) }, error)))
 }
 
-/// Returns the length of the text, or -1 if it takes `vsnprintf`.
+/// Returns the length of the text, or -1 if it takes [`eventide_add_any`].
 #[unsafe(no_mangle)]
-unsafe extern "C-unwind" fn eventide_print_plain(
-    into: *mut c_char,
-    size: usize,
+unsafe extern "C-unwind" fn eventide_add_plain(
+    buffer: *mut Buffer,
     format: *const c_char,
-    mut arguments: ArgumentList,
+    arguments: *mut c_void,
 ) -> c_int {
     if format.is_null() {
         return -1;
     }
-    // SAFETY: `variadic.c` passes what `vsnprintf` takes.
-    let (format, mut out) = unsafe { (characters(format), Room::from_raw(into.cast(), size)) };
-    let printed = printf::print_plain(format, &mut arguments, &mut out);
-    printed.and_then(|()| (out.filled() - 1).try_into().ok()).unwrap_or(-1)
+    // It never asks for another try, so the arguments are read once.
+    let print = move |room: iovec| {
+        // SAFETY: the room is writable, and the arguments suit the format.
+        let len = unsafe { print_plain(room, format, ArgumentList(arguments)) }.ok_or(None)?;
+        // SAFETY: the text has just been written there.
+        Ok(unsafe { Written::new(iovec { iov_len: len, ..room }) })
+    };
+    // SAFETY: `variadic.c` passes a live buffer.
+    count_or_error(unsafe { &*buffer }.append_printed(print))
+}
+
+/// Not inlined: its loop needs all the registers.
+#[inline(never)]
+unsafe fn print_plain(room: iovec, format: *const c_char, mut list: ArgumentList) -> Option<usize> {
+    // SAFETY: the caller vouches for both.
+    let (format, mut out) =
+        unsafe { (characters(format), Room::from_raw(room.iov_base.cast(), room.iov_len)) };
+    printf::print_plain(format, &mut list, &mut out).map(|()| out.filled() - 1)
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C-unwind" fn eventide_add_any(
+    buffer: *mut Buffer,
+    format: *const c_char,
+    arguments: *mut c_void,
+) -> c_int {
+    let print = |room: iovec| {
+        // SAFETY: the room is writable, and the arguments suit the format.
+        let printed =
+            unsafe { eventide_vsnprintf_again(room.iov_base, room.iov_len, format, arguments) };
+        match usize::try_from(printed) {
+            Ok(len) if len < room.iov_len => {
+                // SAFETY: the text has just been written there.
+                Ok(unsafe { Written::new(iovec { iov_len: len, ..room }) })
+            }
+            too_long => Err(too_long.ok().map(|len| len + 1)),
+        }
+    };
+    // SAFETY: `variadic.c` passes a live buffer.
+    count_or_error(unsafe { &*buffer }.append_printed(print))
+}
+
+unsafe extern "C-unwind" {
+    fn eventide_vsnprintf_again(
+        into: *mut c_void,
+        size: usize,
+        format: *const c_char,
+        list: *mut c_void,
+    ) -> c_int;
 }
 
 /// A pointer to a `va_list` that suits the format which is being printed.
-#[repr(transparent)]
 struct ArgumentList(*mut c_void);
 
 unsafe extern "C" {
@@ -107,6 +153,7 @@ impl Arguments for ArgumentList {
         unsafe { eventide_next_long_long(self.0) }
     }
 
+    #[inline(always)]
     fn string(&mut self) -> Option<&[u8]> {
         // SAFETY: the format says that the next argument is a C string, unless it is null.
         unsafe {

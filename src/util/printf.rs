@@ -20,7 +20,7 @@ pub trait Arguments {
 /// with `l`, `ll`, `z` or nothing. `None` says that it has more, or that the text may not fit.
 ///
 /// `format` gives the bytes of a C string, with its NUL.
-#[inline]
+#[inline(always)]
 pub fn print_plain(
     mut format: impl Iterator<Item = u8>,
     arguments: &mut impl Arguments,

@@ -22,13 +22,7 @@ pub type evbuffer_ref_cleanup_cb =
 pub struct VaList(*mut c_void);
 
 unsafe extern "C-unwind" {
-    /// `vsnprintf` on a copy of the arguments.
-    fn eventide_vsnprintf_again(
-        into: *mut c_void,
-        size: usize,
-        format: *const c_char,
-        arguments: VaList,
-    ) -> c_int;
+    fn eventide_buffer_vprintf(buffer: *mut c_void, format: *const c_char, ap: VaList) -> c_int;
 }
 
 /// Fails for a length that no memory can have.
@@ -112,19 +106,8 @@ pub unsafe extern "C-unwind" fn evbuffer_add_vprintf(
     fmt: *const c_char,
     ap: VaList,
 ) -> c_int {
-    let print = |room: iovec| {
-        // SAFETY: the room is writable, and the caller vouches for the rest.
-        let printed = unsafe { eventide_vsnprintf_again(room.iov_base, room.iov_len, fmt, ap) };
-        match usize::try_from(printed) {
-            Ok(len) if len < room.iov_len => {
-                // SAFETY: the text has just been written there.
-                Ok(unsafe { Written::new(iovec { iov_len: len, ..room }) })
-            }
-            too_long => Err(too_long.ok().map(|len| len + 1)),
-        }
-    };
-    // SAFETY: the caller vouches for `buf`.
-    count_or_error(unsafe { &*buf }.append_printed(print))
+    // SAFETY: the caller vouches for all three.
+    unsafe { eventide_buffer_vprintf(buf.cast(), fmt, ap) }
 }
 
 /// Moves all of `inbuf` to the end of `outbuf`, in constant time and without copying.

@@ -60,7 +60,7 @@ pub(super) unsafe fn both_held<'a>(
 
 /// A number of bytes, as far as an `int` can tell it, or -1.
 #[inline]
-fn count_or_error<E>(result: Result<usize, E>) -> c_int {
+pub(super) fn count_or_error<E>(result: Result<usize, E>) -> c_int {
     result.map_or(-1, |count| count.try_into().unwrap_or(c_int::MAX))
 }
 
