@@ -28,6 +28,11 @@ pub(super) fn enable() {
     ENABLED.store(true, Relaxed);
 }
 
+#[inline]
+pub fn is_enabled() -> bool {
+    ENABLED.load(Relaxed)
+}
+
 /// A `callback` of 0 is none. Without memory, the object goes unlisted.
 #[inline]
 pub fn note_made<T>(object: *const T, kind: Kind, callback: usize) {
@@ -56,7 +61,7 @@ fn with_table(work: impl FnOnce(&mut Table)) {
         work(ALIVE.lock().edit());
     }
 
-    if ENABLED.load(Relaxed) {
+    if is_enabled() {
         locked(work);
     }
 }

@@ -154,7 +154,7 @@ impl Drop for Probe {
 
 /// The process is exiting, or the library is being unloaded.
 pub fn finish() {
-    if settings::leaks_are_on() {
+    if leaks::is_enabled() {
         leaks::report();
     }
     output::close_log();

@@ -16,7 +16,6 @@ pub struct Settings {
     pub stall_threshold: Option<Micros>,
     pub stats: bool,
     pub watch: bool,
-    leaks: bool,
 }
 
 static SETTINGS: OnceLock<Settings> = OnceLock::new();
@@ -37,15 +36,14 @@ pub fn read_environment() {
             stall_threshold,
             stats: is_on(c"EVENTIDE_STATS", bad_stats),
             watch: is_on(c"EVENTIDE_WATCH", bad_watch),
-            leaks: is_on(c"EVENTIDE_LEAKS", bad_leaks),
         };
         if settings.watch {
             counters::open_directory();
         }
-        if settings.leaks {
+        if is_on(c"EVENTIDE_LEAKS", bad_leaks) {
             leaks::enable();
         }
-        if settings.stall_threshold.is_some() || settings.stats || settings.leaks {
+        if settings.stall_threshold.is_some() || settings.stats || leaks::is_enabled() {
             prepare_output(bad_log);
         }
         settings
@@ -61,10 +59,6 @@ fn prepare_output(complaint: &Once<Line>) {
 
 pub fn stats_are_on() -> bool {
     SETTINGS.get().is_some_and(|settings| settings.stats)
-}
-
-pub fn leaks_are_on() -> bool {
-    SETTINGS.get().is_some_and(|settings| settings.leaks)
 }
 
 pub fn get() -> Settings {

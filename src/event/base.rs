@@ -28,7 +28,7 @@ pub struct Base {
     pub(super) state: UnsafeCell<State>,
     /// Whether a [`Locked`] is using `state`. Only debug builds keep track, to check themselves.
     pub(super) is_borrowed: AtomicBool,
-    /// It has no lock and is not in debug mode, so the hottest calls can skip both.
+    /// It has no lock, and no table tracks its events, so the hottest calls can skip both.
     pub(super) allows_short_cuts: bool,
 
     // What is used without the lock.

@@ -46,12 +46,22 @@ impl Handle {
     /// whenever the event is added or activated, and the function may be called with the argument.
     #[inline(always)]
     pub unsafe fn assign(place: NonNull<Event>, assignment: Assignment) -> Result<Self, Failed> {
-        let Assignment { base, fd, events, function, argument } = assignment;
+        let Assignment { base, events, .. } = assignment;
         if events.contains(What::SIGNAL) && events.intersects(What::IO) {
             warning!("event_assign: EV_SIGNAL cannot go with EV_READ, EV_WRITE or EV_CLOSED");
             return Err(Failed);
         }
         debug::note_assigned(place)?;
+        let base = if base.is_null() { registry::current_pointer() } else { base };
+        // SAFETY: the caller vouches for all.
+        Ok(unsafe { Self::fill(place, Assignment { base, ..assignment }) })
+    }
+
+    /// # Safety
+    /// As for [`Self::assign`].
+    #[inline(always)]
+    unsafe fn fill(place: NonNull<Event>, assignment: Assignment) -> Self {
+        let Assignment { base, fd, events, function, argument } = assignment;
         // SAFETY: the caller vouches for the memory, and all zeros is an event.
         unsafe { place.write_bytes(0, 1) };
         let event = Self(place);
@@ -65,8 +75,8 @@ impl Handle {
             _ if events.contains(What::PERSIST) => Kind::Persistent,
             _ => Kind::Plain,
         });
-        event.attach_to(if base.is_null() { registry::current_pointer() } else { base });
-        Ok(event)
+        event.attach_to(base);
+        event
     }
 
     /// Makes an event in a block of its own, whose address `describe` may use.
@@ -84,6 +94,37 @@ impl Handle {
         // SAFETY: nothing refers to a block that has not become an event.
         let release = |block| unsafe { hooks::release(block) };
         finally(|| assign().inspect(|_| unused.set(None)), || unused.take().map_or((), release))
+    }
+
+    /// A short cut to [`Self::allocate`], for when there is nothing to check or record.
+    ///
+    /// # Safety
+    /// As for [`Self::assign`].
+    #[inline(always)]
+    pub unsafe fn try_allocate(
+        describe: impl Fn(*mut Event) -> Assignment,
+    ) -> Option<Result<Self, OutOfMemory>> {
+        let Assignment { base, events, .. } = describe(std::ptr::null_mut());
+        // SAFETY: the block is new, and the caller vouches for the rest.
+        let fill = |block: NonNull<Event>| unsafe { Self::fill(block, describe(block.as_ptr())) };
+        (registry::is_first(base) && !events.contains(What::SIGNAL))
+            .then(|| hooks::allocate(size_of::<Event>()).map(|block| fill(block.cast())))
+    }
+
+    /// A short cut to [`Self::delete`] and [`Self::release`]. Says whether it applied.
+    ///
+    /// # Safety
+    /// As for [`Self::release`].
+    #[inline(always)]
+    pub unsafe fn try_release(self) -> bool {
+        let is_idle = registry::is_first(self.base_pointer())
+            && self.task.status().get() == Status::INITIALIZED
+            && self.task.kind.get() != Kind::Signal;
+        if is_idle {
+            // SAFETY: the caller vouches for the block.
+            unsafe { hooks::release(self.0) }
+        }
+        is_idle
     }
 
     /// Frees an idle event.

@@ -14,7 +14,7 @@ use super::registry;
 use super::state::State;
 use crate::abi::event_layout::Kind;
 use crate::backend::{Backend, Method};
-use crate::diagnostics::Probe;
+use crate::diagnostics::{Probe, leaks};
 use crate::error::Failed;
 use crate::mem::Shared;
 use crate::sync::{self, Condition, Lock, LockKind};
@@ -38,7 +38,7 @@ impl Base {
             lock: Lock::default(),
             state: UnsafeCell::new(State::new(backend.clone(), clock)?),
             is_borrowed: AtomicBool::new(false),
-            allows_short_cuts: !is_locked && !super::debug::is_enabled(),
+            allows_short_cuts: !is_locked && !super::debug::is_enabled() && !leaks::is_enabled(),
             is_notifiable: AtomicBool::new(false),
             got_break: AtomicBool::new(false),
             got_exit: AtomicBool::new(false),

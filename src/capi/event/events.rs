@@ -46,6 +46,23 @@ pub unsafe extern "C-unwind" fn event_new(
     callback: event_callback_fn,
     arg: *mut c_void,
 ) -> *mut Event {
+    let describe = |event| assignment(event, base, fd, events, callback, arg);
+    // SAFETY: the caller vouches for the base and the callback.
+    match unsafe { Handle::try_allocate(describe) } {
+        Some(event) => event.map_or(ptr::null_mut(), Handle::as_ptr),
+        // SAFETY: as above.
+        None => unsafe { new(base, fd, events, callback, arg) },
+    }
+}
+
+#[inline(never)]
+unsafe fn new(
+    base: *mut Base,
+    fd: evutil_socket_t,
+    events: c_short,
+    callback: event_callback_fn,
+    arg: *mut c_void,
+) -> *mut Event {
     // SAFETY: the caller vouches for the base and the callback.
     let event =
         unsafe { Handle::allocate(|event| assignment(event, base, fd, events, callback, arg)) };
@@ -80,14 +97,19 @@ pub unsafe extern "C-unwind" fn event_assign(
 /// `event` is NULL or came from `event_new`, and is not used again.
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn event_free(event: *mut Event) {
-    if !event.is_null() {
-        // SAFETY: the caller gives up the event, which is idle once deleted.
-        unsafe {
-            let event = Handle::new(event);
-            let _ = event.delete(Wait::UnlessFinalizeFlag);
-            event.release();
+    // SAFETY: the caller gives up the event.
+    unsafe {
+        if !event.is_null() && !Handle::new(event).try_release() {
+            free(Handle::new(event));
         }
     }
+}
+
+#[inline(never)]
+unsafe fn free(event: Handle) {
+    let _ = event.delete(Wait::UnlessFinalizeFlag);
+    // SAFETY: the caller gives up the event, which is idle now.
+    unsafe { event.release() }
 }
 
 /// Makes an event pending. A `timeout` replaces any that is running; NULL leaves that alone.
