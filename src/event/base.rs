@@ -229,7 +229,7 @@ impl Locked<'_> {
     #[inline(always)]
     pub fn note_callback_returned(&mut self) {
         self.running.event = None;
-        if self.running.is_awaited {
+        if self.guard.is_held() && self.running.is_awaited {
             std::hint::cold_path();
             self.running.is_awaited = false;
             self.running.awaited_returns += 1;

@@ -1,16 +1,30 @@
 //! A base's time: monotonic, cached while callbacks run, and convertible to wall time.
 
-use crate::sys::clock::{self, Micros};
+use libc::timeval;
+
+use super::timeout::Timeout;
+use crate::sys::clock::{self, MICROS_PER_SECOND, Micros};
 
 #[derive(Default)]
 pub(super) struct Clock {
     caching: bool,
     cached: Option<Micros>,
+    split: Split,
     /// Set if the system has no monotonic clock.
     fallback: Option<WallFallback>,
     /// Wall time less our time, and whether that has been checked since the cache was filled.
     wall_offset: Micros,
     wall_offset_is_fresh: bool,
+}
+
+/// The cached time, in a form to which a `timeval` can be added without dividing.
+#[derive(Default)]
+struct Split {
+    seconds: i64,
+    /// Less one second, so that adding to it carries when a second is full.
+    micros: u64,
+    /// A timeout must have fewer microseconds. With no cached time it is 0, and none has.
+    micros_limit: u64,
 }
 
 #[derive(Default)]
@@ -49,6 +63,28 @@ impl Clock {
         }
     }
 
+    /// The cached time plus `timeout`, if that is in normal form and has at least `least_seconds`.
+    #[inline(always)]
+    pub fn after(&self, timeout: Timeout, least_seconds: i64) -> Option<timeval> {
+        let (seconds, micros) = clock::fields(timeout.0);
+        if micros as u64 >= self.split.micros_limit
+            || seconds < least_seconds
+            || seconds > i32::MAX.into()
+        {
+            return None;
+        }
+        let (micros, carries) = (micros as u64).overflowing_add(self.split.micros);
+        let micros = std::hint::select_unpredictable(
+            carries,
+            micros,
+            micros.wrapping_add(MICROS_PER_SECOND as u64),
+        );
+        Some(clock::from_fields(
+            self.split.seconds + seconds + i64::from(carries),
+            micros as Micros,
+        ))
+    }
+
     pub fn read(&mut self) -> Micros {
         match &mut self.fallback {
             None => clock::monotonic().unwrap_or_default(),
@@ -59,12 +95,18 @@ impl Clock {
     pub fn fill_cache(&mut self) -> Micros {
         let now = self.read();
         self.cached = self.caching.then_some(now);
+        self.split = Split {
+            seconds: now / MICROS_PER_SECOND,
+            micros: (now % MICROS_PER_SECOND - MICROS_PER_SECOND) as u64,
+            micros_limit: if self.caching && now >= 0 { MICROS_PER_SECOND as u64 } else { 0 },
+        };
         self.wall_offset_is_fresh = false;
         now
     }
 
     pub fn clear_cache(&mut self) {
         self.cached = None;
+        self.split.micros_limit = 0;
         self.wall_offset_is_fresh = false;
     }
 

@@ -181,11 +181,12 @@ impl Locked<'_> {
 /// Whether the task is an event that has nothing to stop or restart before its callback.
 #[inline(always)]
 fn needs_only_calling(task: TaskRef) -> bool {
-    match task.kind.get() {
-        Kind::Plain => !task.has(Status::TIMING | Status::INSERTED),
-        Kind::Persistent => Timeout(task.as_event().interval.get()).is_zero(),
-        _ => false,
+    let kind = task.kind.get();
+    if (kind == Kind::Plain) & !task.has(Status::TIMING | Status::INSERTED) {
+        return true;
     }
+    std::hint::cold_path();
+    kind == Kind::Persistent && Timeout(task.as_event().interval.get()).is_zero()
 }
 
 /// An event whose block is ours to free, which happens even if its callback unwinds.

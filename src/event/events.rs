@@ -158,10 +158,21 @@ impl Handle {
         self.task.priority.set(self.base().map_or(0, Base::default_priority));
     }
 
-    /// A short cut to [`Self::add`] for a timer that is running. Says whether it applied.
+    /// A short cut to [`Self::add`] for a timer that is running or has just been deleted. Says whether
+    /// it applied.
     #[inline(always)]
     pub fn try_push_back(self, timeout: Timeout) -> bool {
-        self.short_cut().is_some_and(|mut base| base.try_push_back(self, timeout))
+        let first = registry::first_address();
+        // SAFETY: it is called only if that is the event's base.
+        let base = || unsafe { &*registry::first() }.without_lock();
+        if self.is_marked(first, false) {
+            return base().try_push_back_marked(self, timeout);
+        }
+        std::hint::cold_path();
+        if self.is_marked(first, true) {
+            return base().try_push_back_marked_common(self, timeout);
+        }
+        self.base.get() == first.as_ptr() && base().try_put_back(self, timeout)
     }
 
     #[inline(always)]
@@ -202,9 +213,9 @@ impl Handle {
     #[inline(always)]
     pub fn try_stop(self) -> bool {
         // Any other base may have been freed.
-        registry::is_first(self.base_pointer())
+        self.is_marked(registry::first_address(), false)
             // SAFETY: it is the event's base.
-            && unsafe { &*registry::first() }.without_lock().try_stop_timer_if_settled(self)
+            && unsafe { &*registry::first() }.without_lock().try_stop_marked(self)
     }
 
     #[inline(always)]

@@ -7,7 +7,6 @@
 mod handle;
 
 mod buckets;
-mod clock;
 mod config;
 pub mod debug;
 mod error;
@@ -17,6 +16,7 @@ mod siblings;
 mod timeout;
 mod watchers;
 
+mod clock;
 mod descriptors;
 mod signals;
 mod tick;
@@ -26,6 +26,7 @@ mod wheel;
 mod state;
 
 mod schedule;
+mod simple_timers;
 
 #[allow(unsafe_code)]
 mod base;

@@ -127,9 +127,14 @@ impl Count {
     pub fn increment(&mut self) {
         self.below_peak -= 1;
         if self.below_peak < 0 {
-            std::hint::cold_path();
-            self.peak -= std::mem::take(&mut self.below_peak);
+            self.raise_peak();
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn raise_peak(&mut self) {
+        self.peak -= std::mem::take(&mut self.below_peak);
     }
 
     #[inline]

@@ -1,7 +1,7 @@
 //! The bases of the process: which are live, and which is the 1.4 interface's current one.
 
 use std::cell::Cell;
-use std::ptr;
+use std::ptr::{self, NonNull};
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
@@ -30,6 +30,13 @@ const NO_BASE: *mut Base = ptr::dangling_mut();
 #[inline(always)]
 pub(super) fn is_first(base: *const Base) -> bool {
     base == FIRST.load(Relaxed)
+}
+
+/// That base's address, to compare with. If there is none, it is no base's.
+#[inline(always)]
+pub(super) fn first_address() -> NonNull<()> {
+    // SAFETY: it is never null.
+    unsafe { NonNull::new_unchecked(FIRST.load(Relaxed).cast()) }
 }
 
 /// The address of a base for which [`is_first`] holds, in a way that lets the processor run ahead.

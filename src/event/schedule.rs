@@ -135,65 +135,8 @@ impl State {
     }
 }
 
-/// Timers. The `try_` methods are short cuts for a simple timer in a callback on a base without a
-/// lock, and say whether they applied. They are short so that successive cache misses overlap.
+/// Timers.
 impl State {
-    /// Re-arms a timer that is running or has just been deleted, if it need not move.
-    #[inline(always)]
-    pub fn try_push_back(&mut self, event: Handle, timeout: Timeout) -> bool {
-        let Some(now) = self.clock.cached() else { return false };
-        if !event.is_simple_timer(Status::TIMING) {
-            std::hint::cold_path();
-            return self.try_put_back(event, now, timeout);
-        }
-        // Each call is compiled knowing which wheel it is for.
-        if let Some(delay) = timeout.ordinary() {
-            return self.push_back(event, now + delay.length, delay);
-        }
-        let Some(delay) = self.tokens.ordinary_token(timeout) else { return false };
-        self.push_back(event, now + delay.length, delay)
-    }
-
-    #[inline(always)]
-    fn try_put_back(&mut self, event: Handle, now: Micros, timeout: Timeout) -> bool {
-        let Some(delay) = timeout.ordinary() else { return false };
-        let deadline = now + delay.length;
-        let applies = event.is_simple_timer(Status::empty())
-            && self.timers.has_room()
-            && self.timers.try_put_back(event, deadline);
-        if applies {
-            self.note_timer_started(event, deadline, delay);
-        }
-        applies
-    }
-
-    #[inline(always)]
-    pub fn try_start_timer(&mut self, event: Handle, timeout: Timeout) -> bool {
-        let (Some(now), Some(delay)) = (self.clock.cached(), timeout.ordinary()) else {
-            return false;
-        };
-        let applies = event.is_simple_timer(Status::empty()) && self.timers.has_room();
-        if applies {
-            self.insert_timer(event, now, now + delay.length, delay);
-        }
-        applies
-    }
-
-    #[inline(always)]
-    pub fn try_stop_timer(&mut self, event: Handle) -> bool {
-        let applies = event.is_simple_timer(Status::TIMING) && !event.has_common_timeout();
-        if applies {
-            self.timers.remove(event);
-            self.note_timer_gone(event);
-        }
-        applies
-    }
-
-    #[inline(always)]
-    pub fn try_stop_timer_if_settled(&mut self, event: Handle) -> bool {
-        self.timers.is_settled() && self.try_stop_timer(event)
-    }
-
     /// When the timers next need the loop, if there are any.
     #[inline]
     pub fn next_timer_work(&mut self) -> Option<Micros> {
@@ -231,26 +174,23 @@ impl State {
     }
 
     #[inline(always)]
-    fn push_back(&mut self, event: Handle, deadline: Micros, delay: Delay) -> bool {
+    pub fn push_back(&mut self, event: Handle, deadline: Micros, delay: Delay) -> bool {
         let stays = event.has_common_timeout() == delay.is_common()
             && self.wheel(delay.is_common()).try_push_back(event, deadline);
         if stays {
             event.set_deadline(deadline, delay);
+            event.mark_if_simple(delay.is_common());
         }
         stays
     }
 
     #[inline(always)]
-    fn insert_timer(&mut self, event: Handle, now: Micros, deadline: Micros, delay: Delay) {
-        self.note_timer_started(event, deadline, delay);
-        self.wheel(delay.is_common()).insert(event, now, deadline);
-    }
-
-    #[inline(always)]
-    fn note_timer_started(&mut self, event: Handle, deadline: Micros, delay: Delay) {
+    pub fn insert_timer(&mut self, event: Handle, now: Micros, deadline: Micros, delay: Delay) {
         event.set_deadline(deadline, delay);
         event.set(Status::TIMING, true);
+        event.mark_if_simple(delay.is_common());
         self.added_count.increment();
+        self.wheel(delay.is_common()).insert(event, now, deadline);
     }
 
     #[inline(always)]
@@ -262,8 +202,9 @@ impl State {
     }
 
     #[inline(always)]
-    fn note_timer_gone(&mut self, event: Handle) {
+    pub fn note_timer_gone(&mut self, event: Handle) {
         event.set(Status::TIMING, false);
+        event.unmark();
         self.added_count.decrement();
     }
 }
@@ -273,12 +214,15 @@ impl State {
     /// `deliveries` is the number of callbacks for a signal event. Others get one.
     #[inline(always)]
     pub fn activate(&mut self, event: Handle, result: What, deliveries: c_short) {
-        if event.has(Status::FINALIZING | Status::ACTIVE) {
+        if event.has(Status::FINALIZING | Status::ACTIVE | Status::TIMING) {
             std::hint::cold_path();
-            if !event.has(Status::FINALIZING) {
-                event.result.set(event.result.get() | result);
+            if event.has(Status::FINALIZING) {
+                return;
             }
-            return;
+            if event.has(Status::ACTIVE) {
+                return event.result.set(event.result.get() | result);
+            }
+            event.unmark();
         }
         event.result.set(result);
         if event.task.kind.get() == Kind::Signal {

@@ -52,6 +52,18 @@ impl Timeout {
     }
 }
 
+/// What a token has above its microseconds.
+#[derive(Clone, Copy)]
+pub(super) struct Tag(i64);
+
+impl Tag {
+    #[inline(always)]
+    pub fn put_on(self, time: timeval) -> timeval {
+        let (seconds, micros) = clock::fields(time);
+        clock::from_fields(seconds, micros | self.0)
+    }
+}
+
 /// A timeout as one base understands it.
 #[derive(Clone, Copy)]
 pub(super) struct Delay {
@@ -103,16 +115,21 @@ impl Tokens {
         })
     }
 
+    /// The duration and the tag, if the timeout is a token.
+    #[inline(always)]
+    pub fn take_apart(&self, timeout: Timeout) -> Option<(Timeout, Tag)> {
+        let (seconds, tagged) = clock::fields(timeout.0);
+        let index = tagged.wrapping_sub(MAGIC) as u64 >> INDEX_SHIFT;
+        let micros = tagged & MICROS_MASK;
+        (index < self.0.len() as u64)
+            .then(|| (Timeout(clock::from_fields(seconds, micros)), Tag(tagged - micros)))
+    }
+
     /// `None` unless the timeout is a token for an ordinary duration.
     #[inline(always)]
     pub fn ordinary_token(&self, timeout: Timeout) -> Option<Delay> {
-        let (seconds, tagged) = clock::fields(timeout.0);
-        let index = tagged.wrapping_sub(MAGIC) as u64 >> INDEX_SHIFT;
-        let (micros, tag) = (tagged & MICROS_MASK, tagged & !MICROS_MASK);
-        // That the magic number is there already follows, but the compiler cannot tell.
-        let tag = tag | MAGIC;
-        (index < self.0.len() as u64 && (0..MAGIC).contains(&seconds))
-            .then(|| Delay { length: seconds * MICROS_PER_SECOND + micros, tag })
+        let (duration, Tag(tag)) = self.take_apart(timeout)?;
+        Some(Delay { tag, ..duration.ordinary()? })
     }
 
     /// The seconds, the microseconds, and the tag if it is one of ours.

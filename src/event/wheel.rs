@@ -43,6 +43,7 @@ pub(super) struct Wheel {
     /// No bucket's earliest deadline is later than this, and that of no sorted bucket than the second.
     latest_start: Micros,
     latest_sorted_start: Micros,
+    least_seconds: i64,
     len: usize,
     capacity: usize,
     /// Counts additions, so that timers with equal deadlines expire in the order added.
@@ -95,27 +96,38 @@ impl Wheel {
     /// There must be room. The caller stores the deadline in the event.
     #[inline(always)]
     pub fn insert(&mut self, event: Handle, now: Micros, deadline: Micros) {
-        if !self.try_put_back(event, deadline) {
-            self.insert_anew(event, now, deadline);
+        match self.slot_left_by(event).filter(|&slot| self.can_stay(|| slot, deadline)) {
+            Some(slot) => self.put_back(event, slot),
+            None => self.insert_anew(event, now, deadline),
         }
     }
 
-    /// Inserts the timer that was removed last, if it can have its old slot, and says whether it could.
-    /// There must be room.
+    /// The slot of the timer that was removed last, if that is `event`. A lone timer is not given it,
+    /// or the loop would wake for its old deadline.
     #[inline(always)]
-    pub fn try_put_back(&mut self, event: Handle, deadline: Micros) -> bool {
-        let Some(Vacated { slot, .. }) = self.vacated.filter(|it| it.event == event) else {
-            return false;
-        };
-        // A lone timer goes where it belongs, or the loop would wake for its old deadline.
-        let applies = self.len > 0 && self.can_stay(|| slot, deadline);
-        if applies {
-            self.vacated = None;
-            self.len += 1;
-            self.stamp(event);
-            event.timer_slot.set(slot);
-        }
-        applies
+    pub fn slot_left_by(&self, event: Handle) -> Option<usize> {
+        self.vacated.filter(|it| it.event == event && self.len > 0).map(|it| it.slot)
+    }
+
+    /// There must be room, and the new deadline must let the timer stay.
+    #[inline(always)]
+    pub fn put_back(&mut self, event: Handle, slot: usize) {
+        self.vacated = None;
+        self.len += 1;
+        self.stamp(event);
+        event.timer_slot.set(slot);
+    }
+
+    /// A timer that is given a timeout of this many seconds or more can stay in its bucket.
+    #[inline(always)]
+    pub fn least_seconds(&self) -> i64 {
+        self.least_seconds
+    }
+
+    #[inline]
+    fn work_out_least_seconds(&mut self, now: Micros) {
+        let distance = self.latest_start.saturating_sub(now).max(0) as u64;
+        self.least_seconds = distance.div_ceil(MICROS_PER_SECOND as u64) as i64;
     }
 
     #[inline(never)]
@@ -198,6 +210,7 @@ impl Wheel {
     #[inline]
     pub fn advance(&mut self, now: Micros) -> bool {
         self.settle();
+        self.work_out_least_seconds(now);
         if self.next_work > now {
             self.cursor = self.cursor.max(now);
         }
@@ -231,8 +244,9 @@ impl Wheel {
         slots.filter(is_in_use).filter_map(|slot| self.pool.event_in(slot))
     }
 
+    /// Makes the timer the last of those with its deadline.
     #[inline(always)]
-    fn stamp(&mut self, event: Handle) {
+    pub fn stamp(&mut self, event: Handle) {
         event.timer_order.set(self.next_order);
         self.next_order = self.next_order.wrapping_add(1);
     }
@@ -267,6 +281,7 @@ impl Wheel {
             self.latest_sorted_start = self.latest_sorted_start.max(bucket.earliest);
             self.latest_start = self.latest_start.max(bucket.earliest);
         }
+        self.work_out_least_seconds(self.cursor);
         self.next_work = self.next_work.min(self.work_time(number));
     }
 
@@ -400,6 +415,7 @@ pub(super) fn take_expired(event: Handle) -> bool {
 #[inline(always)]
 pub(super) fn prefetch_upcoming(event: Handle) {
     if event.timer_slot.get() == EXPIRED {
+        std::hint::cold_path();
         prefetch_event(std::ptr::without_provenance(event.timer_order.get()));
     }
 }

@@ -114,6 +114,12 @@ impl Guard<'_> {
     /// The guard of a lock that is not enabled.
     pub const NONE: Self = Self(None);
 
+    /// Whether there is a lock behind it.
+    #[inline(always)]
+    pub fn is_held(&self) -> bool {
+        self.0.is_some()
+    }
+
     /// Runs `work` without this hold on the lock, and takes it back even if `work` unwinds.
     #[inline(always)]
     pub fn unlocked<R>(&mut self, work: impl FnOnce() -> R) -> R {
