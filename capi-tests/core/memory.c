@@ -108,6 +108,19 @@ static void use_base_as_far_as_memory_allows(int ready_fd)
     CHECK_EQ(strlen(trace), expected);
 }
 
+DIFFERENCE(without_memory_for_more_priorities_a_base_keeps_those_it_has)
+{
+    count_allocations();
+    start();
+    fail_allocations_after(0);
+    CHECK_EQ(event_base_priority_init(base, 200), -1);
+    allow_allocations();
+    CHECK_EQ(event_base_get_npriorities(base), 1);
+    activate(idle('a'));
+    run();
+    CHECK_STR(trace, "a");
+}
+
 DIFFERENCE(the_core_survives_the_failure_of_any_allocation)
 {
     count_allocations();

@@ -38,8 +38,21 @@ TEST(of_two_equal_timers_the_first_added_fires_first)
     CHECK_STR(trace, "abcd");
 }
 
+static void rearm_in_reverse(struct probe *self)
+{
+    add(self->other + 1, SECONDS(20));
+    add(self->other, SECONDS(20));
+}
+
 DIFFERENCE(equal_timers_fire_in_the_order_added)
 {
+    start();
+    struct probe *first = timer('a', SECONDS(10));
+    timer('b', SECONDS(10));
+    then(timer('-', MS(0)), rearm_in_reverse, first);
+    run();
+    CHECK_STR(trace, "-ba");
+
     const int timeouts[] = {0, 3, 500, 100000};
     for (size_t i = 0; i < COUNT_OF(timeouts); i++) {
         start();

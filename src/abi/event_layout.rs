@@ -5,7 +5,8 @@
 
 use std::cell::Cell;
 use std::ffi::{c_short, c_void};
-use std::ptr::NonNull;
+use std::ptr::{self, NonNull};
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 use bitflags::bitflags;
 use libc::timeval;
@@ -99,6 +100,23 @@ impl Task {
     }
 }
 
+/// It is changed under the base's lock, but compared before it is known whether there is one.
+#[derive(Default)]
+#[repr(transparent)]
+pub struct SiblingLink(AtomicPtr<Event>);
+
+impl SiblingLink {
+    #[inline(always)]
+    pub fn get(&self) -> Option<NonNull<Event>> {
+        NonNull::new(self.0.load(Relaxed))
+    }
+
+    #[inline(always)]
+    pub fn set(&self, event: Option<NonNull<Event>>) {
+        self.0.store(event.map_or(ptr::null_mut(), NonNull::as_ptr), Relaxed);
+    }
+}
+
 #[derive(Default)]
 #[repr(C)]
 pub struct Event {
@@ -113,8 +131,8 @@ pub struct Event {
     pub result: Cell<What>,
     pub base: Cell<*const ()>,
     /// The other events on the same descriptor or signal.
-    pub next_sibling: Cell<Option<NonNull<Event>>>,
-    pub previous_sibling: Cell<Option<NonNull<Event>>>,
+    pub next_sibling: SiblingLink,
+    pub previous_sibling: SiblingLink,
     /// A persistent event's timeout as it was given, or zero if it does not repeat. A signal event
     /// never repeats, and counts its deliveries here.
     pub interval: Cell<timeval>,

@@ -136,3 +136,34 @@ impl Clock {
         time.saturating_add(self.wall_offset)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn after(clock: &Clock, seconds: i64, micros: Micros) -> Option<(i64, Micros)> {
+        clock.after(clock::from_fields(seconds, micros).into(), 1).map(clock::fields)
+    }
+
+    #[test]
+    fn a_deadline_is_the_cached_time_plus_any_microseconds() {
+        let mut clock = Clock::new(true);
+        let now = clock.fill_cache();
+        for micros in 0..MICROS_PER_SECOND {
+            let expected = clock::to_timeval(now + 7 * MICROS_PER_SECOND + micros);
+            assert_eq!(after(&clock, 7, micros), Some(clock::fields(expected)));
+        }
+    }
+
+    #[test]
+    fn there_is_no_deadline_without_a_cached_time_or_a_normal_timeout() {
+        let (mut clock, mut uncached) = (Clock::new(true), Clock::new(false));
+        clock.fill_cache();
+        uncached.fill_cache();
+        for (seconds, micros) in [(0, 5), (-1, 0), (1, -1), (1, MICROS_PER_SECOND)] {
+            assert_eq!(after(&clock, seconds, micros), None);
+        }
+        clock.clear_cache();
+        assert_eq!((after(&clock, 1, 0), after(&uncached, 1, 0)), (None, None));
+    }
+}

@@ -182,9 +182,10 @@ impl Locked<'_> {
 #[inline(always)]
 fn needs_only_calling(task: TaskRef) -> bool {
     let kind = task.kind.get();
-    if (kind == Kind::Plain) & !task.has(Status::TIMING | Status::INSERTED) {
+    if kind == Kind::Plain && !task.has(Status::TIMING | Status::INSERTED) {
         return true;
     }
+    // A persistent event mostly comes with a system call, beside which a jump is nothing.
     std::hint::cold_path();
     kind == Kind::Persistent && Timeout(task.as_event().interval.get()).is_zero()
 }

@@ -7,6 +7,7 @@ use std::ptr::NonNull;
 use super::base::{Base, Locked};
 use super::error::AddError;
 use super::handle::{EventFn, FinalizeFn, Handle};
+use super::mark::Mark;
 use super::timeout::Timeout;
 use super::{debug, registry};
 use crate::abi::event_layout::{Event, Kind, Status, What};
@@ -165,11 +166,11 @@ impl Handle {
         let first = registry::first_address();
         // SAFETY: it is called only if that is the event's base.
         let base = || unsafe { &*registry::first() }.without_lock();
-        if self.is_marked(first, false) {
+        if self.has_mark(Mark::Ordinary, first) {
             return base().try_push_back_marked(self, timeout);
         }
         std::hint::cold_path();
-        if self.is_marked(first, true) {
+        if self.has_mark(Mark::Common, first) {
             return base().try_push_back_marked_common(self, timeout);
         }
         self.base.get() == first.as_ptr() && base().try_put_back(self, timeout)
@@ -213,7 +214,7 @@ impl Handle {
     #[inline(always)]
     pub fn try_stop(self) -> bool {
         // Any other base may have been freed.
-        self.is_marked(registry::first_address(), false)
+        self.has_mark(Mark::Ordinary, registry::first_address())
             // SAFETY: it is the event's base.
             && unsafe { &*registry::first() }.without_lock().try_stop_marked(self)
     }

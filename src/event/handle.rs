@@ -1,6 +1,5 @@
 //! Pointers to events and tasks, whose memory belongs to someone else.
 
-use std::cell::Cell;
 use std::ffi::{c_short, c_void};
 use std::ops::Deref;
 use std::ptr::NonNull;
@@ -93,50 +92,6 @@ impl Handle {
     #[inline]
     pub(super) fn is_signal(self) -> bool {
         self.events.get().contains(What::SIGNAL)
-    }
-
-    /// Whether it is no more than a timer that fires once, and has exactly this status.
-    #[inline]
-    pub(super) fn is_simple_timer(self, status: Status) -> bool {
-        self.task.status().get() == status | Status::INITIALIZED && self.has_simple_events()
-    }
-
-    #[inline]
-    fn has_simple_events(self) -> bool {
-        !self.events.get().intersects(What::IO | What::SIGNAL | What::PERSIST)
-    }
-
-    /// Whether it is a simple timer that is running on `base`, is not active, and has a timeout of
-    /// this kind. Such an event has no siblings, so one of those links says all that, by pointing to
-    /// the base.
-    #[inline(always)]
-    pub(super) fn is_marked(self, base: NonNull<()>, is_common: bool) -> bool {
-        self.mark_link(is_common).get() == Some(base.cast()) && self.has_simple_events()
-    }
-
-    #[inline(always)]
-    pub(super) fn mark_link(&self, is_common: bool) -> &Cell<Option<NonNull<Event>>> {
-        if is_common { &self.next_sibling } else { &self.previous_sibling }
-    }
-
-    #[inline(always)]
-    pub(super) fn mark(self, is_common: bool) {
-        self.mark_link(is_common).set(NonNull::new(self.base.get().cast_mut().cast()));
-    }
-
-    #[inline(always)]
-    pub(super) fn mark_if_simple(self, is_common: bool) {
-        if self.is_simple_timer(Status::TIMING) {
-            self.mark(is_common);
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn unmark(self) {
-        if !self.has(Status::INSERTED) {
-            self.next_sibling.set(None);
-            self.previous_sibling.set(None);
-        }
     }
 
     /// How many callbacks are due to an active signal event.

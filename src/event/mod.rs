@@ -18,6 +18,7 @@ mod watchers;
 
 mod clock;
 mod descriptors;
+mod mark;
 mod signals;
 mod tick;
 mod wheel;

@@ -131,6 +131,7 @@ impl Count {
         }
     }
 
+    /// Inlined, it would keep the step above from being one instruction.
     #[cold]
     #[inline(never)]
     fn raise_peak(&mut self) {

@@ -179,7 +179,7 @@ impl State {
             && self.wheel(delay.is_common()).try_push_back(event, deadline);
         if stays {
             event.set_deadline(deadline, delay);
-            event.mark_if_simple(delay.is_common());
+            event.mark_if_simple(delay);
         }
         stays
     }
@@ -188,7 +188,7 @@ impl State {
     pub fn insert_timer(&mut self, event: Handle, now: Micros, deadline: Micros, delay: Delay) {
         event.set_deadline(deadline, delay);
         event.set(Status::TIMING, true);
-        event.mark_if_simple(delay.is_common());
+        event.mark_if_simple(delay);
         self.added_count.increment();
         self.wheel(delay.is_common()).insert(event, now, deadline);
     }

@@ -1,15 +1,16 @@
-//! Short cuts for simple timers: events that fire once, and wait for nothing but their timeout.
+//! Short cuts for simple timers, whose marks `mark.rs` describes.
 //!
 //! Each is for a callback on a base without a lock, and says whether it applied. With many timers
 //! the cost is the cache miss on the event, and the shorter the call, the more of those overlap.
 
 use super::handle::Handle;
+use super::mark::Mark;
 use super::state::State;
-use super::timeout::{Delay, Timeout};
+use super::timeout::Timeout;
 use crate::abi::event_layout::Status;
 
 impl State {
-    /// Re-arms a timer that is [marked](Handle::is_marked) as ordinary, if it need not move.
+    /// Re-arms a timer that is marked as ordinary, if it need not move.
     #[inline(always)]
     pub fn try_push_back_marked(&mut self, event: Handle, timeout: Timeout) -> bool {
         let Some(deadline) = self.clock.after(timeout, self.timers.least_seconds()) else {
@@ -45,7 +46,7 @@ impl State {
         self.timers.put_back(event, slot);
         event.timeout.set(deadline);
         event.set(Status::TIMING, true);
-        event.mark(false);
+        event.mark(Mark::Ordinary);
         self.added_count.increment();
         true
     }
@@ -56,8 +57,7 @@ impl State {
         let Some(now) = self.clock.cached() else { return false };
         if event.is_simple_timer(Status::TIMING) {
             let delay = timeout.ordinary().or_else(|| self.tokens.ordinary_token(timeout));
-            return delay
-                .is_some_and(|delay: Delay| self.push_back(event, now + delay.length, delay));
+            return delay.is_some_and(|delay| self.push_back(event, now + delay.length, delay));
         }
         let Some(delay) = timeout.ordinary() else { return false };
         let applies = event.is_simple_timer(Status::empty()) && self.timers.has_room();
@@ -74,7 +74,7 @@ impl State {
         if applies {
             self.timers.remove(event);
             event.task.status().set(Status::INITIALIZED);
-            event.mark_link(false).set(None);
+            event.remove_mark(Mark::Ordinary);
             self.added_count.decrement();
         }
         applies

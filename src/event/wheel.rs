@@ -43,6 +43,7 @@ pub(super) struct Wheel {
     /// No bucket's earliest deadline is later than this, and that of no sorted bucket than the second.
     latest_start: Micros,
     latest_sorted_start: Micros,
+    /// How far off `latest_start` was at the last look, in seconds and rounded up.
     least_seconds: i64,
     len: usize,
     capacity: usize,
