@@ -29,6 +29,32 @@ TEST(the_programs_headers_come_first_and_its_buffer_precedes_the_body)
     stop_server();
 }
 
+TEST(a_body_whose_address_the_program_has_stays_there_until_it_is_written)
+{
+    start_and_ask(GET "\r\n");
+    struct evbuffer *body = buffer_of("one");
+    char *bytes = (char *)evbuffer_pullup(body, -1);
+    evhttp_send_reply(held, 200, "OK", body);
+    evbuffer_free(body);
+    memcpy(bytes, "two", 3);
+    EXPECT_REPLY(OK DATE "Content-Length: 3\r\n" HTML "\r\ntwo");
+    stop_server();
+}
+
+TEST(short_bodies_of_every_length_arrive_whole)
+{
+    char body[601] = "", expected[800];
+    start_server(hold);
+    for (size_t length = 1; length < sizeof body; length++) {
+        body[length - 1] = (char)('a' + length % 26);
+        (length == 1 ? ask : ask_again)(GET "\r\n");
+        answer(200, "OK", body);
+        snprintf(expected, sizeof expected, OK DATE "Content-Length: %d\r\n" HTML "\r\n%s", (int)length, body);
+        EXPECT_REPLY(expected);
+    }
+    stop_server();
+}
+
 /* The time that `date` names, which has to lie between the two others. */
 static time_t time_of(const char *date, time_t earliest, time_t latest)
 {

@@ -9,6 +9,7 @@ use std::mem::MaybeUninit;
 
 use super::storage::{Extent, OnDisk, Queue};
 use super::{Buffer, Error, FdKind, Flags, Result, Room};
+use crate::mem::SpareBlock;
 use crate::sys::{Errno, Fd, transfer};
 
 const DEFAULT_MAX_READ: usize = 4096;
@@ -54,8 +55,14 @@ impl Buffer {
 
     /// Reads once, up to `len` bytes, even if the end is frozen. Gives 0 at end of file.
     #[inline(always)]
-    pub fn read_from(&self, fd: Fd, kind: FdKind, len: usize) -> Result<usize, Errno> {
-        self.fill(len.min(LARGEST_READ), |room| transfer::receive(fd, kind, room))
+    pub fn read_from(
+        &self,
+        fd: Fd,
+        kind: FdKind,
+        len: usize,
+        spare: &SpareBlock,
+    ) -> Result<usize, Errno> {
+        self.fill_reusing(spare, len.min(LARGEST_READ), |room| transfer::receive(fd, kind, room))
     }
 
     /// Writes once, up to `limit` bytes, and drains what was written, even if the front is frozen.

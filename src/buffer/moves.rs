@@ -13,6 +13,30 @@ impl Buffer {
         self.try_append_buffer(source).map_or_else(|| self.take_all(source, End::Back), Ok)
     }
 
+    /// Appends `head`, and moves all of `body` behind it. A short message becomes one small extent,
+    /// since a busy server has many that wait for the next turn.
+    pub fn append_message(&self, head: &[u8], body: &Self) -> Result<()> {
+        const SHORT_BODY: usize = 512;
+        let can_move = || body.inspect(|contents| contents.extents.iter().all(Extent::is_movable));
+        let is_plain = body.is_one_plain_piece() && !body.is_frozen(End::Front);
+        if !(is_plain && body.len() <= SHORT_BODY && can_move()) {
+            self.append(head)?;
+            return self.append_buffer(body);
+        }
+        let _entered = self.enter();
+        let len = head.len() + body.len();
+        self.check_thawed(End::Back)?;
+        self.check_growth(len)?;
+        // Few sizes make for reuse.
+        let message = OwnedExtent::with_capacity(len.next_multiple_of(128))?;
+        message.append(head);
+        message.append(&body.front());
+        body.clear();
+        self.chain().data.push_back(message);
+        self.announce(self.note_added(len));
+        Ok(())
+    }
+
     /// Moves all of `source` to the front of this buffer, in constant time.
     pub fn prepend_buffer(&self, source: &Self) -> Result<()> {
         self.take_all(source, End::Front)

@@ -6,7 +6,7 @@ use std::slice;
 use super::chain::Chain;
 use super::storage::{Extent, FIRST_CAPACITY, OwnedExtent, Queue, Written};
 use super::{Buffer, End, Error, Result, Room};
-use crate::mem::OutOfMemory;
+use crate::mem::{OutOfMemory, SpareBlock};
 use crate::sys::c::iovec;
 
 /// The least room that is worth trying to print into.
@@ -36,13 +36,24 @@ impl Buffer {
         len: usize,
         fill: impl FnOnce(&mut Room<'_>) -> Result<(), E>,
     ) -> Result<usize, E> {
+        self.fill_reusing(&SpareBlock::default(), len, fill)
+    }
+
+    /// The same, with a block that goes back to `spare` if so little comes that it is copied.
+    #[inline(always)]
+    pub fn fill_reusing<E: From<OutOfMemory>>(
+        &self,
+        spare: &SpareBlock,
+        len: usize,
+        fill: impl FnOnce(&mut Room<'_>) -> Result<(), E>,
+    ) -> Result<usize, E> {
         let _entered = self.enter();
-        let mut extent = OwnedExtent::with_capacity(len)?;
+        let mut extent = OwnedExtent::reusing(spare, len)?;
         extent.fill(len, fill)?;
         let count = extent.len();
         self.check_growth(count)?;
         if count > 0 {
-            self.chain().adopt(extent);
+            self.chain().adopt(extent, spare);
             self.announce(self.note_added(count));
         }
         Ok(count)
@@ -142,10 +153,12 @@ impl Chain {
     /// Appends a freshly filled extent, or a copy if it is nearly empty: otherwise a peer that
     /// sends one byte at a time would tie up a whole extent with each.
     #[inline]
-    fn adopt(&mut self, extent: OwnedExtent) {
+    fn adopt(&mut self, extent: OwnedExtent, spare: &SpareBlock) {
         let is_sparse = extent.is_sparse()
             || extent.len() <= extent.room().clamp(FIRST_CAPACITY, WORTH_PACKING);
-        if !(is_sparse && extent.bytes().is_ok_and(|bytes| self.append(bytes).is_ok())) {
+        if is_sparse && extent.bytes().is_ok_and(|bytes| self.append(bytes).is_ok()) {
+            extent.leave_in(spare);
+        } else {
             self.data.push_back(extent);
         }
     }

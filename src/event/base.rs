@@ -17,7 +17,7 @@ use super::watchers::{Watcher, WatcherCallback};
 use crate::backend::{Backend, Features};
 use crate::diagnostics::Probe;
 use crate::error::Failed;
-use crate::mem::Shared;
+use crate::mem::{Shared, SpareBlock};
 use crate::sync::{Condition, Guard, Lock};
 use crate::sys::clock::Micros;
 use crate::util::log::{ErrorText, warning};
@@ -44,6 +44,8 @@ pub struct Base {
     pub(super) callback_returned: Option<Condition>,
 
     pub tuning: Tuning,
+    /// For reads, which only the loop's thread makes.
+    pub spare_block: SpareBlock,
     /// What a layer above keeps for this base, if it has no lock. `reinit` and `close` drop it.
     pub attachment: RefCell<Option<Box<dyn Any>>>,
 }

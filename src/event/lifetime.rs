@@ -16,7 +16,7 @@ use crate::abi::event_layout::Kind;
 use crate::backend::{Backend, Method};
 use crate::diagnostics::{Probe, leaks};
 use crate::error::Failed;
-use crate::mem::Shared;
+use crate::mem::{Shared, SpareBlock};
 use crate::sync::{self, Condition, Lock, LockKind};
 use crate::sys::{Errno, process};
 use crate::util::log::{self, ErrorText, Severity, debug, warning};
@@ -48,6 +48,7 @@ impl Base {
             limits: config.limits,
             callback_returned: if is_locked { Condition::new()? } else { None },
             tuning: config.tuning(),
+            spare_block: SpareBlock::default(),
             attachment: RefCell::new(None),
         })?;
         if is_locked {

@@ -31,6 +31,7 @@ pub unsafe fn install(malloc: Option<MallocFn>, realloc: Option<ReallocFn>, free
 }
 
 /// Whether blocks come straight from libc, so that the program is not counting them.
+#[inline]
 pub fn are_libc() -> bool {
     MALLOC.load(Relaxed) == libc::malloc as MallocFn as *mut ()
         && FREE.load(Relaxed) == libc::free as FreeFn as *mut ()

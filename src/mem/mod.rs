@@ -9,6 +9,7 @@ mod list;
 mod method;
 mod shared;
 mod slot;
+mod spare;
 mod text;
 
 pub use embedded::{Held, OwnerLink};
@@ -19,6 +20,7 @@ pub use list::{Link, Linked, List};
 pub use method::{Method, stateless};
 pub use shared::Shared;
 pub use slot::{Slot, This};
+pub use spare::SpareBlock;
 pub use text::{CText, Text};
 
 pub use crate::error::OutOfMemory;

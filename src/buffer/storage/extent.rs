@@ -15,7 +15,7 @@ use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 use super::source::{OnDisk, Reference, Source};
 use crate::buffer::{Error, Result};
-use crate::mem::{OutOfMemory, hooks, large};
+use crate::mem::{OutOfMemory, SpareBlock, hooks, large};
 use crate::sys::{Room, c};
 
 /// The capacity of a small buffer's first extent. It is libevent's, which programs can observe.
@@ -39,10 +39,23 @@ pub struct Extent {
     /// The owner and each `Bytes`, which may be on other threads.
     users: AtomicU32,
     has_source: bool,
+    /// Unused bytes after the header, which align the room.
+    padding: u8,
 }
 
 // glibc serves blocks of up to 1032 bytes from a cache of the thread's, at a third of the cost.
 const _: () = assert!(size_of::<Extent>() + FIRST_CAPACITY <= 1032);
+
+/// The alignment of an extent's room. The kernel copies faster to the start of a cache line.
+#[inline(always)]
+fn alignment_for(capacity: usize) -> usize {
+    if capacity >= 4096 { 64 } else { 1 }
+}
+
+#[inline(always)]
+fn block_size(capacity: usize) -> usize {
+    capacity.saturating_add(size_of::<Extent>() + alignment_for(capacity) - 1)
+}
 
 /// Reserved space that has been written to.
 #[repr(transparent)]
@@ -90,6 +103,12 @@ impl Extent {
     #[inline]
     pub fn fix_in_place(&self) {
         self.sparse_below.store(0, Relaxed);
+    }
+
+    /// Whether a copy may take its place.
+    #[inline]
+    pub fn is_movable(&self) -> bool {
+        self.sparse_below() != 0
     }
 
     /// Whether the bytes are someone else's, so that dropping the extent may call the program.
@@ -225,7 +244,7 @@ impl Extent {
     /// Of an extent that has no source.
     #[inline]
     fn capacity(&self) -> usize {
-        self.end().addr() + self.room() - self.payload().addr()
+        self.end().addr() + self.room() - self.payload().addr() - usize::from(self.padding)
     }
 
     #[inline]
@@ -277,7 +296,7 @@ impl Drop for User {
             if extent.has_source {
                 destroy_with_source(self.0);
             } else if extent.capacity() >= large::LEAST_SIZE {
-                large::release(self.0.cast(), size_of::<Extent>() + extent.capacity());
+                large::release(self.0.cast(), block_size(extent.capacity()));
             } else {
                 hooks::release(self.0);
             }
@@ -314,17 +333,37 @@ impl OwnedExtent {
     #[inline(always)]
     pub fn with_capacity(mut capacity: usize) -> Result<Self, OutOfMemory> {
         let block = if capacity < large::LEAST_SIZE {
-            hooks::allocate(size_of::<Extent>() + capacity)?
+            hooks::allocate(block_size(capacity))?
         } else if capacity <= isize::MAX.cast_unsigned() / 2 {
             // Few sizes make for reuse, and keep a buffer that grows and is pulled up in turn linear.
             capacity = capacity.next_multiple_of(1 << (capacity.ilog2() - 3));
-            large::allocate(size_of::<Extent>() + capacity)?
+            large::allocate(block_size(capacity))?
         } else {
             return Err(OutOfMemory);
         };
-        let block = block.cast::<Extent>();
-        // SAFETY: the block is new, and its capacity follows the header.
-        Ok(unsafe { Self::new(block, block.as_ptr().add(1).cast(), 0, capacity, false) })
+        // SAFETY: the block is new, and has this capacity.
+        Ok(unsafe { Self::empty_in(block.cast(), capacity) })
+    }
+
+    /// Like [`Self::with_capacity`], in the spare block if that is of the right size.
+    #[inline(always)]
+    pub fn reusing(spare: &SpareBlock, capacity: usize) -> Result<Self, OutOfMemory> {
+        let Some(block) = spare.take(block_size(capacity)) else {
+            return Self::with_capacity(capacity);
+        };
+        // SAFETY: the block is unused, and has this capacity.
+        Ok(unsafe { Self::empty_in(block.cast(), capacity) })
+    }
+
+    /// Drops the extent, but leaves its block in `spare` if that is small and nobody else's.
+    #[inline(always)]
+    pub fn leave_in(self, spare: &SpareBlock) {
+        if !self.has_source && self.users.load(Acquire) == 1 && self.capacity() < large::LEAST_SIZE
+        {
+            let size = block_size(self.capacity());
+            // SAFETY: such a block came from the hooks, and ours was the last count.
+            unsafe { spare.put(self.into_raw().cast(), size) }
+        }
     }
 
     /// A copy of `bytes` that more can be appended to.
@@ -398,19 +437,29 @@ impl OwnedExtent {
         // SAFETY: the block is new, and has room for the source after the header.
         unsafe {
             block.add(1).cast::<Source>().write(source());
-            Ok(Self::new(block, data.cast_mut(), len, 0, true))
+            Ok(Self::new(block, data.cast_mut(), len, 0, None))
         }
     }
 
     /// # Safety
-    /// The block is unused, and the other arguments are true of it.
+    /// The block is unused, and has the [`block_size`] for `capacity`.
+    #[inline(always)]
+    unsafe fn empty_in(block: NonNull<Extent>, capacity: usize) -> Self {
+        let payload = block.as_ptr().wrapping_add(1).cast::<u8>();
+        let padding = payload.addr().wrapping_neg() & (alignment_for(capacity) - 1);
+        // SAFETY: the caller vouches for the block.
+        unsafe { Self::new(block, payload.add(padding), 0, capacity, Some(padding as u8)) }
+    }
+
+    /// # Safety
+    /// The block is unused, and the other arguments are true of it. One with a source has no `padding`.
     #[inline(always)]
     unsafe fn new(
         block: NonNull<Extent>,
         data: *mut u8,
         len: usize,
         room: usize,
-        has_source: bool,
+        padding: Option<u8>,
     ) -> Self {
         let header = Extent {
             next: Cell::new(block),
@@ -420,7 +469,8 @@ impl OwnedExtent {
             sparse_below: AtomicUsize::new(room / SPARSE),
             block,
             users: AtomicU32::new(1),
-            has_source,
+            has_source: padding.is_none(),
+            padding: padding.unwrap_or(0),
         };
         // SAFETY: every block starts with room for a header.
         unsafe { block.write(header) };

@@ -47,6 +47,11 @@ impl BufferEvent {
         bev.hand_over();
         Ok(bev)
     }
+
+    /// Spares a socket bufferevent from asking what its present descriptor is.
+    pub fn note_stream_socket(&self) {
+        self.transport().inspect(|socket: &&Socket| socket.fd_type.set(Some(FdType::Stream)));
+    }
 }
 
 impl Socket {
@@ -77,10 +82,11 @@ impl Socket {
             return;
         }
         let fd = bev.event(Direction::Read).fd();
+        let Some(base) = bev.base() else { return };
         bev.input.freeze(End::Back);
         let result = match self.fd_type(fd) {
             FdType::Datagram => read_datagram(bev, fd),
-            _ => bev.input.read_from(fd, self.fd_kind(fd), len),
+            _ => bev.input.read_from(fd, self.fd_kind(fd), len, &base.spare_block),
         };
         match result {
             Ok(0) => bev.fail(Direction::Read, Events::EOF),

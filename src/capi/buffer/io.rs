@@ -9,6 +9,7 @@ use crate::buffer::{Buffer, End, FdKind};
 use crate::capi::convert::status;
 use crate::capi::event::evutil_socket_t;
 use crate::error::Failed;
+use crate::mem::SpareBlock;
 
 /// Reads once from any kind of descriptor, and appends the bytes. It asks for `howmuch`, or for
 /// evbuffer_get_max_read() if that is less or `howmuch` is negative.
@@ -30,7 +31,8 @@ pub unsafe extern "C-unwind" fn evbuffer_read(
         return -1;
     }
     let len = buffer.max_read().min(howmuch.try_into().unwrap_or(usize::MAX));
-    count_or_error(buffer.read_from(fd, FdKind::Unknown, len).map_err(Failed::from))
+    let result = buffer.read_from(fd, FdKind::Unknown, len, &SpareBlock::default());
+    count_or_error(result.map_err(Failed::from))
 }
 
 /// Writes once to any kind of descriptor, and removes what was written.

@@ -73,7 +73,7 @@ impl Shared<Request> {
             }
             session.send(self, Phase::Streaming, &|| {
                 self.set_status(code, reason)?;
-                session.queue_head(self, Extent::Streamed)?;
+                session.queue(&session.head_of(self, Extent::Streamed)?)?;
                 let early_bytes = self.output_buffer();
                 self.discard_if_forbidden(&early_bytes);
                 session.queue_chunk(self, &early_bytes)
@@ -293,18 +293,18 @@ impl Session<'_> {
         if let Some(more) = more {
             body.append_buffer(more)?;
         }
-        self.queue_head(request, Extent::Whole(body.len()))?;
+        let head = self.head_of(request, Extent::Whole(body.len()))?;
         request.discard_if_forbidden(&body);
-        self.queue_buffer(&body)
+        self.count_queued(head.len() + body.len());
+        Ok(self.transport.output().append_message(&head, &body)?)
     }
 
-    fn queue_head(self, request: &Request, extent: Extent) -> Result<(), Failed> {
+    fn head_of(self, request: &Request, extent: Extent) -> Result<Vec<u8>, OutOfMemory> {
         if self.server().drain.has_begun() && !status::is_interim(request.response_code()) {
             self.exchange().is_last.set(true);
         }
         request.complete_headers(self, extent)?;
-        let head = request.fields.borrow().reply_head()?;
-        self.queue(&head)
+        request.fields.borrow().reply_head()
     }
 
     fn queue_chunk(self, request: &Request, data: &Buffer) -> Result<(), Failed> {

@@ -13,7 +13,7 @@ use crate::http::connection::{Connection, Peer};
 use crate::http::transport::{close_transport, local_address};
 use crate::listener::{Accepted, Listener, Options};
 use crate::mem::{CText, Link, Linked, Method, OutOfMemory, Shared, Text};
-use crate::sys::net::SocketAddress;
+use crate::sys::net::{SocketAddress, SocketOption};
 use crate::sys::{Fd, c, fd, netdb};
 use crate::util::address::Presentation;
 
@@ -29,6 +29,8 @@ pub struct BoundSocket {
     pub make_transport: Cell<Option<TransportMaker>>,
     server: Shared<Server>,
     base: Shared<Base>,
+    /// What it accepts is of the same type.
+    is_stream: bool,
     link: Link<BoundSocket>,
 }
 
@@ -81,6 +83,7 @@ impl Shared<Server> {
             make_transport: Cell::new(None),
             server: self.clone(),
             base: self.base.clone().unwrap_or_else(|| listener.base().clone()),
+            is_stream: SocketOption::TYPE.get(listener.fd()) == Ok(c::SOCK_STREAM),
             link: Link::default(),
         })?;
         listener.set_handler(Method::new(&socket, |socket, accepted| socket.admit(&accepted)));
@@ -95,6 +98,9 @@ impl BoundSocket {
             _ = fd::close(accepted.fd);
             return;
         };
+        if self.is_stream {
+            transport.note_stream_socket();
+        }
         if self.server.is_freed() || self.start_session(&transport, &accepted.peer).is_err() {
             close_transport(&transport);
         }
