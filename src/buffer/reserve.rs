@@ -152,7 +152,7 @@ impl Buffer {
 impl Chain {
     /// Appends a freshly filled extent, or a copy if it is nearly empty: otherwise a peer that
     /// sends one byte at a time would tie up a whole extent with each.
-    #[inline]
+    #[inline(always)]
     fn adopt(&mut self, extent: OwnedExtent, spare: &SpareBlock) {
         let is_sparse = extent.is_sparse()
             || extent.len() <= extent.room().clamp(FIRST_CAPACITY, WORTH_PACKING);
