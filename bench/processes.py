@@ -9,6 +9,7 @@ import random
 import re
 import resource
 import shlex
+import shutil
 import signal
 import socket
 import subprocess
@@ -124,16 +125,18 @@ def example_server(folder: Path) -> Path:
     return compile_c(folder / "http-server", *options, *sources, "-levent")
 
 
-def startup(side: Side, _rng: random.Random, _scratch: Path) -> float:
+def startup(side: Side, _rng: random.Random, scratch: Path) -> float:
     def children_cpu_s() -> float:
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)
         return usage.ru_utime + usage.ru_stime
 
     starts = 50
-    short_lived = Side(side.name, startup_program(side.program.parent), side.libdir)
+    # Each side gets a copy. The system's folder has libc too, which would spare it the loader's failed searches.
+    shutil.copy(Path(side.libdir or "", "libevent-2.1.so.7"), scratch)
+    short_lived = Side(side.name, startup_program(side.program.parent), scratch)
     before = children_cpu_s()
     for _ in range(starts):
-        side.check_libraries(file for _, file in short_lived.call())
+        short_lived.check_libraries(file for _, file in short_lived.call())
     return (children_cpu_s() - before) * 1e6 / starts
 
 
