@@ -44,7 +44,7 @@ pub struct Base {
     pub(super) callback_returned: Option<Condition>,
 
     pub tuning: Tuning,
-    /// For reads, which only the loop's thread makes.
+    /// For the reads of bufferevents that have no lock, which only the loop's thread makes.
     pub spare_block: SpareBlock,
     /// What a layer above keeps for this base, if it has no lock. `reinit` and `close` drop it.
     pub attachment: RefCell<Option<Box<dyn Any>>>,

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::buffer::{End, FdKind};
 use crate::event::Base;
-use crate::mem::Shared;
+use crate::mem::{Shared, SpareBlock};
 use crate::sys::net::SocketOption;
 use crate::sys::{self, Errno, Fd, c, transfer};
 
@@ -83,10 +83,13 @@ impl Socket {
         }
         let fd = bev.event(Direction::Read).fd();
         let Some(base) = bev.base() else { return };
+        // While we waited for its lock, another thread may have moved it to the base of another loop.
+        let own_spare = SpareBlock::default();
+        let spare = if bev.lock.is_enabled() { &own_spare } else { &base.spare_block };
         bev.input.freeze(End::Back);
         let result = match self.fd_type(fd) {
             FdType::Datagram => read_datagram(bev, fd),
-            _ => bev.input.read_from(fd, self.fd_kind(fd), len, &base.spare_block),
+            _ => bev.input.read_from(fd, self.fd_kind(fd), len, spare),
         };
         match result {
             Ok(0) => bev.fail(Direction::Read, Events::EOF),
