@@ -85,13 +85,7 @@ impl ActiveQueues {
 
     #[inline(always)]
     pub fn push(&mut self, task: TaskRef) {
-        match task.priority.get() {
-            0 => self.first.push(task),
-            priority => {
-                std::hint::cold_path();
-                self.at(priority).push(task);
-            }
-        }
+        self.at(task.priority.get()).push(task);
     }
 
     #[inline]

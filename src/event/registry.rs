@@ -47,10 +47,7 @@ pub(super) fn first_address() -> NonNull<()> {
 /// decides a branch, and the address comes from memory that is at hand.
 #[inline(always)]
 pub(super) fn first() -> *const Base {
-    let first = FIRST.load(Relaxed);
-    // SAFETY: it is never null.
-    unsafe { std::hint::assert_unchecked(!first.is_null()) };
-    first
+    first_address().cast().as_ptr()
 }
 
 pub fn current_base() -> Option<Shared<Base>> {
